@@ -1,0 +1,1 @@
+"""Data and scores in, tidy tables out."""

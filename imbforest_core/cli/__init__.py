@@ -1,0 +1,51 @@
+"""The `imbforest` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from imbforest_core import __version__
+from imbforest_core.errors import ImbForestError
+
+COMMANDS = {
+    "describe": "show how a table is read, and how rare its event is",
+    "compare": "compare methods on a table, or on a folder of tables",
+    "fit": "fit a forest, calibrate it, and save it with a threshold",
+    "score": "score a table with a saved model",
+    "reproduce": "run one of the papers' experiments",
+}
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def _parser(command: str | None) -> argparse.ArgumentParser:
+    if command is not None:
+        return argparse.ArgumentParser(prog=f"imbforest {command}", description=COMMANDS[command])
+    listing = "\n".join(f"  {name:<11}{summary}" for name, summary in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="imbforest",
+        description="With no command, open the dashboard.",
+        epilog=f"commands (imbforest COMMAND --help):\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"imbforest {__version__}")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    command = words.pop(0) if words and words[0] in COMMANDS else None
+    # Only the chosen command is imported, so that the dashboard starts without the others' cost.
+    module = import_module(f"{__name__}.{command or 'launch'}")
+    parser = _parser(command)
+    module.add_arguments(parser)
+    try:
+        module.run(parser.parse_args(words))
+    except ImbForestError as error:
+        print(f"imbforest: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0

@@ -1,0 +1,53 @@
+"""A table made ready for modelling: outcome, event and column roles are settled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The rows that have an outcome. All per-row fields share one order and a RangeIndex."""
+
+    name: str
+    key: str
+    """Digest of the file's bytes and of every choice made about it: the key of all results."""
+    X: pd.DataFrame
+    """The predictors: float64 columns (NaN is missing) and `category` columns of text."""
+    y: NDArray[np.bool_]
+    """True for an event."""
+    labels: pd.Series
+    """The outcome's own classes, as a `category` of text."""
+    outcome: str
+    event: str
+    table: pd.DataFrame
+    """Every column of the file, typed like `X`, ignored ones too."""
+    row_numbers: NDArray[np.int64]
+    """Each row's place among the file's data rows, from 1."""
+    groups: NDArray[np.int64] | None = None
+    """Codes from 0 for rows that must stay together, such as one patient's."""
+    group_column: str | None = None
+    test: "Dataset | None" = None
+    """A separate test file, read with this one's types."""
+    all_classes: bool = False
+    """Model every class of `labels` where a page can, not the event against the rest."""
+    rows_without_outcome: int = 0
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def rows(self) -> int:
+        return len(self.y)
+
+    @property
+    def events(self) -> int:
+        return int(self.y.sum())
+
+    @property
+    def prevalence(self) -> float:
+        return self.events / self.rows
+
+    @property
+    def imbalance_ratio(self) -> float:
+        return (self.rows - self.events) / self.events

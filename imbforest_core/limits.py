@@ -1,0 +1,8 @@
+"""The largest inputs accepted. Past one, the refusal is quick and names it."""
+
+MAX_FILE_BYTES = 200 * 1024**2
+MAX_UNPACKED_BYTES = 1024**3
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 25_000
+MAX_CELLS = 50_000_000
+MAX_TREES = 20_000

@@ -1,0 +1,1 @@
+"""The estimators, and the table of methods that pages and commands read."""
