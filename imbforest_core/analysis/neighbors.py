@@ -1,0 +1,97 @@
+"""The space in which the taxonomy measures distance, and exact nearest neighbours in it.
+
+scikit-learn's searches leave ties to chance, and would need a column for every category level.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imbforest_core import progress
+
+# Two one-hot rows that differ do so in two places.
+MISMATCH = 2.0
+_BLOCK_CELLS = 8_000_000
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Space:
+    """Rows as z-scores and category codes, which stand for one-hot columns."""
+
+    numbers: NDArray[np.float64]
+    """Rows by numeric columns. A missing value is the column's median."""
+    codes: NDArray[np.int32]
+    """Categorical columns by rows. Missing is a level of its own."""
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Space":
+        numbers, codes = [], []
+        for _, column in frame.infer_objects().items():
+            if pd.api.types.is_numeric_dtype(column):
+                numbers.append(_z_scores(column.to_numpy(np.float64, na_value=np.nan)))
+            else:
+                codes.append(pd.factorize(column, use_na_sentinel=False)[0])
+        return cls(
+            np.array(numbers, dtype=np.float64).reshape(len(numbers), len(frame)).T,
+            np.array(codes, dtype=np.int32).reshape(len(codes), len(frame)),
+        )
+
+    def squared_distances(self, row: int, others: NDArray[np.intp]) -> NDArray[np.float64]:
+        mismatches = (self.codes[:, others] != self.codes[:, [row]]).sum(axis=0)
+        return ((self.numbers[others] - self.numbers[row]) ** 2).sum(axis=1) + MISMATCH * mismatches
+
+
+def _z_scores(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    known = np.isfinite(values)
+    if not known.any() or values[known].min() == values[known].max():
+        return np.zeros(len(values))
+    filled = np.where(known, values, np.median(values[known]))
+    filled /= np.abs(filled).max()  # Squares of very large or small values would leave the range.
+    return (filled - filled.mean()) / filled.std()
+
+
+def nearest(
+    space: Space, rows: NDArray[np.intp], classes: NDArray[np.integer], k: int
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """The positions of the `k` nearest other rows to each of `rows`, and their distances."""
+    norms = np.einsum("ij,ij->i", space.numbers, space.numbers)
+    positions = np.empty((len(rows), k), dtype=np.intp)
+    distances = np.empty((len(rows), k))
+    block_rows = max(1, _BLOCK_CELLS // len(norms))
+    for start in range(0, len(rows), block_rows):
+        progress.report(start / len(rows))
+        block = rows[start : start + block_rows]
+        # A matrix product shortlists quickly but rounds, so the shortlist is measured again.
+        rough = (-2 * space.numbers[block]) @ space.numbers.T
+        rough += norms
+        if len(space.codes):
+            mismatches = np.zeros(rough.shape, dtype=np.uint16)
+            for column in space.codes:
+                mismatches += column[block, None] != column
+            rough += MISMATCH * mismatches
+        for place, (row, line) in enumerate(zip(block, rough, strict=True), start):
+            line[row] = np.inf
+            kth = np.partition(line, k - 1)[k - 1]
+            shortlist = np.flatnonzero(line <= kth + 4 * _ROUNDING * (1 + norms[row] + abs(kth)))
+            squared = space.squared_distances(row, shortlist)
+            chosen = _choose(squared, classes[shortlist] != classes[row], k)
+            positions[place], distances[place] = shortlist[chosen], np.sqrt(squared[chosen])
+    return positions, distances
+
+
+def _choose(squared: NDArray[np.float64], is_other: NDArray[np.bool_], k: int) -> NDArray[np.intp]:
+    """The `k` nearest. Rows tied for the last places share them in proportion to their classes.
+
+    Taking the first of them would make the types depend on how the file happens to be sorted.
+    """
+    kth = np.partition(squared, k - 1)[k - 1]
+    tied = np.abs(squared - kth) <= _ROUNDING * kth
+    nearer = np.flatnonzero((squared < kth) & ~tied)
+    others, alike = np.flatnonzero(tied & is_other), np.flatnonzero(tied & ~is_other)
+    places, rivals = k - len(nearer), len(others) + len(alike)
+    for_others = (2 * places * len(others) + rivals) // (2 * rivals)  # A half rounds up.
+    chosen = np.concatenate([nearer, alike[: places - for_others], others[:for_others]])
+    return chosen[np.argsort(squared[chosen], kind="stable")]

@@ -1,0 +1,74 @@
+"""Safe, borderline and rare events, by the classes of their nearest neighbours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from imbforest_core.analysis.labels import event_mask
+from imbforest_core.analysis.neighbors import Space, nearest
+from imbforest_core.errors import DataError, SettingError
+
+TYPES = ("safe", "borderline", "rare")
+NEIGHBORS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Taxonomy:
+    """One entry for each row that was typed."""
+
+    rows: NDArray[np.intp]
+    """Positions in the table."""
+    neighbors: NDArray[np.intp]
+    """Positions of each row's neighbours, the nearest first."""
+    distances: NDArray[np.float64]
+    majority_neighbors: NDArray[np.int64]
+    """How many of those are of another class."""
+
+    @property
+    def types(self) -> pd.Categorical:
+        # Of five neighbours, 0-1, 2-3 and 4-5. Any other number is cut at the same shares.
+        tenths, k = 10 * self.majority_neighbors, self.neighbors.shape[1]
+        codes = (tenths >= 3 * k).astype(int) + (tenths > 7 * k)
+        return pd.Categorical.from_codes(codes, TYPES, ordered=True)
+
+
+def type_rows(
+    X: pd.DataFrame, classes: NDArray[np.integer], rows: NDArray[np.intp], k: int = NEIGHBORS
+) -> Taxonomy:
+    """Type the `rows` of `X`, each against all the classes that are not its own."""
+    if not isinstance(k, int | np.integer) or k < 1:
+        raise SettingError(f"k is {k!r}. Give a whole number of neighbours, 1 or more.")
+    if len(X) != len(classes):
+        raise DataError(f"There are {len(X):,} rows but {len(classes):,} labels. Give one each.")
+    if len(X) <= k:
+        raise DataError(f"{k} neighbours need {k + 1} rows, and there are {len(X)}. Add rows.")
+    if X.shape[1] == 0:
+        raise DataError("There is no column to measure distance in. Give at least one predictor.")
+    neighbors, distances = nearest(Space.of(X), rows, classes, k)
+    return Taxonomy(rows, neighbors, distances, (classes[neighbors] != classes[rows, None]).sum(1))
+
+
+def minority_taxonomy(
+    X: pd.DataFrame | ArrayLike, y: ArrayLike, k: int = NEIGHBORS, pos_label: object = None
+) -> pd.DataFrame:
+    """A row for each event, indexed like `X`: its `majority_neighbors` and its `type`.
+
+    An event with 0-1, 2-3 or 4-5 other rows among its five nearest neighbours is safe, borderline
+    or rare (O'Brien and Ishwaran, 2019). Distance is Euclidean, on z-scored numeric columns, where
+    a missing value is the median, and one-hot categories. Rows tied for the last places share them
+    in proportion to their classes. The event is `pos_label`, by default the rarest class.
+
+    >>> X = [[0], [1], [2], [10], [11], [12], [13], [14], [15], [16]]
+    >>> minority_taxonomy(X, [1, 1, 1, 0, 0, 0, 1, 0, 0, 0])
+       majority_neighbors        type
+    0                   3  borderline
+    1                   3  borderline
+    2                   3  borderline
+    6                   5        rare
+    """
+    frame, is_event = pd.DataFrame(X), event_mask(y, pos_label)
+    found = type_rows(frame, is_event.astype(np.int8), np.flatnonzero(is_event), k)
+    columns = {"majority_neighbors": found.majority_neighbors, "type": found.types}
+    return pd.DataFrame(columns, index=frame.index[found.rows])

@@ -1,0 +1,62 @@
+"""`imbforest` with no command: open the dashboard."""
+
+import argparse
+import runpy
+import socket
+import sys
+
+from imbforest_core.data.locations import app_directory
+from imbforest_core.errors import SettingError
+
+THIS_MACHINE = ("127.0.0.1", "localhost")
+EVERY_INTERFACE = ("0.0.0.0", "::")
+HIGHEST_PORT = 65535
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--port", type=int, metavar="N", help="the port (default: the first free one from 8501)"
+    )
+    parser.add_argument(
+        "--host",
+        default=THIS_MACHINE[0],
+        metavar="H",
+        help="the address to listen on; 0.0.0.0 lets in the whole network, with no login "
+        "(default: %(default)s)",
+    )
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser tab")
+
+
+def streamlit_arguments(args: argparse.Namespace) -> list[str]:
+    """What follows `streamlit` on its command line. The other settings are in config.toml."""
+    if not args.host.strip():
+        raise SettingError("--host is empty. Give an address, or leave the option out.")
+    options = {"server.address": args.host}
+    if args.port is not None:
+        if not 1 <= args.port <= HIGHEST_PORT:
+            raise SettingError(f"--port is {args.port}. Give a port from 1 to {HIGHEST_PORT}.")
+        options["server.port"] = args.port
+    if args.no_browser:
+        options["server.headless"] = "true"
+    if args.host not in THIS_MACHINE:
+        # A class may know this machine by any of its names and addresses.
+        options["server.allowedHosts"] = "*"
+    if args.host in EVERY_INTERFACE:
+        # With no address to print, Streamlit would ask an outside host for one.
+        options["browser.serverAddress"] = "localhost"
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    return ["run", str(app_directory() / "app.py"), *flags]
+
+
+def run(args: argparse.Namespace) -> None:
+    arguments = streamlit_arguments(args)
+    if args.host not in THIS_MACHINE:
+        name = socket.gethostname() if args.host in EVERY_INTERFACE else args.host
+        print(
+            f"imbforest: warning: there is no login and no encryption. Anyone who can reach {name} "
+            "on the port below can use the app. Use it on a network you trust, and not with "
+            "confidential data.",
+            file=sys.stderr,
+        )
+    sys.argv = ["streamlit", *arguments]
+    runpy.run_module("streamlit", run_name="__main__")

@@ -1,0 +1,243 @@
+"""Long work on a page: in the background, with progress, an estimate and Cancel.
+
+    ranking = jobs.run("importance", lambda: rank(dataset, settings), title="Ranking the columns",
+                       dataset=dataset, settings=settings, inputs=(with_intervals,))
+    if ranking is not None:
+        ...
+
+Call it on every run of the page. Until there is a result it draws the progress, the error or the
+way to start again where it stands, and it reruns the page when there is something new. The work
+makes no Streamlit call, session state included, and reports through `imbforest_core.progress`.
+It goes on across page changes. Results may be shared, so never change one in place.
+"""
+
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from imbforest_core.data.dataset import Dataset
+from imbforest_core.errors import ImbForestError
+from imbforest_core.models.settings import ModelSettings
+from pages.shell import state, text
+from pages.shell.workers import Job, Shelf
+
+T = TypeVar("T")
+
+QUICK_SECONDS = 0.25
+"""Work that ends this soon shows no progress bar at all."""
+POLL_SECONDS = 0.25
+KEPT_PER_VISITOR = 3
+KEPT_FOR_EVERYONE = 12
+
+_everyone = Shelf(KEPT_FOR_EVERYONE)
+_everyone_lock = threading.Lock()
+
+
+class Options(TypedDict, total=False):
+    """What a result depends on, which is its key, and how its job starts."""
+
+    dataset: Dataset
+    """The job is cancelled when the visitor's data change."""
+    settings: ModelSettings
+    """The job is cancelled when the sidebar's settings change."""
+    inputs: Hashable
+    """Everything else that the result depends on."""
+    shared: bool
+    """Compute it once for all visitors. By default, when `dataset` is a shipped sample; never when
+    it is anything else. Say False if `inputs` stand for an upload, and True if there is no
+    `dataset` and nothing of the visitor's."""
+    estimate: float | None
+    """Seconds, shown until the job's own pace is known."""
+    button: str | None
+    """Start only when a button with this label is pressed, unless the result is already there."""
+
+
+class _Key(NamedTuple):
+    dataset: str | None
+    settings: ModelSettings | None
+    inputs: Hashable
+
+
+@dataclass
+class _Wait:
+    """One visitor's interest in an unfinished job."""
+
+    job: Job
+    key: _Key
+    title: str
+    estimate: float | None
+    dataset_then: str
+    settings_then: ModelSettings
+
+    def is_stale(self) -> bool:
+        return (
+            self.key.dataset is not None and self.dataset_then != state.current_dataset().key
+        ) or (self.key.settings is not None and self.settings_then != state.current_settings())
+
+
+@dataclass(eq=False)
+class _Visitor:
+    kept: Shelf = field(default_factory=lambda: Shelf(KEPT_PER_VISITOR))
+    waits: dict[str, _Wait] = field(default_factory=dict)
+    cancelled: dict[str, _Key] = field(default_factory=dict)
+    sidebar: DeltaGenerator | None = None
+
+    def stop_waiting(self, name: str) -> None:
+        if (wait := self.waits.pop(name, None)) is None:
+            return
+        if wait.job.finished.is_set():
+            self.kept.put(name, wait.key, wait.job)
+        wait.job.leave(self)
+
+
+def _visitor() -> _Visitor:
+    return st.session_state.setdefault("jobs", _Visitor())
+
+
+def run(name: str, work: Callable[[], T], *, title: str, **options: Unpack[Options]) -> T | None:
+    """The result of `work()`, or None while there is none.
+
+    `name` is a fixed word for this kind of work. A visitor runs one job of a name at a time, so
+    asking for it with other inputs cancels the last.
+    """
+    items, done = stream(name, lambda: [work()], title=title, **options)
+    return items[0] if done else None
+
+
+def stream(
+    name: str, work: Callable[[], Iterable[T]], *, title: str, **options: Unpack[Options]
+) -> tuple[list[T], bool]:
+    """Like `run`, for a generator: what `work()` has yielded so far, and whether that is all."""
+    visitor, dataset = _visitor(), options.get("dataset")
+    key = _Key(dataset.key if dataset else None, options.get("settings"), options.get("inputs"))
+    if name in visitor.waits and visitor.waits[name].key != key:
+        visitor.stop_waiting(name)
+    if name in visitor.waits:
+        job: Job | None = visitor.waits[name].job
+    else:
+        job = visitor.kept.get(name, key) or _begin(name, key, work, title, options)
+    if job is None:
+        return [], False
+    if not job.finished.is_set():
+        items = list(job.items)
+        _show_on_page(name, len(items))
+        return items, False
+    visitor.stop_waiting(name)
+    visitor.kept.put(name, key, job)
+    if job.error is not None:
+        _show_failure(job, job.error)
+    return list(job.items), job.error is None
+
+
+def _begin(
+    name: str, key: _Key, work: Callable[[], Iterable[Any]], title: str, options: Options
+) -> Job | None:
+    """Find or start the job, unless it waits for the visitor to ask."""
+    visitor, dataset = _visitor(), options.get("dataset")
+    shared = options.get("shared", dataset is not None)
+    shared = shared and (dataset is None or state.is_shipped(dataset))
+    shelf = _everyone if shared else Shelf(1)
+    with _everyone_lock:
+        job = shelf.get(name, key)
+    is_ready = job is not None and job.finished.is_set() and not job.abandoned
+    if not is_ready and not _may_start(name, key, title, options):
+        return None
+    with _everyone_lock:
+        shelf.discard(lambda _, job: job.abandoned)
+        job = shelf.get(name, key)
+        if job is None or not job.join(visitor):
+            job = Job(work, visitor)
+        shelf.put(name, key, job)
+    then = state.current_dataset().key, state.current_settings()
+    visitor.waits[name] = _Wait(job, key, title, options.get("estimate"), *then)
+    visitor.cancelled.pop(name, None)
+    if not job.finished.wait(QUICK_SECONDS) and visitor.sidebar is not None:
+        with visitor.sidebar:
+            _show_in_sidebar(name, job)
+    return job
+
+
+def _may_start(name: str, key: _Key, title: str, options: Options) -> bool:
+    was_cancelled = _visitor().cancelled.get(name) == key
+    label = "Start again" if was_cancelled else options.get("button")
+    if label is None:
+        return True
+    place = st.empty()
+    with place.container(horizontal=True, vertical_alignment="center"):
+        pressed = st.button(
+            label, key=f"start_{name}", type="primary", icon=":material/play_arrow:"
+        )
+        notes = [f"Cancelled: {text.literal(title)}."] if was_cancelled else []
+        if estimate := options.get("estimate"):
+            notes.append(f"It takes about {text.duration(estimate)}.")
+        st.caption(" ".join(notes))
+    if pressed:
+        place.empty()
+    return pressed
+
+
+def _show_failure(job: Job, error: Exception) -> None:
+    if isinstance(error, ImbForestError):
+        text.show_error(error)
+        return
+    # Any other failure may not happen twice, so it is not kept.
+    _visitor().kept.discard(lambda _, kept: kept is job)
+    with _everyone_lock:
+        _everyone.discard(lambda _, kept: kept is job)
+    if not isinstance(error, MemoryError):
+        raise error
+    text.show_error("Memory ran out. Use fewer trees, larger leaves or a smaller table.")
+
+
+def _cancel(name: str) -> None:
+    visitor = _visitor()
+    if name in visitor.waits:
+        visitor.cancelled[name] = visitor.waits[name].key
+        visitor.stop_waiting(name)
+    st.rerun()
+
+
+def _status(wait: _Wait) -> str:
+    left = wait.job.seconds_left(wait.estimate)
+    parts = [wait.title, wait.job.message, f"about {text.duration(left)} left" if left else ""]
+    return text.literal(" · ".join(part for part in parts if part))
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def _show_on_page(name: str, items_shown: int) -> None:
+    wait = _visitor().waits.get(name)
+    if wait is None or wait.job.finished.is_set() or len(wait.job.items) != items_shown:
+        st.rerun()
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.progress(wait.job.fraction, _status(wait))
+        st.button("Cancel", key=f"cancel_{name}", on_click=_cancel, args=(name,))
+
+
+@st.fragment(run_every=2 * POLL_SECONDS)
+def _show_in_sidebar(name: str, job: Job) -> None:
+    wait = _visitor().waits.get(name)
+    if wait is None or wait.job is not job or job.finished.is_set():
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        st.progress(job.fraction, text.literal(wait.title))
+        key = f"sidebar_cancel_{name}_{id(job)}"
+        st.button("Cancel", key=key, on_click=_cancel, args=(name,), type="tertiary")
+
+
+def show_running() -> None:
+    """Cancel the jobs whose data or settings have changed, and list the rest here."""
+    visitor = _visitor()
+    for name, wait in list(visitor.waits.items()):
+        if wait.job.finished.is_set() or wait.is_stale():
+            visitor.stop_waiting(name)
+    # A result may hold its table, and tables that were replaced should not add up.
+    current = (None, state.current_dataset().key)
+    visitor.kept.discard(lambda key, _: key.dataset not in current)
+    visitor.sidebar = st.container()
+    with visitor.sidebar:
+        for name, wait in visitor.waits.items():
+            _show_in_sidebar(name, wait.job)

@@ -1,0 +1,33 @@
+"""The held-out scores that Taxonomy, Threshold, What-if and the report share."""
+
+import streamlit as st
+
+from imbforest_core.analysis.held_out import HeldOutScores, held_out_scores
+from pages.shell import jobs, state, text
+
+
+def current_scores(method: str = "rfq", *, use_test: bool = True) -> HeldOutScores | None:
+    """The scores for the current data and settings; until then None, and the progress shows here."""
+    dataset, settings = state.current_dataset(), state.current_settings()
+    use_test = use_test and dataset.test is not None
+    return jobs.run(
+        f"{method}_scores_{'test' if use_test else 'own'}",
+        lambda: held_out_scores(dataset, settings, method, use_test=use_test),
+        title="Growing the forest",
+        dataset=dataset,
+        settings=settings,
+    )
+
+
+def show_source(scores: HeldOutScores) -> None:
+    """Say which rows the figures were measured on."""
+    rows, events = text.count(len(scores.y), "row"), text.count(int(scores.y.sum()), "event")
+    note = f"Measured on {text.literal(scores.source)} ({rows}, {events})."
+    if unscored := scores.dataset.rows - len(scores.y):
+        note += f" Left out: {text.count(unscored, 'row')} that every tree drew. Grow more trees."
+    if ratio := state.current_settings().majority_ratio:
+        note += (
+            f" To save time each tree draws at most {ratio:g} other rows per event; "
+            "turn that off under Forest settings."
+        )
+    st.caption(note)

@@ -1,0 +1,92 @@
+"""The sidebar: what every page shares."""
+
+import streamlit as st
+
+from imbforest_core.analysis.held_out import MAJORITY_RATIO, needs_subsampling
+from imbforest_core.limits import MAX_TREES
+from imbforest_core.models.settings import ModelSettings
+from pages.shell import jobs, state, text
+
+_MTRY: dict[str, float | str | None] = {
+    "Method's own": None,
+    "A third of the columns": 1 / 3,
+    "Square root of the columns": "sqrt",
+    "All columns": 1.0,
+    "One column": 1,
+}
+
+
+def show_sidebar() -> None:
+    with st.sidebar:
+        summary, running = st.container(), st.container()
+        with st.expander("Forest settings", icon=":material/tune:"):
+            _settings()
+        with summary:
+            _summary()
+        with running:
+            jobs.show_running()
+
+
+def _summary() -> None:
+    dataset, q = state.current_dataset(), state.current_q()
+    events = text.count(dataset.events, "event")
+    lines = [
+        f"{events} ({text.literal(dataset.event)}) in {text.count(dataset.rows, 'row')}",
+        f"π̂ = {text.threshold(dataset.prevalence)} · "
+        f"**q = {'π̂' if q == dataset.prevalence else text.threshold(q)}**",
+    ]
+    if state.current_settings().majority_ratio:
+        lines.append("Subsampling is on")
+    with st.container(gap="xxsmall", key="summary"):
+        st.markdown(
+            f"**{text.literal(dataset.name)}**",
+            help="π̂ is the share of rows that are events. A row is flagged when its score is at "
+            "least the threshold q.",
+        )
+        st.markdown("  \n".join(f":small[{line}]" for line in lines))
+
+
+def _settings() -> None:
+    trees = st.number_input(
+        "Trees",
+        10,
+        MAX_TREES,
+        None,
+        100,
+        key="trees",
+        placeholder="1,000 (ETE: 1,500)",
+        help="More trees give steadier scores and take longer.",
+    )
+    mtry = st.selectbox(
+        "Columns tried per split (mtry)",
+        list(_MTRY),
+        key="mtry",
+        help="RFQ and BRF try a third of the columns, and ETE the square root.",
+    )
+    leaf = st.number_input(
+        "Smallest leaf",
+        1,
+        10_000,
+        key="leaf",
+        help="Rows in a leaf. Larger leaves give smoother scores, and fewer that are exactly 0.",
+    )
+    criterion = st.radio(
+        "Split rule",
+        ["gini", "hellinger"],
+        format_func=str.title,
+        key="criterion",
+        horizontal=True,
+        help="Gini seeks pure nodes. Hellinger separates the classes whatever their sizes.",
+    )
+    seed = st.number_input("Seed", 0, 2**31 - 1, key="seed", help="Same seed, same result.")
+    state.set_settings(ModelSettings(trees, _MTRY[mtry], leaf, criterion, seed=seed))
+    st.session_state["subsample"] = state.current_settings().majority_ratio is not None
+    st.toggle(
+        "Subsample the majority",
+        key="subsample",
+        on_change=lambda: state.set_subsampling(st.session_state["subsample"]),
+        help=f"Each tree draws the events and {MAJORITY_RATIO:g} other rows per event, and the "
+        "scores are put back on the table's own scale. It is much faster on a big table.",
+    )
+    if needs_subsampling(state.current_dataset()):
+        st.caption("A table this big starts with subsampling on.")

@@ -1,0 +1,132 @@
+"""What a visitor's pages share: the data, the forest's settings and the threshold q.
+
+The address carries `data`, a sample's key or "upload", and `q`, so that a refresh restores them.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import streamlit as st
+
+from imbforest_core.analysis.held_out import MAJORITY_RATIO, needs_subsampling
+from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.samples import DEFAULT_SAMPLE, SAMPLES, load_sample
+from imbforest_core.errors import SettingError
+from imbforest_core.models.settings import ModelSettings
+
+_UPLOAD = "upload"
+
+
+@dataclass
+class Visit:
+    dataset: Dataset
+    sample_key: str | None
+    q: float | None = None
+    """None follows π̂."""
+    settings: ModelSettings = field(default_factory=ModelSettings)
+    subsample: bool | None = None
+    """None leaves it to the table's size."""
+    notice: str | None = None
+
+
+def _from_address() -> Visit:
+    key, typed_q = st.query_params.get("data", DEFAULT_SAMPLE), st.query_params.get("q")
+    if key not in SAMPLES:
+        visit = Visit(load_sample(DEFAULT_SAMPLE), DEFAULT_SAMPLE)
+        visit.notice = (
+            "Your uploaded table is gone: it was kept only until the page was reloaded. This is "
+            "a sample, at its own threshold. Upload the file again on the Data page."
+            if key == _UPLOAD
+            else "The address names data that are not here. This is the default sample instead."
+        )
+        return visit
+    visit = Visit(load_sample(key), key)
+    try:
+        visit.q = None if typed_q is None else _checked_q(float(typed_q))
+    except ValueError:
+        visit.notice = "The q in the address is not a number from 0 to 1, so q is π̂ instead."
+    return visit
+
+
+def _visit() -> Visit:
+    if "visit" not in st.session_state:
+        st.session_state["visit"] = _from_address()
+    return st.session_state["visit"]
+
+
+def write_address() -> None:
+    """Make the address say what a refresh should restore."""
+    visit = _visit()
+    wanted = {"data": visit.sample_key or _UPLOAD, "q": None}
+    # Only a sample as shipped comes back, and a q chosen for other data must not be applied to it.
+    if visit.q is not None and is_shipped(visit.dataset):
+        wanted["q"] = repr(visit.q)
+    for name, value in wanted.items():
+        if value is None:
+            st.query_params.pop(name, None)
+        elif st.query_params.get(name) != value:
+            st.query_params[name] = value
+
+
+def current_dataset() -> Dataset:
+    return _visit().dataset
+
+
+def current_sample_key() -> str | None:
+    """The sample that the data came from, whatever was changed since. None for an upload."""
+    return _visit().sample_key
+
+
+def is_shipped(dataset: Dataset) -> bool:
+    """Whether `dataset` is the current sample just as it comes, and so the same for everyone."""
+    key = current_sample_key()
+    return key in SAMPLES and load_sample(key).key == dataset.key
+
+
+def set_dataset(dataset: Dataset, sample_key: str | None = None) -> None:
+    """Make `dataset` current, from a callback or a page. If it is new, q returns to π̂."""
+    visit = _visit()
+    if dataset.key != visit.dataset.key:
+        visit.q = visit.subsample = visit.notice = None
+    visit.dataset, visit.sample_key = dataset, sample_key
+
+
+def current_settings() -> ModelSettings:
+    """The sidebar's forest settings, with subsampling settled for the current data."""
+    visit = _visit()
+    subsample = needs_subsampling(visit.dataset) if visit.subsample is None else visit.subsample
+    return replace(visit.settings, majority_ratio=MAJORITY_RATIO if subsample else None)
+
+
+def set_settings(settings: ModelSettings) -> None:
+    _visit().settings = settings
+
+
+def set_subsampling(on: bool) -> None:
+    """Overrule the table's size, until the data change."""
+    _visit().subsample = on
+
+
+def current_q() -> float:
+    visit = _visit()
+    return visit.dataset.prevalence if visit.q is None else visit.q
+
+
+def _checked_q(q: float) -> float:
+    if not 0 <= q <= 1:
+        raise SettingError(f"q is {q}. Give a threshold from 0 to 1.")
+    return abs(float(q))
+
+
+def set_q(q: float | None) -> None:
+    """Set the threshold for every page. None returns it to π̂."""
+    visit = _visit()
+    visit.q = None if q is None or q == visit.dataset.prevalence else _checked_q(q)
+
+
+def notice() -> str | None:
+    """What could not be restored from the address, until it is dismissed or the data change."""
+    return _visit().notice
+
+
+def dismiss_notice() -> None:
+    _visit().notice = None

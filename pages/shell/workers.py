@@ -1,0 +1,107 @@
+"""Work on a background thread, and who is waiting for it. Nothing here calls Streamlit."""
+
+import threading
+import time
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+from weakref import WeakSet
+
+from imbforest_core import progress
+
+# Progress is uneven at the start, when data are being coded and no tree has been grown.
+_SETTLED_FRACTION = 0.03
+_SETTLED_SECONDS = 1.0
+
+
+class Job:
+    """Collects what `work` yields, on a thread of its own, for as long as anyone waits for it.
+
+    No job queues behind another: the engine shares the cores between the fits that are running.
+    """
+
+    def __init__(self, work: Callable[[], Iterable[Any]], waiter: object) -> None:
+        self.items: list[Any] = []
+        self.error: Exception | None = None
+        self.fraction = 0.0
+        self.message = ""
+        self.abandoned = False
+        self.finished = threading.Event()
+        self._started = time.monotonic()
+        self._first_report: tuple[float, float] | None = None
+        self._lock = threading.Lock()
+        # Held weakly, so that a closed tab stops waiting once its session is gone.
+        self._waiters: WeakSet[object] = WeakSet([waiter])
+        threading.Thread(target=self._run, args=(work,), name="job", daemon=True).start()
+
+    def join(self, waiter: object) -> bool:
+        """Wait for this job too. False if it has already been given up."""
+        with self._lock:
+            self._waiters.add(waiter)
+            return not self.abandoned
+
+    def leave(self, waiter: object) -> None:
+        """Stop waiting. The work stops at its next report if nobody else is."""
+        with self._lock:
+            self._waiters.discard(waiter)
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    def seconds_left(self, estimate: float | None) -> float | None:
+        """From the pace so far once there is one, and until then from `estimate`."""
+        if self._first_report is not None:
+            seconds, done = (
+                self.elapsed - self._first_report[0],
+                self.fraction - self._first_report[1],
+            )
+            if done >= _SETTLED_FRACTION and seconds >= _SETTLED_SECONDS:
+                return seconds * (1 - self.fraction) / done
+        return None if estimate is None else estimate * (1 - self.fraction)
+
+    def _watch(self, fraction: float, message: str) -> None:
+        with self._lock:
+            self.abandoned = self.abandoned or not self._waiters
+        if self.abandoned:
+            raise progress.Cancelled
+        self.fraction, self.message = min(max(fraction, 0.0), 1.0), message
+        if self._first_report is None and fraction > 0:
+            self._first_report = (self.elapsed, self.fraction)
+
+    def _run(self, work: Callable[[], Iterable[Any]]) -> None:
+        try:
+            with progress.watch(self._watch):
+                for item in work():
+                    self.items.append(item)
+                    self._watch(self.fraction, self.message)
+        except progress.Cancelled:
+            self.items = []
+        except Exception as error:
+            self.error = error
+        finally:
+            self.finished.set()
+
+
+class Shelf:
+    """Jobs by name and key. Of each name it keeps the `size` most recently used."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._jobs: defaultdict[str, OrderedDict[Hashable, Job]] = defaultdict(OrderedDict)
+
+    def get(self, name: str, key: Hashable) -> Job | None:
+        return self._jobs[name].get(key)
+
+    def put(self, name: str, key: Hashable, job: Job) -> None:
+        jobs = self._jobs[name]
+        jobs[key] = job
+        jobs.move_to_end(key)
+        while len(jobs) > self._size:
+            jobs.popitem(last=False)
+
+    def discard(self, unwanted: Callable[[Any, Job], bool]) -> None:
+        """Forget every job for which `unwanted(key, job)` is true."""
+        for jobs in self._jobs.values():
+            for key in [key for key, job in jobs.items() if unwanted(key, job)]:
+                del jobs[key]

@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture
+def open_app(monkeypatch):
+    """`open_app("threshold", data="yeast", q="0.1")`: an AppTest that has run that page.
+
+    The first argument is the page's file name, and keywords are the address's parameters.
+    `dataset=` opens it on a Dataset as if uploaded, and `trees=` sets the sidebar's number.
+    AppTest has no timers, so here a page waits for its jobs instead of polling them.
+    """
+    from streamlit.testing.v1 import AppTest
+
+    import app
+    from pages.shell import jobs, state
+
+    monkeypatch.setattr(jobs, "QUICK_SECONDS", 300)
+
+    def open_page(name="data", *, dataset=None, trees=None, **address):
+        test = AppTest.from_file(str(ROOT / "tests" / "app_entry.py"), default_timeout=300)
+        test.query_params.update(address)
+        if dataset is not None:
+            test.session_state["visit"] = state.Visit(dataset, sample_key=None)
+        if trees is not None:
+            test.session_state["trees"] = trees
+        test.run()
+        if name != "data":
+            test.switch_page(str(app.FOLDER / f"{name}.py")).run()
+        assert not test.exception
+        return test
+
+    return open_page
