@@ -1,0 +1,170 @@
+"""What all the forests share: reading X and y, growing trees, and flagging at a threshold."""
+
+import zlib
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from imbforest_core.errors import DataError
+from imbforest_core.models import checks
+from imbforest_core.models.columns import Columns, as_table
+from imbforest_core.progress import stage
+from imbforest_core.trees.coding import code_table
+from imbforest_core.trees.compiling import Array
+from imbforest_core.trees.forest import Forest
+from imbforest_core.trees.sampling import Sampling
+from imbforest_core.trees.threads import thread_count
+from imbforest_core.trees.training import GrownForest, grow_forest
+
+CODING_SHARE = 0.03
+"""Of a fit's progress bar."""
+
+
+class Training(NamedTuple):
+    values: Array
+    """(columns, rows), as `Columns.encode` gives them."""
+    is_event: Array
+    groups: Array | None
+    random: np.random.RandomState
+
+    def digest(self) -> int:
+        """A quick checksum, to tell whether later data are these."""
+        return zlib.crc32(self.is_event.tobytes(), zlib.crc32(self.values.data))
+
+
+class ForestClassifier(ClassifierMixin, BaseEstimator):
+    """A subclass says how its trees are grown and chosen, and where it flags."""
+
+    n_estimators: int
+    max_features: float | int | str | None
+    min_samples_leaf: int
+    criterion: str
+    pos_label: Any
+    n_jobs: int | None
+    random_state: Any
+    forest_: Forest
+    threshold_: float
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Grow the forest on X, an array or a DataFrame with text and missing values.
+
+        `groups` names the rows that belong together, such as one patient's. Whatever is judged on
+        left-out rows in RFQ, BRF and RFQvsel then leaves out whole groups.
+        """
+        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, name)
+        self._check_settings()
+        with checks.as_data_errors():
+            random = check_random_state(self.random_state)
+            table = as_table(X)
+            validate_data(self, table, skip_check_array=True)
+            self.classes_, places = checks.encode_labels(y, len(table))
+        self.columns_ = Columns.learn(table)
+        values = np.require(self.columns_.encode(table), requirements="CW")
+        groups = checks.encode_groups(groups, len(table))
+        if len(self.classes_) > 2:
+            self._fit_classes(values, places, groups, random)
+            return self
+        event = checks.event_place(self.classes_, np.bincount(places), self.pos_label)
+        self.pos_label_ = self.classes_[event]
+        self.prevalence_ = float(np.mean(places == event))
+        self._fit_event(Training(values, places == event, groups, random))
+        return self
+
+    def event_scores(self, X: Any) -> Array:
+        """Each row's score for the event, `pos_label_`. A score is not a calibrated risk."""
+        values = self._encode(X)
+        if len(self.classes_) > 2:
+            raise DataError("With more than two classes there is no one event. Use predict_proba.")
+        return self._scores(values)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Scores with a column for each of `classes_`."""
+        return self._by_class(self.event_scores(X))
+
+    def predict(self, X: Any) -> Array:
+        """The event where its score is at least `threshold_`, else the other class."""
+        flagged = self.event_scores(X) >= self.threshold_
+        return self.classes_[(flagged == self._event_is_last).astype(int)]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "threshold_") or hasattr(self, "pairs_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _check_settings(self) -> None:
+        checks.check_tree_count(self.n_estimators)
+        checks.split_rule(self.max_features, self.min_samples_leaf, self.criterion, columns=1)
+        jobs = self.n_jobs
+        holds = jobs is None or (checks.is_number(jobs) and checks.is_count(abs(jobs)))
+        checks.require(holds, "n_jobs", jobs, "a number of threads, or -1 for every core")
+
+    def _fit_event(self, training: Training) -> None:
+        """Set `forest_` and, last of all, `threshold_`."""
+        raise NotImplementedError
+
+    def _fit_classes(
+        self, values: Array, places: Array, groups: Array | None, random: np.random.RandomState
+    ) -> None:
+        raise DataError(
+            f"Only binary classification is supported. {type(self).__name__} is a two-class "
+            f"method, and the outcome has {len(self.classes_)} classes. "
+            "Set one class against the rest, or use RFQ or BRF."
+        )
+
+    def _scores(self, values: Array) -> Array:
+        return self.forest_.scores(values, self._threads)
+
+    @property
+    def _threads(self) -> int:
+        return thread_count(self.n_jobs)
+
+    @property
+    def _event_is_last(self) -> bool:
+        return bool(self.classes_[1] == self.pos_label_)
+
+    def _by_class(self, scores: Array) -> Array:
+        return np.column_stack(
+            [1 - scores, scores] if self._event_is_last else [scores, 1 - scores]
+        )
+
+    def _encode(self, X: Any) -> Array:
+        check_is_fitted(self)
+        with checks.as_data_errors():
+            table = as_table(X)
+            validate_data(self, table, skip_check_array=True, reset=False)
+        return self.columns_.encode(table)
+
+    def _seeds(self, random: np.random.RandomState) -> Array:
+        """One for each tree, all fixed before any thread starts."""
+        return random.randint(2**64, size=self.n_estimators, dtype=np.uint64)
+
+    def _grow(
+        self,
+        values: Array,
+        is_event: Array,
+        sampling: Sampling,
+        seeds: Array,
+        kept: Array | slice = slice(None),
+    ) -> GrownForest:
+        """Grow a tree per seed; `kept` says which of the columns `values` holds."""
+        rule = checks.split_rule(
+            self.max_features, self.min_samples_leaf, self.criterion, len(values)
+        )
+        with stage(0, CODING_SHARE):
+            table = code_table(
+                np.require(values, requirements="CW"),
+                self.columns_.level_counts[kept],
+                is_event,
+                merge_runs=rule.min_leaf == 1,
+                threads=self._threads,
+            )
+        with stage(CODING_SHARE, 1):
+            return grow_forest(table, sampling, rule, seeds, self._threads)

@@ -1,0 +1,47 @@
+"""BRF, the balanced random forest."""
+
+from typing import Any
+
+from imbforest_core.models.bagged import BaggedClassifier, Plan
+from imbforest_core.trees.compiling import Array
+from imbforest_core.trees.sampling import by_class
+
+
+class BRFClassifier(BaggedClassifier):
+    """A random forest whose trees each see the two classes in equal numbers, flagging at 0.5.
+
+    Each tree draws N₁ rows of each class with replacement (Chen, Liaw and Breiman, "Using random
+    forest to learn imbalanced data", 2004). Its scores belong to a world where half the rows are
+    events, so they are far from risks. Parameters and attributes are those of `RFQClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> X, y = make_classification(500, weights=[0.95], flip_y=0, random_state=0)
+    >>> model = BRFClassifier(200, random_state=0).fit(X, y)
+    >>> model.threshold_, model.oob_decision_function_.shape
+    (0.5, (500, 2))
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 1000,
+        *,
+        max_features: float | int | str | None = 1 / 3,
+        min_samples_leaf: int = 1,
+        criterion: str = "gini",
+        pos_label: Any = None,
+        n_jobs: int | None = -1,
+        random_state: Any = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.min_samples_leaf = min_samples_leaf
+        self.criterion = criterion
+        self.pos_label = pos_label
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _plan(self, is_event: Array, groups: Array | None) -> Plan:
+        events = int(is_event.sum())
+        return Plan(by_class(is_event, events, events, groups), 0.5)

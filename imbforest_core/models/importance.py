@@ -1,0 +1,160 @@
+"""Permutation importance of O'Brien and Ishwaran (2019, section 6), with intervals."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from imbforest_core.errors import DataError, SettingError
+from imbforest_core.models import checks
+from imbforest_core.models.bagged import Bag, BaggedClassifier
+from imbforest_core.models.base import Training
+from imbforest_core.models.brf import BRFClassifier
+from imbforest_core.models.rfq import RFClassifier
+from imbforest_core.models.voting import scale_odds
+from imbforest_core.progress import stage, step
+from imbforest_core.trees.compiling import Array
+from imbforest_core.trees.permuting import shuffled_counts
+
+BLOCK_TREES = 20
+SUBSAMPLE_SHARE = 0.2
+SUBSAMPLE_EVENTS = 10
+"""A subsample grows past SUBSAMPLE_SHARE to hold this many of each class, up to half the rows."""
+FEWEST_FOR_INTERVALS = 6
+
+
+def variable_importance(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    intervals: bool = False,
+    level: float = 0.95,
+    subsamples: int = 25,
+) -> pd.DataFrame:
+    """How much worse the out-of-bag rows are called when each column is shuffled among them.
+
+    For RFQ this is the fall in the G-mean of blocks of 20 trees, and for BRF of single trees. For
+    a plain forest (`q=0.5`) it is the rise in single trees' error rate. It says what the model
+    uses, not what causes the event; correlated columns share their importance.
+
+    Parameters
+    ----------
+    model : a fitted two-class `RFQClassifier` or `BRFClassifier`. If it was fitted with `groups`,
+        whole groups are left out and subsampled here too.
+    X, y : the data it was fitted to, in the same order.
+    intervals : refit on `subsamples` stratified subsamples, for a normal interval at `level`
+        (Ishwaran and Lu, Statistics in Medicine, 2019).
+
+    Returns
+    -------
+    A row per column, in X's order and indexed by name, with `importance` and, for intervals,
+    `standard_error`, `low` and `high`.
+
+    Examples
+    --------
+    >>> from imbforest_core import RFQClassifier
+    >>> X = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 3)), columns=["a", "b", "c"])
+    >>> y = X["b"] > 1.5
+    >>> model = RFQClassifier(100, random_state=0).fit(X, y)
+    >>> variable_importance(model, X, y)["importance"].idxmax()
+    'b'
+    """
+    if not isinstance(model, BaggedClassifier):
+        raise SettingError(
+            f"Importance needs out-of-bag rows, which a {type(model).__name__} does not have. "
+            "Pass a fitted RFQClassifier or BRFClassifier."
+        )
+    checks.check_share("level", level, whole=False)
+    holds = checks.is_count(subsamples) and subsamples >= 2
+    checks.require(holds, "subsamples", subsamples, "a whole number from 2")
+    training = _training_data(model, X, y)
+    names = X.columns if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(training.values))
+    with stage(0, 0.1 if intervals else 1):
+        importance = bag_importance(model, model.bag_, training)
+    table = pd.DataFrame({"importance": importance}, index=names.rename("column"))
+    if intervals:
+        with stage(0.1, 1):
+            table["standard_error"] = error = standard_errors(model, training, subsamples)
+        reach = ndtri((1 + level) / 2) * error
+        table["low"], table["high"] = importance - reach, importance + reach
+    return table
+
+
+def _training_data(model: BaggedClassifier, X: Any, y: Any) -> Training:
+    values = np.require(model._encode(X), requirements="CW")
+    if len(model.classes_) > 2:
+        raise DataError("Importance is for two classes. Fit one class against the rest.")
+    groups = model.bag_.plan.sampling.groups
+    training = Training(
+        values,
+        np.asarray(y).ravel() == model.pos_label_,
+        groups if len(groups) else None,
+        np.random.RandomState(int(model.bag_.seeds[0]) % 2**32),
+    )
+    if training.digest() != model.training_digest_:
+        raise DataError(
+            "X and y are not the data this model was fitted to. Importance uses each tree's "
+            "out-of-bag rows, so pass the training data, unchanged and in the same order."
+        )
+    return training
+
+
+def bag_importance(model: BaggedClassifier, bag: Bag, training: Training) -> Array:
+    """Each column's importance in one forest of `model`'s kind, grown on `training`."""
+    plain = isinstance(model, RFClassifier) or getattr(model, "q", None) == 0.5
+    single_trees = plain or isinstance(model, BRFClassifier)
+    batches = shuffled_counts(
+        bag.forest,
+        np.require(training.values, requirements="CW"),
+        training.is_event,
+        bag.plan.sampling,
+        bag.seeds,
+        block=1 if single_trees else min(BLOCK_TREES, len(bag.forest)),
+        threshold=float(scale_odds(np.array(bag.plan.threshold), 1 / bag.plan.odds_factor)),
+        threads=model._threads,
+    )
+    rows, right, change = (np.concatenate(parts) for parts in zip(*batches, strict=True))
+    defined = rows.any(axis=1) if plain else rows.all(axis=1)
+    if not defined.any():
+        raise DataError(
+            "No tree left out rows of both classes, so importance is undefined. "
+            "Use more trees, or data with more events."
+        )
+    rows, right, change = rows[defined, None], right[defined, None], change[defined]
+    if plain:
+        return np.asarray(-change.sum(axis=2) / rows.sum(axis=2)).mean(axis=0)
+    before, after = (np.sqrt((hits / rows).prod(axis=2)) for hits in (right, right + change))
+    return np.asarray(before - after).mean(axis=0)
+
+
+def standard_errors(model: BaggedClassifier, training: Training, subsamples: int) -> Array:
+    """The spread of importances over refits on b of the N rows, with its variance scaled by b/N."""
+    rows = len(training.is_event)
+    units = np.arange(rows) if training.groups is None else training.groups
+    has_event = np.bincount(units, weights=training.is_event) > 0
+    strata = [np.flatnonzero(has_event), np.flatnonzero(~has_event)]
+    fewest = min(len(np.unique(units[training.is_event == label])) for label in (True, False))
+    if fewest < FEWEST_FOR_INTERVALS:
+        raise DataError(
+            f"Intervals for importance need {FEWEST_FOR_INTERVALS} or more "
+            f"{'rows' if training.groups is None else 'groups'} of each class, and the rarer has "
+            f"{fewest}. Do without intervals, or use data with more events."
+        )
+    share = min(0.5, max(SUBSAMPLE_SHARE, SUBSAMPLE_EVENTS / fewest))
+    draws = []
+    for number in range(subsamples):
+        chosen = [training.random.permutation(s)[: round(share * len(s))] for s in strata]
+        inside = np.isin(units, np.concatenate(chosen))
+        groups = None if training.groups is None else units[inside]
+        part = training._replace(
+            values=training.values[:, inside],
+            is_event=training.is_event[inside],
+            groups=checks.encode_groups(groups, int(inside.sum())),
+        )
+        with step(2 * number, 2 * subsamples):
+            bag = model._grow_bag(part)
+        with step(2 * number + 1, 2 * subsamples):
+            draws.append(bag_importance(model, bag, part))
+    return np.asarray(np.sqrt(share * np.var(draws, axis=0, ddof=1)))

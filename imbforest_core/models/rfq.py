@@ -1,0 +1,93 @@
+"""RFQ, the random forest that flags at the prevalence, and the plain forest beside it."""
+
+import math
+from typing import Any
+
+from imbforest_core.models import checks
+from imbforest_core.models.bagged import BaggedClassifier, Plan
+from imbforest_core.trees.compiling import Array
+from imbforest_core.trees.sampling import bootstrap, by_class
+
+
+class RFQClassifier(BaggedClassifier):
+    """A random forest that flags a row when its score reaches q, by default the prevalence.
+
+    The trees are those of an ordinary forest. Flagging at the prevalence and not at 0.5 maximises
+    TPR + TNR (O'Brien and Ishwaran, "A random forests quantile classifier for class imbalanced
+    data", Pattern Recognition, 2019). With more than two classes, one forest per pair votes.
+
+    Parameters
+    ----------
+    n_estimators : number of trees.
+    q : the threshold; None is the training prevalence, and 0.5 gives a plain random forest.
+    majority_ratio : if set, each tree draws N₁ events and at most this many other rows per event
+        (Theorem 4), which is much quicker on a big table. Scores come back on the original scale.
+    max_features : columns tried at a node: a share (rounded up), a count, or "sqrt".
+    min_samples_leaf : fewest draws in a leaf; a row drawn twice counts twice.
+    criterion : "gini" or "hellinger".
+    pos_label : the event; None is the rarer class and, at a tie, the last.
+    n_jobs : threads; -1 is every core. The result does not depend on it.
+    random_state : seed.
+
+    Attributes
+    ----------
+    classes_, pos_label_, prevalence_, threshold_
+    oob_decision_function_ : like `predict_proba` for the training rows, each from the trees that
+        did not draw it; NaN where there is none.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> X, y = make_classification(500, weights=[0.95], flip_y=0, random_state=0)
+    >>> model = RFQClassifier(200, random_state=0).fit(X, y)
+    >>> model.threshold_
+    0.05
+    >>> model.predict(X[:3]).shape
+    (3,)
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 1000,
+        *,
+        q: float | None = None,
+        majority_ratio: float | None = None,
+        max_features: float | int | str | None = 1 / 3,
+        min_samples_leaf: int = 1,
+        criterion: str = "gini",
+        pos_label: Any = None,
+        n_jobs: int | None = -1,
+        random_state: Any = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.q = q
+        self.majority_ratio = majority_ratio
+        self.max_features = max_features
+        self.min_samples_leaf = min_samples_leaf
+        self.criterion = criterion
+        self.pos_label = pos_label
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        q, ratio = self.q, self.majority_ratio
+        holds = q is None or (checks.is_number(q) and 0 <= q <= 1)
+        checks.require(holds, "q", q, "from 0 to 1, or None for the prevalence")
+        holds = ratio is None or (checks.is_number(ratio) and ratio > 0)
+        checks.require(holds, "majority_ratio", ratio, "above 0, or None to draw from all rows")
+
+    def _plan(self, is_event: Array, groups: Array | None) -> Plan:
+        rows, events = len(is_event), int(is_event.sum())
+        threshold = events / rows if self.q is None else float(self.q)
+        if self.majority_ratio is None:
+            return Plan(bootstrap(rows, groups), threshold)
+        others = min(rows - events, math.ceil(self.majority_ratio * events))
+        return Plan(by_class(is_event, events, others, groups), threshold, others / (rows - events))
+
+
+class RFClassifier(RFQClassifier):
+    """The plain forest: RFQ at 0.5, which unlike `q=0.5` also votes among several classes."""
+
+    def _plan(self, is_event: Array, groups: Array | None) -> Plan:
+        return super()._plan(is_event, groups)._replace(threshold=0.5)

@@ -1,0 +1,64 @@
+"""How the engine is compiled, and the few machine-level helpers that all of it shares."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit, types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Array = NDArray[Any]
+# Numba's integers are machine words that mix freely with Python's, which no static type says.
+Word = Any
+
+unsigned: Callable[[Any], Word] = np.uint64
+"""Index with this in a hot loop: Numba tests every signed index for wrapping from the end."""
+
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_ENGINE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk.
+
+    Numba checks a cached function against its own file only, so an upgrade that changed just a
+    helper would run stale code. The digest in the name ties the cache to the whole engine.
+    """
+    function.__qualname__ += f"_{_ENGINE_DIGEST}"
+    return cast(Function, njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call, into their own code."""
+    compiler = njit(
+        error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )
+    return cast(Function, compiler(function))
+
+
+@intrinsic
+def lowest_set_bit(_context: Any, word: Any) -> Any:
+    """The position of the lowest 1 in a word that is not 0: one machine instruction."""
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
+
+    return word(word), emit
+
+
+@helper
+def draw_below(state: Array, bound: Word) -> Word:
+    """A uniform integer below `bound`, by SplitMix64 (Steele, Lea and Flood, 2014).
+
+    `state` is one uint64, advanced in place, so that every tree owns its stream.
+    """
+    state[0] += unsigned(0x9E3779B97F4A7C15)
+    mixed = state[0]
+    mixed = (mixed ^ (mixed >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> unsigned(27))) * unsigned(0x94D049BB133111EB)
+    mixed ^= mixed >> unsigned(31)
+    return np.int64(np.int64(mixed >> unsigned(11)) * 2.0**-53 * bound)

@@ -1,0 +1,238 @@
+"""Growing trees: from a coded table and a seed each, to flat nodes and out-of-bag scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from imbforest_core.trees.coding import MISSING, CodedTable
+from imbforest_core.trees.compiling import Array, Word, draw_below, helper, kernel, unsigned
+from imbforest_core.trees.routing import (
+    CUT,
+    LEAF,
+    SET,
+    UNIT,
+    Node,
+    add_tree_scores,
+    new_stack,
+    partition,
+    place,
+    push,
+    rejoin,
+)
+from imbforest_core.trees.sampling import OUT_OF_BAG, Sampling, draw_rows
+from imbforest_core.trees.splitting import (
+    EVENT_SHIFT,
+    NO_GAIN,
+    WEIGHT_MASK,
+    Bins,
+    SplitRule,
+    best_cut,
+    gather_bins,
+)
+
+
+class Workspace(NamedTuple):
+    """Scratch space of one thread, overwritten by every tree."""
+
+    weights: Array
+    rows: Array
+    """A node is a range of this array, which is partitioned as the tree grows."""
+    spare: Array
+    row_tallies: Array
+    node_tallies: Array
+    """The current node's part of `row_tallies`, gathered once for all its candidate columns."""
+    columns: Array
+    stack: Array
+
+
+def new_workspace(columns: int, rows: int) -> Workspace:
+    return Workspace(
+        np.empty(rows, np.int32),
+        np.empty(rows + 1, np.uint32),
+        np.empty(rows + 1, np.uint32),
+        np.empty(rows, np.int64),
+        np.empty(rows, np.int64),
+        np.empty(columns, np.int64),
+        new_stack(rows),
+    )
+
+
+class Batch(NamedTuple):
+    """What `grow_batch` fills. All but `nodes` and `sets` start as zeros."""
+
+    nodes: Array
+    node_starts: Array
+    sets: Array
+    set_starts: Array
+    oob_totals: Array
+    oob_trees: Array
+    oob_errors: Array
+    """Each tree's error rate on the rows it left out."""
+
+
+@kernel
+def grow_batch(
+    table: CodedTable,
+    sampling: Sampling,
+    rule: SplitRule,
+    states: Array,
+    work: Workspace,
+    bins: Bins,
+    batch: Batch,
+) -> None:
+    """Grow a tree for each of `states`, which start as the trees' seeds."""
+    for tree in range(len(states)):
+        state = states[tree : tree + 1]
+        draw_rows(sampling, state, work.weights, work.spare)
+        nodes, sets = batch.nodes[batch.node_starts[tree] :], batch.sets[batch.set_starts[tree] :]
+        node_count, set_count = _grow_tree(table, rule, state, work, bins, nodes, sets)
+        batch.node_starts[tree + 1] = batch.node_starts[tree] + node_count
+        batch.set_starts[tree + 1] = batch.set_starts[tree] + set_count
+        batch.oob_errors[tree] = _score_out_of_bag(table, nodes, sets, work, batch)
+
+
+@helper
+def _grow_tree(
+    table: CodedTable,
+    rule: SplitRule,
+    state: Array,
+    work: Workspace,
+    bins: Bins,
+    nodes: Array,
+    sets: Array,
+) -> Word:
+    size = 0
+    for row in range(len(work.weights)):
+        weight = np.int64(work.weights[row])
+        work.rows[unsigned(size)] = row
+        work.row_tallies[row] = weight + (weight << EVENT_SHIFT) * table.is_event[row]
+        size += weight > 0
+    for column in range(len(work.columns)):
+        work.columns[column] = column
+
+    node_count, set_count, zero = 1, 0, np.int64(0)
+    height = push(work.stack, zero, zero, zero, size)
+    while height:
+        height -= 1
+        node, start, end = (
+            nodes[work.stack[height, 0]],
+            work.stack[height, 1],
+            work.stack[height, 2],
+        )
+        rows, total = work.rows[start:end], 0
+        for at in range(len(rows)):
+            work.node_tallies[at] = work.row_tallies[rows[at]]
+            total += work.node_tallies[at]
+        weight, events = total & WEIGHT_MASK, total >> EVENT_SHIFT
+        node["kind"], node["value"] = LEAF, events / weight
+        node["left"], node["column"], node["missing_right"] = 0, 0, False
+        if events in (0, weight) or weight < 2 * rule.min_leaf:
+            continue
+        if _choose_split(table, rule, state, work, bins, rows, total, node, sets[set_count:]):
+            if node["kind"] == SET:
+                node["value"] = set_count
+                set_count += (table.bins[node["column"]] + 63) // 64
+                middle = partition(node, sets, table.values, work.rows, start, end, work.spare)
+            else:
+                middle = start + _cut_between_values(table, node, rows, work.spare)
+            node["left"] = node_count
+            height = push(work.stack, height, node_count + 1, middle, end)
+            height = push(work.stack, height, node_count, start, middle)
+            node_count += 2
+    return node_count, set_count
+
+
+@helper
+def _choose_split(
+    table: CodedTable,
+    rule: SplitRule,
+    state: Array,
+    work: Workspace,
+    bins: Bins,
+    rows: Array,
+    total: Word,
+    node: Node,
+    free_sets: Array,
+) -> bool:
+    """Write the best split among random columns to `node`; a CUT's value is its last left bin.
+
+    Columns are drawn past `rule.candidates` while none can split, so that leaves end pure.
+    """
+    best, columns = NO_GAIN, work.columns
+    for drawn in range(len(columns)):
+        if drawn >= rule.candidates and best > NO_GAIN:
+            break
+        pick = drawn + draw_below(state, len(columns) - drawn)
+        column = columns[unsigned(pick)]
+        columns[unsigned(pick)], columns[drawn] = columns[drawn], column
+        count, missing = gather_bins(table, column, rows, work.node_tallies, rule, bins)
+        for side in range(2 if missing else 1):
+            on_left = missing * side
+            best, taken, left = best_cut(bins.tallies, count, on_left, total, rule, best)
+            if taken < 0:
+                continue
+            # What the node did not see, a level or a missing value, follows the larger child.
+            right_is_larger = 2 * (left & WEIGHT_MASK) < (total & WEIGHT_MASK)
+            node["column"] = column
+            node["missing_right"] = on_left == 0 if missing else right_is_larger
+            if table.is_category[column]:
+                _write_set(bins, count, taken, table.bins[column], node, free_sets)
+            else:
+                node["kind"], node["value"] = CUT, bins.codes[taken - 1] if taken else -1
+    return best > NO_GAIN
+
+
+@helper
+def _write_set(
+    bins: Bins, count: Word, taken: Word, levels: Word, node: Node, words: Array
+) -> None:
+    """Send the bins from `taken` on to the right, and unlisted levels the way of `missing_right`."""
+    node["kind"], unlisted_right = SET, node["missing_right"]
+    for word in range((levels + 63) // 64):
+        words[word] = ~unsigned(0) if unlisted_right else unsigned(0)
+    for at in range(count):
+        level, right = bins.codes[at], at >= taken
+        if level == MISSING:
+            node["missing_right"] = right
+        elif right != unlisted_right:
+            words[level >> 6] ^= unsigned(1) << unsigned(level & 63)
+
+
+@helper
+def _cut_between_values(table: CodedTable, node: Node, rows: Array, spare: Array) -> Word:
+    """Partition `rows` at the node's bin, and move its cut midway between the two sides' values."""
+    column, last_left = unsigned(node["column"]), int(node["value"])
+    missing_code = MISSING if node["missing_right"] else -1
+    low, high, lefts, rights = -np.inf, np.inf, np.int64(0), 0
+    for at in range(len(rows)):
+        row = rows[at]
+        code, value = np.int64(table.codes[column, row]), table.values[column, row]
+        right = (missing_code if code == MISSING else code) > last_left
+        low = value if (not right) & (value > low) else low
+        high = value if right & (value < high) else high
+        lefts, rights = place(row, right, rows, spare, lefts, rights)
+    rejoin(rows, spare, lefts, rights)
+    # The middle of two neighbouring floats can round up to the higher, which must go right.
+    middle = low / 2 + high / 2
+    node["value"] = middle if middle < high or high == np.inf else low
+    return lefts
+
+
+@helper
+def _score_out_of_bag(
+    table: CodedTable, nodes: Array, sets: Array, work: Workspace, batch: Batch
+) -> float:
+    """Add the tree's scores to the batch's, and give its error rate; 1 if it left no row out."""
+    scores, count = work.row_tallies, 0
+    for row in range(len(work.weights)):
+        scores[row] = 0
+        work.rows[unsigned(count)] = row
+        count += work.weights[row] == OUT_OF_BAG
+    add_tree_scores(nodes, sets, table.values, work.rows, count, scores, work.spare, work.stack)
+    wrong = 0
+    for row in range(len(work.weights)):
+        left_out = work.weights[row] == OUT_OF_BAG
+        batch.oob_totals[row] += scores[row]
+        batch.oob_trees[row] += left_out
+        wrong += left_out & ((scores[row] >= UNIT // 2) != table.is_event[row])
+    return wrong / count if count else 1.0

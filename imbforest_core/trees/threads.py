@@ -1,0 +1,71 @@
+"""One pool of threads for every forest in the process.
+
+A fit keeps only a few short batches in the pool at a time, so fits that run together take turns
+on the cores: one visitor's large table slows the others but cannot shut them out.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+from joblib import cpu_count
+
+from imbforest_core.progress import report
+
+Result = TypeVar("Result")
+
+BATCH_STEPS = 20_000_000
+"""About this many table cells are visited in a batch: some tens of milliseconds."""
+SMALLEST_SHARED_STEPS = 200_000
+"""Less work than this is done sooner than it is handed to another thread."""
+
+
+@cache
+def _cores() -> int:
+    return int(cpu_count())
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """Keyed on the process, because a forked child inherits the pool but not its threads."""
+    return ThreadPoolExecutor(_cores(), thread_name_prefix="imbforest")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads for scikit-learn's `n_jobs`: None is one, -1 every core, -2 all but one."""
+    if n_jobs is None:
+        return 1
+    return max(1, _cores() + 1 + n_jobs) if n_jobs < 0 else n_jobs
+
+
+def in_batches(
+    work: Callable[[slice], Result], count: int, steps_each: float, threads: int
+) -> Iterator[Result]:
+    """Run `work` on consecutive slices of `count` items, and yield the results in order."""
+    steps = count * steps_each
+    if steps < SMALLEST_SHARED_STEPS:
+        yield work(slice(0, count))
+        report(1.0)
+        return
+    batches = min(count, threads * int(steps / (BATCH_STEPS * threads) + 1))
+    slices = [slice(count * i // batches, count * (i + 1) // batches) for i in range(batches)]
+    # With every core in use, a second round waits in the queue so that none falls idle.
+    in_flight = 2 * threads if threads >= _cores() else threads
+    pending: deque[Future[Result]] = deque()
+    try:
+        for done in range(batches):
+            for batch in slices[done + len(pending) : done + in_flight]:
+                pending.append(_pool(os.getpid()).submit(work, batch))
+            yield pending.popleft().result()
+            report((done + 1) / batches)
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def run_batches(work: Callable[[slice], None], count: int, steps_each: float, threads: int) -> None:
+    """`in_batches` for work that writes its results in place."""
+    deque(in_batches(work, count, steps_each, threads), maxlen=0)
