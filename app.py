@@ -5,7 +5,9 @@ from pathlib import Path
 import streamlit as st
 
 from imbforest_core.errors import ImbForestError
-from pages.shell import state, text
+from pages.shell import startup, state, text
+from pages.shell.address import write_address
+from pages.shell.assets import WEB
 from pages.shell.sidebar import show_sidebar
 
 FOLDER = Path(__file__).resolve().parent / "pages"
@@ -37,17 +39,20 @@ def _shared_state() -> object:
 
 
 def main() -> None:
+    # Before the navigation, or the page's own icon would be fetched from Google as the favicon.
+    icon = str(WEB / "icon.svg")
+    st.set_page_config(page_icon=icon, layout="wide", initial_sidebar_state=260)
     sections = {
         section: [_page(*entry) for entry in entries if (FOLDER / f"{entry[0]}.py").exists()]
         for section, entries in PAGES.items()
     }
     page = st.navigation(sections, expanded=True)
-    # Without an icon of our own, the page's would be fetched from Google as the favicon.
-    icon = str(FOLDER / "shell" / "icon.svg")
-    st.set_page_config(f"{page.title} · ImbForest", icon, "wide", initial_sidebar_state=260)
-    st.logo(str(FOLDER / "shell" / "logo.svg"), icon_image=icon, size="large")
+    st.set_page_config(f"{page.title} · ImbForest")
+    st.logo(str(WEB / "logo.svg"), icon_image=icon, size="large")
+    st.html(WEB / "page.css")
+    startup.wait_for_imports()
     shown = _shared_state()
-    state.write_address()
+    write_address(page.url_path)
     show_sidebar()
     with st.container():
         if notice := state.notice():
@@ -63,4 +68,4 @@ def main() -> None:
 
 
 # As an App, a cold deep link runs `main`. As a plain script, it would run the page's file alone.
-app = st.App(main)
+app = st.App(main, lifespan=startup.lifespan)

@@ -79,7 +79,7 @@ def _fit(
     # Imported here so that the app's first screen does not wait for scikit-learn.
     from imbforest_core.models.methods import METHODS
 
-    model = METHODS[method].build(settings).set_params(pos_label=True)
+    model = METHODS[method].build(settings)
     return model.fit(dataset.X.iloc[rows], dataset.y[rows])
 
 

@@ -1,7 +1,7 @@
 """A figure on a page, with the table behind it."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -9,7 +9,7 @@ import streamlit as st
 
 from imbforest_core.data.export import to_csv_bytes
 
-Table = pd.DataFrame | Callable[[], pd.DataFrame]
+Table: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame]
 
 _CONFIG = {
     "displaylogo": False,

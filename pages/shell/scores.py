@@ -7,7 +7,7 @@ from pages.shell import jobs, state, text
 
 
 def current_scores(method: str = "rfq", *, use_test: bool = True) -> HeldOutScores | None:
-    """The scores for the current data and settings; until then None, and the progress shows here."""
+    """The scores for the current data and settings, or None while their progress shows here."""
     dataset, settings = state.current_dataset(), state.current_settings()
     use_test = use_test and dataset.test is not None
     return jobs.run(

@@ -50,21 +50,18 @@ def _from_address() -> Visit:
 def _visit() -> Visit:
     if "visit" not in st.session_state:
         st.session_state["visit"] = _from_address()
+        # Otherwise the browser would offer these again after a lost connection, not today's.
+        for name in ("data", "q"):
+            st.query_params.pop(name, None)
     return st.session_state["visit"]
 
 
-def write_address() -> None:
-    """Make the address say what a refresh should restore."""
+def address_parameters() -> dict[str, str | None]:
+    """What a refresh should restore. None leaves a parameter out."""
     visit = _visit()
-    wanted = {"data": visit.sample_key or _UPLOAD, "q": None}
     # Only a sample as shipped comes back, and a q chosen for other data must not be applied to it.
-    if visit.q is not None and is_shipped(visit.dataset):
-        wanted["q"] = repr(visit.q)
-    for name, value in wanted.items():
-        if value is None:
-            st.query_params.pop(name, None)
-        elif st.query_params.get(name) != value:
-            st.query_params[name] = value
+    keeps_q = visit.q is not None and is_shipped(visit.dataset)
+    return {"data": visit.sample_key or _UPLOAD, "q": repr(visit.q) if keeps_q else None}
 
 
 def current_dataset() -> Dataset:

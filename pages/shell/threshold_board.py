@@ -1,0 +1,29 @@
+"""The Threshold page's board: the curves, scores, counts and ROC point that follow q."""
+
+from imbforest_core.analysis.held_out import HeldOutScores
+from imbforest_core.analysis.q_scale import Landmarks, q_grid, score_bins
+from imbforest_core.analysis.thresholds import curve_at
+from pages.shell import state
+from pages.shell.q_control import Board, Mark
+
+_BOARD = Board("threshold")
+
+
+def show_board(held_out: HeldOutScores, marks: Landmarks) -> None:
+    dataset, q = state.current_dataset(), state.current_q()
+    others = [label for label in dataset.labels.cat.categories if label != dataset.event]
+    _BOARD.show(
+        curve_at(held_out.y, held_out.scores, q_grid(held_out, marks.peak.q, q)),
+        held_out,
+        q,
+        [
+            Mark("π̂", marks.prevalence.q, "The share of training rows that are events: RFQ's q"),
+            Mark("Peak", marks.peak.q, "The q with the highest G-mean on these rows"),
+            Mark("0.5", marks.usual.q, "A plain random forest's q"),
+        ],
+        data={
+            "event": dataset.event,
+            "other": others[0] if len(others) == 1 else "the rest",
+            "bins": score_bins(held_out).to_dict("list"),
+        },
+    )

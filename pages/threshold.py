@@ -1,0 +1,113 @@
+"""What happens as q moves, and does the G-mean peak near π̂?"""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from imbforest_core.analysis import sample_curves
+from imbforest_core.analysis.held_out import HeldOutScores
+from imbforest_core.analysis.q_scale import Landmarks, landmarks, score_bins
+from imbforest_core.analysis.thresholds import threshold_curve
+from imbforest_core.figures.sample_curves import sample_curves_figure
+from pages.shell import charts, jobs, scores, state, text
+from pages.shell.threshold_board import show_board
+
+VIEWS = ("This table", "All samples")
+EXPLANATION = """
+- The forest gives each row a **score** from 0 to 1: roughly, the share of its trees that call it an
+  event. A row is **flagged** when its score is at least **q**. Moving q refits nothing.
+- **TPR** (sensitivity) is the share of events flagged, and **TNR** (specificity) the share of other
+  rows left alone. Lowering q buys the first with the second.
+- The **G-mean** is √(TPR × TNR). Unlike accuracy, it is 0 for a rule that never finds an event.
+- A plain forest flags at 0.5, which a rare event seldom reaches. **RFQ** is the same forest
+  flagging at **π̂**, the share of events in the training rows. If the scores were true risks, no
+  threshold would give a higher TPR + TNR (O'Brien and Ishwaran, 2019).
+- The **peak** was chosen by looking at these very rows, so new rows will usually do a little worse
+  there. π̂ was fixed beforehand, and has no such advantage.
+- The scale of q is logarithmic, with 0 set apart. On the slider, the arrow keys move q by a step,
+  Page Up and Page Down by 20, and Home and End to 0 and 1.
+"""
+
+
+def verdict(marks: Landmarks) -> str:
+    at_prevalence, at_peak, at_usual = (
+        round(mark.counts.g_mean, 3) for mark in (marks.prevalence, marks.peak, marks.usual)
+    )
+    if at_peak == 0:
+        return "No threshold tells the events from the rest: the G-mean is 0 wherever q is."
+    distance = (
+        "as high as at any other q"
+        if at_prevalence == at_peak
+        else f"{at_peak - at_prevalence:.3f} below its peak at q = {text.threshold(marks.peak.q)}"
+    )
+    return (
+        f"At q = π̂ = {text.threshold(marks.prevalence.q)} the G-mean is **{at_prevalence:.3f}**, "
+        f"{distance}. At the usual 0.5 it is **{at_usual:.3f}**."
+    )
+
+
+def show_table(held_out: HeldOutScores) -> None:
+    marks = landmarks(held_out)
+    text.answer(verdict(marks))
+    show_board(held_out, marks)
+    scores.show_source(held_out)
+    with st.container(horizontal=True, gap="medium"):
+        charts.download_table(
+            lambda: threshold_curve(held_out.y, held_out.scores, pos_label=True),
+            "threshold_curve",
+            "Download the counts at every q",
+        )
+        charts.download_table(
+            lambda: score_bins(held_out), "score_distributions", "Download the score distributions"
+        )
+    with st.expander("How to read this"):
+        st.markdown(EXPLANATION)
+
+
+def show_all_samples() -> None:
+    # Subsampling answers to the size of the visitor's table, not of the samples.
+    settings = replace(state.current_settings(), majority_ratio=None)
+    curves = jobs.run(
+        "sample_curves",
+        lambda: list(sample_curves.sample_curves(settings)),
+        title="Growing a forest on each sample",
+        settings=settings,
+        shared=True,
+    )
+    if curves is None:
+        return
+    summary = sample_curves.summary_table(curves)
+    at_prevalence, at_usual = sample_curves.typical_gaps(summary)
+    text.answer(
+        f"Over {len(curves)} samples, the G-mean at π̂ is a median **{at_prevalence:.3f}** below its "
+        f"peak, and at worst {summary.gap.max():.3f}. At 0.5 it is a median **{at_usual:.3f}** below."
+    )
+    charts.show_chart(
+        sample_curves_figure(curves),
+        lambda: sample_curves.curves_table(curves),
+        "sample_curves",
+        alt="G-mean, TPR and TNR against q for each sample",
+    )
+    number = st.column_config.NumberColumn
+    columns = {
+        "sample": "Sample",
+        "prevalence": number("π̂", format="%.4f"),
+        "peak_q": number("q at the peak", format="%.4f"),
+        "g_mean_at_prevalence": number("G-mean at π̂", format="%.3f"),
+        "g_mean_at_peak": number("At the peak", format="%.3f"),
+        "g_mean_at_half": number("At 0.5", format="%.3f"),
+        "measured_on": "Measured on",
+    }
+    st.dataframe(summary, hide_index=True, column_order=list(columns), column_config=columns)
+    st.caption("Each peak is optimistic: it was chosen on the rows that score it.")
+
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Threshold", anchor=False, width="stretch")
+    view = st.segmented_control(
+        "View", VIEWS, default=VIEWS[0], required=True, label_visibility="collapsed"
+    )
+if view == VIEWS[1]:
+    show_all_samples()
+elif (held_out := scores.current_scores()) is not None:
+    show_table(held_out)
