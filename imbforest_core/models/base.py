@@ -13,7 +13,7 @@ from imbforest_core.models import checks
 from imbforest_core.models.columns import Columns, as_table
 from imbforest_core.progress import stage
 from imbforest_core.trees.coding import code_table
-from imbforest_core.trees.compiling import Array
+from imbforest_core.trees.compiling import Array, kernel_ready
 from imbforest_core.trees.forest import Forest
 from imbforest_core.trees.sampling import Sampling
 from imbforest_core.trees.threads import thread_count
@@ -47,6 +47,7 @@ class ForestClassifier(ClassifierMixin, BaseEstimator):
     random_state: Any
     forest_: Forest
     threshold_: float
+    prevalence_: float | Array
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Grow the forest on X, an array or a DataFrame with text and missing values.
@@ -63,7 +64,7 @@ class ForestClassifier(ClassifierMixin, BaseEstimator):
             validate_data(self, table, skip_check_array=True)
             self.classes_, places = checks.encode_labels(y, len(table))
         self.columns_ = Columns.learn(table)
-        values = np.require(self.columns_.encode(table), requirements="CW")
+        values = kernel_ready(self.columns_.encode(table))
         groups = checks.encode_groups(groups, len(table))
         if len(self.classes_) > 2:
             self._fit_classes(values, places, groups, random)
@@ -95,7 +96,7 @@ class ForestClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.classifier_tags.multi_class = False
         return tags
 
@@ -160,7 +161,7 @@ class ForestClassifier(ClassifierMixin, BaseEstimator):
         )
         with stage(0, CODING_SHARE):
             table = code_table(
-                np.require(values, requirements="CW"),
+                kernel_ready(values),
                 self.columns_.level_counts[kept],
                 is_event,
                 merge_runs=rule.min_leaf == 1,

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from imbforest_core.limits import MAX_COLUMNS
 from imbforest_core.trees.coding import MAX_BINS
 from imbforest_core.trees.compiling import Array
 
-Table = pd.DataFrame | Array
+Table: TypeAlias = pd.DataFrame | Array
 Levels = tuple[str, ...] | None
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period"}
@@ -110,18 +109,17 @@ def _learn_levels(column: pd.Series) -> Levels:
 
 
 def _factorize(column: pd.Series) -> tuple[Array, list[str]]:
-    """The values present, as text; 1 and 1.0 agree, since one gap turns integers into floats."""
-    try:
-        places, uniques = pd.factorize(column)
-    except TypeError as error:
-        raise DataError(
-            f"Column {column.name!r} holds a value that is neither a number nor text ({error}). "
-            "Give each cell one plain value."
-        ) from error
-    return places, [
-        str(int(value)) if isinstance(value, Real) and float(value).is_integer() else str(value)
-        for value in uniques
-    ]
+    """Each row's place among the values present, and those values as text."""
+    if types.infer_dtype(column, skipna=True) == "mixed":
+        column = column.map(_text, na_action="ignore")
+    places, uniques = pd.factorize(column)
+    return places, [_text(value) for value in uniques]
+
+
+def _text(value: Any) -> str:
+    """1 and 1.0 agree, since one gap in a column turns its integers into floats."""
+    is_whole = isinstance(value, float | np.floating) and value.is_integer()
+    return str(int(value) if is_whole else value)
 
 
 def _level_numbers(column: pd.Series, levels: Sequence[str]) -> Array:

@@ -14,7 +14,7 @@ from imbforest_core.models.brf import BRFClassifier
 from imbforest_core.models.rfq import RFClassifier
 from imbforest_core.models.voting import scale_odds
 from imbforest_core.progress import stage, step
-from imbforest_core.trees.compiling import Array
+from imbforest_core.trees.compiling import Array, kernel_ready
 from imbforest_core.trees.permuting import shuffled_counts
 
 BLOCK_TREES = 20
@@ -83,7 +83,7 @@ def variable_importance(
 
 
 def _training_data(model: BaggedClassifier, X: Any, y: Any) -> Training:
-    values = np.require(model._encode(X), requirements="CW")
+    values = kernel_ready(model._encode(X))
     if len(model.classes_) > 2:
         raise DataError("Importance is for two classes. Fit one class against the rest.")
     groups = model.bag_.plan.sampling.groups
@@ -107,7 +107,7 @@ def bag_importance(model: BaggedClassifier, bag: Bag, training: Training) -> Arr
     single_trees = plain or isinstance(model, BRFClassifier)
     batches = shuffled_counts(
         bag.forest,
-        np.require(training.values, requirements="CW"),
+        kernel_ready(training.values),
         training.is_event,
         bag.plan.sampling,
         bag.seeds,

@@ -31,7 +31,8 @@ class RFQClassifier(BaggedClassifier):
 
     Attributes
     ----------
-    classes_, pos_label_, prevalence_, threshold_
+    classes_, pos_label_, prevalence_, threshold_ : with more than two classes there is no
+        `pos_label_` or `threshold_`, and `prevalence_` holds each class's share.
     oob_decision_function_ : like `predict_proba` for the training rows, each from the trees that
         did not draw it; NaN where there is none.
 

@@ -43,8 +43,8 @@ def code_table(
     def code(batch: slice) -> None:
         order = np.argsort(values[batch], axis=1)
         _code_columns(
-            values[batch], order, is_category[batch], is_event, merge_runs, codes[batch], bins[batch],
-            np.empty(MAX_BINS + 1, np.uint16),
+            values[batch], order, is_category[batch], is_event, merge_runs,
+            codes[batch], bins[batch], np.empty(MAX_BINS + 1, np.uint16),
         )  # fmt: skip
 
     run_batches(code, columns, rows * SORT_STEPS, threads)

@@ -12,14 +12,18 @@ from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
-# Numba's integers are machine words that mix freely with Python's, which no static type says.
 Word = Any
+"""A number in a kernel. There NumPy's and Python's mix freely, which no static type can say."""
 
+signed: Callable[[Any], Word] = np.int64
+"""Pass a constant as this: Numba compiles a helper again for each literal it is given."""
 unsigned: Callable[[Any], Word] = np.uint64
 """Index with this in a hot loop: Numba tests every signed index for wrapping from the end."""
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _ENGINE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
+# Entry points from Python and C are a good part of the time to compile, and a helper needs none.
+_NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -34,20 +38,23 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call, into their own code."""
-    compiler = njit(
-        error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
-    )
-    return cast(Function, compiler(function))
+    return cast(Function, njit(error_model="numpy", forceinline=True, **_NO_WRAPPERS)(function))
 
 
-@intrinsic
-def lowest_set_bit(_context: Any, word: Any) -> Any:
-    """The position of the lowest 1 in a word that is not 0: one machine instruction."""
+def kernel_ready(values: Array) -> Array:
+    """`values` contiguous and writeable, since any other layout would be compiled afresh."""
+    return np.require(values, requirements=["C", "W"])
 
+
+def _count_trailing_zeros(_context: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
 
     return word(word), emit
+
+
+lowest_set_bit: Any = intrinsic(_count_trailing_zeros)
+"""The position of the lowest 1 in a word that is not 0: one machine instruction."""
 
 
 @helper

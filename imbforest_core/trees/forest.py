@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imbforest_core.trees.compiling import Array
+from imbforest_core.trees.compiling import Array, kernel_ready
 from imbforest_core.trees.routing import UNIT, add_forest_scores, new_stack
 from imbforest_core.trees.threads import BATCH_STEPS, in_batches
 
@@ -56,7 +56,7 @@ class Forest:
         return Forest.join([self.part(tree, tree + 1) for tree in trees])
 
     def scores(self, values: Array, threads: int) -> Array:
-        """The mean over trees of the event share in each row's leaf; `values` is (columns, rows)."""
+        """The mean over trees of each row's leaf's event share; `values` is (columns, rows)."""
         return self.totals(values, threads) / (len(self) * UNIT)
 
     def totals(self, values: Array, threads: int) -> Array:
@@ -85,7 +85,7 @@ class Forest:
         totals = np.zeros(rows, np.int64)
         add_forest_scores(
             self.nodes, self.node_starts, self.sets, self.set_starts,
-            np.require(values, requirements="CW"), totals,
+            kernel_ready(values), totals,
             np.empty(rows, np.uint32), np.empty(rows + 1, np.uint32), new_stack(rows),
         )  # fmt: skip
         return totals

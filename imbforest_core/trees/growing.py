@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imbforest_core.trees.coding import MISSING, CodedTable
-from imbforest_core.trees.compiling import Array, Word, draw_below, helper, kernel, unsigned
+from imbforest_core.trees.compiling import Array, Word, draw_below, helper, kernel, signed, unsigned
 from imbforest_core.trees.routing import (
     CUT,
     LEAF,
@@ -103,14 +103,14 @@ def _grow_tree(
 ) -> Word:
     size = 0
     for row in range(len(work.weights)):
-        weight = np.int64(work.weights[row])
+        weight = signed(work.weights[row])
         work.rows[unsigned(size)] = row
         work.row_tallies[row] = weight + (weight << EVENT_SHIFT) * table.is_event[row]
         size += weight > 0
     for column in range(len(work.columns)):
         work.columns[column] = column
 
-    node_count, set_count, zero = 1, 0, np.int64(0)
+    node_count, set_count, zero = 1, 0, signed(0)
     height = push(work.stack, zero, zero, zero, size)
     while height:
         height -= 1
@@ -186,7 +186,7 @@ def _choose_split(
 def _write_set(
     bins: Bins, count: Word, taken: Word, levels: Word, node: Node, words: Array
 ) -> None:
-    """Send the bins from `taken` on to the right, and unlisted levels the way of `missing_right`."""
+    """Send the bins from `taken` on to the right, and unlisted levels as `missing_right` says."""
     node["kind"], unlisted_right = SET, node["missing_right"]
     for word in range((levels + 63) // 64):
         words[word] = ~unsigned(0) if unlisted_right else unsigned(0)
@@ -203,10 +203,10 @@ def _cut_between_values(table: CodedTable, node: Node, rows: Array, spare: Array
     """Partition `rows` at the node's bin, and move its cut midway between the two sides' values."""
     column, last_left = unsigned(node["column"]), int(node["value"])
     missing_code = MISSING if node["missing_right"] else -1
-    low, high, lefts, rights = -np.inf, np.inf, np.int64(0), 0
+    low, high, lefts, rights = -np.inf, np.inf, signed(0), 0
     for at in range(len(rows)):
         row = rows[at]
-        code, value = np.int64(table.codes[column, row]), table.values[column, row]
+        code, value = signed(table.codes[column, row]), table.values[column, row]
         right = (missing_code if code == MISSING else code) > last_left
         low = value if (not right) & (value > low) else low
         high = value if right & (value < high) else high

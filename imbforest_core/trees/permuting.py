@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imbforest_core.trees.compiling import Array, Word, draw_below, helper, kernel
+from imbforest_core.trees.compiling import Array, Word, draw_below, helper, kernel, signed
 from imbforest_core.trees.forest import TYPICAL_DEPTH, Forest
 from imbforest_core.trees.routing import LEAF, UNIT, goes_right, in_units
 from imbforest_core.trees.sampling import OUT_OF_BAG, Sampling, tree_weights
@@ -102,7 +102,7 @@ def _count_blocks(
             tree = block * size + slot
             _shuffle(weights[tree], states[tree : tree + 1], shuffles, slot)
         for row in range(len(is_event)):
-            total, trees, listed, first_walk = 0, 0, np.int64(0), walk + 1
+            total, trees, listed, first_walk = 0, 0, signed(0), walk + 1
             for slot in range(size):
                 if shuffles.places[slot, row] >= 0:
                     tree, walk = block * size + slot, walk + 1
@@ -158,10 +158,10 @@ def _walk(
     Only columns on the row's own path can change its score, so the cost does not grow with the
     number of columns. Gives the row's score and the new length of `changes.columns`.
     """
-    score = _descend(nodes, sets, values, row, np.int64(0), np.int64(-1), 0.0)
+    score = _descend(nodes, sets, values, row, signed(0), signed(-1), 0.0)
     node, size = nodes[0], shuffles.sizes[slot, 0]
     while node["kind"] != LEAF:
-        column = np.int64(node["column"])
+        column = signed(node["column"])
         right = goes_right(node, sets, values[column, row])
         at = shuffles.places[slot, row] + shuffles.shifts[slot, column]
         borrowed = values[column, shuffles.order[slot, at - size if at >= size else at]]
@@ -170,7 +170,7 @@ def _walk(
                 changes.columns[listed] = column
                 listed += 1
             changes.last_walk[column] = walk
-            other = np.int64(node["left"] + 1 - right)
+            other = signed(node["left"] + 1 - right)
             changes.amounts[column] += _descend(nodes, sets, values, row, other, column, borrowed)
             changes.amounts[column] -= score
         node = nodes[node["left"] + right]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from imbforest_core.trees.compiling import Array, Word, helper, kernel, unsigned
+from imbforest_core.trees.compiling import Array, Word, helper, kernel, signed, unsigned
 
 NODE = np.dtype(
     [("value", "f8"), ("left", "i4"), ("column", "i2"), ("kind", "u1"), ("missing_right", "?")]
@@ -24,7 +24,7 @@ Node = Any
 
 
 @helper
-def in_units(share: float) -> int:
+def in_units(share: Word) -> int:
     """Rounded up, so that a score that truly equals a threshold still reaches it."""
     return int(np.ceil(share * UNIT))
 
@@ -36,7 +36,7 @@ def in_set(sets: Array, first_word: Word, level: Word) -> bool:
 
 
 @helper
-def goes_right(node: Node, sets: Array, value: float) -> bool:
+def goes_right(node: Node, sets: Array, value: Word) -> bool:
     if value != value:
         return node["missing_right"]
     if node["kind"] == SET:
@@ -45,7 +45,7 @@ def goes_right(node: Node, sets: Array, value: float) -> bool:
 
 
 @helper
-def place(row: Word, right: bool, rows: Array, spare: Array, lefts: Word, rights: Word) -> Word:
+def place(row: Word, right: Word, rows: Array, spare: Array, lefts: Word, rights: Word) -> Word:
     """One step of a stable partition; gives the new `lefts` and `rights`.
 
     The row is written to both sides and only one side moves on, which avoids a branch that the
@@ -109,13 +109,13 @@ def add_tree_scores(
 
     The rows go down together, a node at a time, so each pass reads one column in order.
     """
-    height = push(stack, np.int64(0), np.int64(0), np.int64(0), count)
+    height = push(stack, signed(0), signed(0), signed(0), count)
     while height:
         height -= 1
         node, start, end = nodes[stack[height, 0]], stack[height, 1], stack[height, 2]
         if node["kind"] != LEAF:
             middle = partition(node, sets, values, rows, start, end, spare)
-            left = np.int64(node["left"])
+            left = signed(node["left"])
             height = push(stack, height, left + 1, middle, end)
             height = push(stack, height, left, start, middle)
         elif node["value"] > 0:

@@ -81,17 +81,17 @@ def draw_rows(sampling: Sampling, state: Array, weights: Array, spare: Array) ->
     for stratum in range(len(draws)):
         size = 0
         for place in range(bounds[stratum], bounds[stratum + 1]):
-            row = pool[unsigned(place)]
+            member = pool[unsigned(place)]
             if len(groups):
-                if weights[row] == OUT_OF_BAG:
+                if weights[member] == OUT_OF_BAG:
                     continue
-                weights[row] = WITHHELD
-            spare[unsigned(size)] = row
+                weights[member] = WITHHELD
+            spare[unsigned(size)] = member
             size += 1
         for _ in range(draws[stratum] if size else 0):
             pick = unsigned(draw_below(state, size))
-            row = spare[pick]
-            weights[row] = max(weights[row], 0) + 1
+            member = spare[pick]
+            weights[member] = 1 if weights[member] == WITHHELD else weights[member] + 1
             if not replace:
                 size -= 1
                 spare[pick] = spare[size]

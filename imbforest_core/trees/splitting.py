@@ -153,8 +153,8 @@ def best_cut(
             # saves a division for every cut.
             excess = left_events * weight - events * left_weight
             gain, scale = excess * excess, left_weight * right_weight
-        if gain > best * scale and min(left_weight, right_weight) >= rule.min_leaf:
-            if gain / scale > best:
-                best, best_count, best_left = gain / scale, taken, left
+        promising = gain > best * scale and min(left_weight, right_weight) >= rule.min_leaf
+        if promising and gain / scale > best:
+            best, best_count, best_left = gain / scale, taken, left
         left += tallies[taken] if taken < count else 0
     return best, best_count, best_left

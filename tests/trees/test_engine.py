@@ -1,0 +1,186 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from sklearn.tree import DecisionTreeClassifier
+
+from imbforest_core.progress import Cancelled, watch
+from imbforest_core.trees.coding import MAX_BINS, code_table
+from imbforest_core.trees.routing import CUT, LEAF
+from imbforest_core.trees.sampling import bootstrap, by_class, subsample, tree_weights
+from imbforest_core.trees.splitting import SplitRule
+from tests.trees import twin
+
+
+def same_forest(first, second):
+    return first.nodes.tobytes() == second.nodes.tobytes() and np.array_equal(
+        first.sets, second.sets
+    )
+
+
+def check_node(tree, place, values, levels, is_event, weights, rule):
+    node = tree.nodes[place]
+    pure = is_event.all() or not is_event.any()
+    best = None if pure else twin.best_merit(values, levels, is_event, weights, rule)
+    if node["kind"] == LEAF:
+        assert best is None
+        assert node["value"] == weights[is_event].sum() / weights.sum()
+        return
+    column = values[node["column"]]
+    right = np.array([twin.goes_right(tree, node, value) for value in column])
+    assert twin.merit(right, is_event, weights, rule.hellinger) == pytest.approx(best, abs=1e-7)
+    if node["kind"] == CUT and np.isfinite(node["value"]):
+        assert node["value"] == pytest.approx(
+            (np.nanmax(column[~right]) + np.nanmin(column[right])) / 2
+        )
+    if not np.isnan(column).any():
+        assert node["missing_right"] == (weights[right].sum() > weights[~right].sum())
+    for child, side in enumerate([~right, right]):
+        assert weights[side].sum() >= rule.min_leaf
+        parts = values[:, side], levels, is_event[side], weights[side]
+        check_node(tree, node["left"] + child, *parts, rule)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("hellinger", [False, True])
+@pytest.mark.parametrize("min_leaf", [1, 4])
+def test_every_split_is_the_best_that_brute_force_finds(seed, hellinger, min_leaf):
+    values, levels, is_event = twin.random_table(seed)
+    if min_leaf > 1:
+        # Ordering categories by rate is exact only when any child size is allowed.
+        levels = np.zeros_like(levels)
+    rule = SplitRule(len(values), min_leaf, hellinger)
+    grown, seeds = twin.grow(values, levels, is_event, rule, trees=2)
+    for number, weights in enumerate(tree_weights(bootstrap(len(is_event)), seeds)):
+        drawn, tree = weights > 0, grown.forest.part(number, number + 1)
+        check_node(tree, 0, values[:, drawn], levels, is_event[drawn], weights[drawn], rule)
+
+
+@pytest.mark.parametrize("min_leaf", [1, 5])
+def test_scores_and_out_of_bag_figures_match_a_row_by_row_walk(min_leaf):
+    values, levels, is_event = twin.random_table(1, rows=150)
+    sampling = by_class(is_event, 20, 50)
+    grown, seeds = twin.grow(values, levels, is_event, SplitRule(2, min_leaf, False), 12, sampling)
+    scores, left_out = twin.tree_scores(grown.forest, values), tree_weights(sampling, seeds) == 0
+    assert grown.oob_scores == pytest.approx(
+        (scores * left_out).sum(0) / left_out.sum(0), abs=1e-10
+    )
+    wrong = ((scores >= 0.5) != is_event) & left_out
+    assert grown.oob_errors == pytest.approx(wrong.sum(1) / left_out.sum(1))
+    new = twin.random_table(2)[0]
+    new[0, ::3] = np.nan
+    expected = twin.tree_scores(grown.forest, new).mean(axis=0)
+    assert grown.forest.scores(new, 1) == pytest.approx(expected, abs=1e-10)
+
+
+def test_a_tree_on_one_column_is_scikit_learns():
+    rng = np.random.default_rng(0)
+    values = rng.integers(3000, size=(1, 2000)).astype(float)
+    is_event = rng.random(2000) < values[0] / 10_000
+    grown, seeds = twin.grow(values, np.zeros(1), is_event, SplitRule(1, 1, False), trees=1)
+    weights = tree_weights(bootstrap(2000), seeds)[0]
+    theirs = DecisionTreeClassifier().fit(values.T, is_event, sample_weight=weights)
+    grid = np.arange(0, 3000, 0.25)[None]
+    assert grown.forest.scores(grid, 1) == pytest.approx(theirs.predict_proba(grid.T)[:, 1])
+
+
+@pytest.mark.parametrize("hellinger", [False, True])
+def test_every_search_strategy_grows_the_same_forest(hellinger):
+    table = twin.random_table(3, rows=6000)
+    first, *others = [
+        twin.grow(*table, SplitRule(2, 1, hellinger, ratio), merge_runs=merge)[0].forest
+        for ratio in (0.0, 2.0, np.inf)
+        for merge in (False, True)
+    ]
+    assert all(same_forest(first, other) for other in others)
+
+
+def test_threads_and_concurrent_fits_change_nothing():
+    table = twin.random_table(4, rows=3000)
+
+    def fit(threads):
+        return twin.grow(*table, SplitRule(2, 3, False), trees=150, threads=threads)[0]
+
+    with ThreadPoolExecutor(3) as pool:
+        first, *others = pool.map(fit, [1, 2, 7])
+    for other in others:
+        assert same_forest(first.forest, other.forest)
+        assert np.array_equal(first.oob_scores, other.oob_scores)
+    many = np.tile(table[0], 7)
+    scores = first.forest.scores(many, 1)
+    assert np.array_equal(scores, first.forest.scores(many, 5))
+    alone = [first.forest.scores(many[:, [row]], 2)[0] for row in range(0, 21_000, 700)]
+    assert np.array_equal(alone, scores[::700])
+
+
+def test_a_column_is_exact_to_4096_values_and_stays_fine_in_the_tails():
+    def codes(size):
+        values = np.arange(size, dtype=float)[None]
+        table = code_table(values, np.zeros(1), np.zeros(size, bool), merge_runs=False, threads=1)
+        return table.codes[0]
+
+    assert np.array_equal(codes(MAX_BINS), np.arange(MAX_BINS))
+    assert codes(MAX_BINS + 1).max() < MAX_BINS
+    shared = codes(300_000)
+    assert shared.max() < MAX_BINS and set(np.diff(shared)) == {0, 1}
+    assert len(set(shared[:8])) == len(set(shared[-8:])) == 8
+
+
+@pytest.mark.parametrize("low", [1.0, 1 + 2**-52, -1.7e308, 1.7e308, 0.0, 1.7e15])
+def test_neighbouring_floats_are_told_apart(low):
+    values = np.array([[low, np.nextafter(low, np.inf)] * 20])
+    is_event = np.array([False, True] * 20)
+    grown, _ = twin.grow(values, np.zeros(1), is_event, SplitRule(1, 1, False))
+    assert np.array_equal(grown.forest.scores(values, 1), is_event)
+
+
+def test_hundreds_of_levels_split_as_one_set():
+    rng = np.random.default_rng(0)
+    values = np.repeat(np.arange(300.0), 30)[None]
+    is_event = np.isin(values[0], rng.choice(300, 40, replace=False))
+    grown, _ = twin.grow(values, np.array([300]), is_event, SplitRule(1, 1, False))
+    assert np.diff(grown.forest.node_starts).tolist() == [3, 3, 3]
+    assert np.array_equal(grown.forest.scores(values, 1), is_event)
+
+
+def test_columns_that_cannot_split_do_not_end_a_branch():
+    values = np.zeros((30, 100))
+    values[17] = np.arange(100)
+    grown, _ = twin.grow(values, np.zeros(30), values[17] > 80, SplitRule(1, 1, False), trees=20)
+    assert set(grown.forest.nodes["value"][grown.forest.nodes["kind"] == LEAF]) == {0, 1}
+
+
+def test_each_sampling_draws_what_it_says():
+    seeds, is_event = np.arange(400, dtype=np.uint64), np.arange(200) % 10 == 0
+    weights = tree_weights(bootstrap(200), seeds)
+    assert set(weights.sum(axis=1)) == {200}
+    assert np.mean(weights == 0) == pytest.approx((1 - 1 / 200) ** 200, abs=0.005)
+    assert np.abs(weights.mean(axis=0) - 1).max() < 0.2
+    weights = tree_weights(by_class(is_event, 20, 35), seeds)
+    assert set(weights[:, is_event].sum(axis=1)) == {20}
+    assert set(weights[:, ~is_event].sum(axis=1)) == {35}
+    weights = tree_weights(subsample(200, 180), seeds)
+    assert set(weights.ravel()) == {0, 1} and set(weights.sum(axis=1)) == {180}
+    assert np.abs(weights.mean(axis=0) - 0.9).max() < 0.06
+
+
+def test_a_group_is_out_of_bag_whole_or_not_at_all():
+    seeds, is_event = np.arange(50, dtype=np.uint64), np.arange(200) % 7 == 0
+    groups = np.arange(200) // 4
+    for sampling in (bootstrap(200, groups), by_class(is_event, 20, 20, groups)):
+        left_out = (tree_weights(sampling, seeds) == 0).reshape(50, 50, 4)
+        assert np.array_equal(left_out.all(axis=2), left_out.any(axis=2))
+        assert left_out.mean() == pytest.approx(0.364, abs=0.03)
+
+
+def test_a_watcher_sees_progress_and_can_cancel():
+    table, seen = twin.random_table(0, rows=3000), []
+
+    def watcher(done, _message):
+        seen.append(done)
+        if 0.2 < done < 1:
+            raise Cancelled
+
+    with watch(watcher), pytest.raises(Cancelled):
+        twin.grow(*table, SplitRule(2, 1, False), trees=5000, threads=2)
+    assert seen[-1] < 0.6
