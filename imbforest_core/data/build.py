@@ -1,31 +1,235 @@
 """From a table and the user's choices to a Dataset."""
 
 import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from imbforest_core.data.dataset import Dataset
+from imbforest_core.data import checks
+from imbforest_core.data.cells import case_variants, find_name, is_text, read_labels
+from imbforest_core.data.columns import Column, Role
+from imbforest_core.data.dataset import ColumnSummary, Dataset
+from imbforest_core.data.formats.typed import read_frame
+from imbforest_core.data.matching import match_table
+from imbforest_core.data.outcome import Outcome, read_outcome, suggest_outcome
+from imbforest_core.data.schema import ColumnSchema, Schema
+from imbforest_core.data.table import Table
+from imbforest_core.data.wording import counted, joined, quoted
+from imbforest_core.errors import DataError
+
+Typed = NDArray[np.float64] | pd.Categorical
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has decided about a table. Whatever is left open is suggested."""
+
+    outcome: str | None = None
+    event: str | None = None
+    """A class of the outcome, or a cut-off such as `>=7.5`."""
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    merge_case: frozenset[str] = frozenset()
+    """Predictors in whose labels letter case does not count."""
+    left_out: tuple[str, ...] = ()
+    """Classes, such as "unknown", whose rows count as having no outcome."""
+    group: str | None = None
+    all_classes: bool = False
+
+
+def build_dataset(table: Table, choices: Choices, test: Table | None = None) -> Dataset:
+    """Settle the outcome, the event and each column's role, and look for trouble."""
+    name = suggest_outcome(table) if choices.outcome is None else choices.outcome
+    name = table.find(name, "to use as the outcome")
+    outcome = read_outcome(table.columns[name], choices.event, choices.left_out)
+    kept = np.flatnonzero(pd.notna(outcome.labels))
+    group = table.find(choices.group, "to group by") if choices.group else None
+    if group == name:
+        raise DataError(f"{quoted(name)} cannot be both outcome and group. Choose another group.")
+    typed, summaries = _type_columns(table, choices, name, group, kept)
+    typed[name] = outcome.labels[kept]
+    frame = pd.DataFrame({column: typed[column] for column in table.cells})
+    schema = _schema(table, frame, summaries, name, outcome, choices)
+    all_classes = choices.all_classes and len(outcome.labels.categories) > 2
+    dataset = Dataset(
+        name=table.name,
+        key=_digest(table.digest, table.options, schema, group, all_classes),
+        X=frame[[column.name for column in schema.predictors]],
+        y=(frame[name] == outcome.event).to_numpy(),
+        labels=frame[name],
+        outcome=name,
+        event=outcome.event,
+        table=frame,
+        row_numbers=kept + 1,
+        schema=schema,
+        groups=_group_codes(table.columns[group], kept) if group else None,
+        group_column=group,
+        all_classes=all_classes,
+        rows_without_outcome=table.rows - len(kept),
+        columns=summaries,
+        file_digest=table.digest,
+    )
+    found = checks.find_warnings(dataset, table.columns)
+    dataset = replace(dataset, warnings=(*table.reading.warnings, *outcome.notices, *found))
+    return dataset if test is None else _with_test(dataset, table, test)
 
 
 def dataset_from_frame(
     frame: pd.DataFrame, outcome: str, event: object = None, *, name: str
 ) -> Dataset:
-    """A Dataset from a frame made in code. Every other column is a predictor."""
-    numeric = [c for c in frame if pd.api.types.is_numeric_dtype(frame[c])]
-    table = frame.astype({c: "float64" if c in numeric else "category" for c in frame})
-    table = table.reset_index(drop=True)
-    labels = frame[outcome].astype(str).astype("category").reset_index(drop=True)
-    event = str(labels.value_counts().idxmin() if event is None else event)
-    content = pd.util.hash_pandas_object(table).to_numpy().tobytes()
-    return Dataset(
-        name=name,
-        key=hashlib.sha256(content + repr((list(frame), outcome, event)).encode()).hexdigest(),
-        X=table.drop(columns=outcome),
-        y=(labels == event).to_numpy(),
-        labels=labels,
-        outcome=outcome,
-        event=event,
-        table=table,
-        row_numbers=np.arange(1, len(table) + 1),
+    """A Dataset from a frame made in code. Every other column is a predictor, of its own type.
+
+    >>> frame = pd.DataFrame({"dose": [1, 2, 3], "reaction": ["none", "none", "rash"]})
+    >>> dataset_from_frame(frame, "reaction", name="trial").event
+    'rash'
+    """
+    table = read_frame(frame)
+    digest = _digest(list(table.cells), checks.row_hashes(frame).tobytes())
+    roles: dict[str, Role] = {
+        column: "categorical" if is_text(cells) or column in table.categorical else "numeric"
+        for column, cells in table.cells.items()
+    }
+    choices = Choices(outcome, None if event is None else str(event), roles)
+    return build_dataset(replace(table, name=name, digest=digest), choices)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def _type_columns(
+    table: Table, choices: Choices, outcome: str, group: str | None, kept: NDArray[np.intp]
+) -> tuple[dict[str, Typed], tuple[ColumnSummary, ...]]:
+    roles = {table.find(name, "to give a role"): role for name, role in choices.roles.items()}
+    typed, summaries = {}, []
+    for name, column in table.columns.items():
+        if name == outcome:
+            continue
+        role = "ignored" if name == group else roles.get(name, column.role)
+        reason = "the group column" if name == group else column.reason_to_ignore or "by choice"
+        values: Typed
+        variants: tuple[str, ...] = ()
+        if role == "numeric" or (role == "ignored" and column.is_numeric):
+            values, notices = column.numbers.values[kept], column.numbers.notices
+        else:
+            merged = name in choices.merge_case
+            labels = read_labels(column.cells, merge_case=True) if merged else column.labels
+            values = labels if len(kept) == len(labels) else labels[kept].remove_unused_categories()
+            notices = ()
+            if role == "categorical":
+                variants = tuple(chain.from_iterable(case_variants(values.categories)))
+        typed[name] = values
+        summaries.append(
+            ColumnSummary(
+                name=name,
+                role=role,
+                missing=int(pd.isna(values).sum()),
+                reason=reason if role == "ignored" else "",
+                notices=notices,
+                case_variants=variants,
+                repeating_id=column.is_named_as_id
+                and len(column.labels.categories) < column.filled,
+            )
+        )
+    return typed, tuple(summaries)
+
+
+def _schema(
+    table: Table,
+    frame: pd.DataFrame,
+    summaries: tuple[ColumnSummary, ...],
+    name: str,
+    outcome: Outcome,
+    choices: Choices,
+) -> Schema:
+    def describe(column: str, numeric: bool) -> ColumnSchema:
+        if not numeric:
+            return ColumnSchema(column, tuple(frame[column].cat.categories))
+        numbers = table.columns[column].numbers
+        return ColumnSchema(column, None, numbers.decimal, numbers.unit)
+
+    used = [column for column in summaries if column.role != "ignored"]
+    if all(column.missing == len(frame) for column in used):
+        reasons = joined(f"{quoted(c.name)} ({c.reason or 'no values'})" for c in summaries)
+        raise DataError(
+            f"No column is left to predict {quoted(name)} from"
+            f"{f': {reasons} cannot serve' if summaries else ''}. Give a column the role numeric "
+            "or categorical, add one, or check how the file was read."
+        )
+    return Schema(
+        predictors=tuple(describe(column.name, column.role == "numeric") for column in used),
+        outcome=describe(name, outcome.cutoff is not None),
+        event=outcome.event,
+        left_out=() if outcome.cutoff else choices.left_out,
     )
+
+
+def _group_codes(column: Column, kept: NDArray[np.intp]) -> NDArray[np.int64]:
+    """From the text, since long identifiers lose digits as numbers. A blank is a group of one."""
+    codes = column.labels.codes[kept].astype(np.int64)
+    blank = codes < 0
+    codes[blank] = -1 - np.arange(blank.sum())
+    groups = pd.factorize(codes)[0].astype(np.int64)
+    if blank.all() or groups.max() == 0:
+        raise DataError(
+            f"{quoted(column.name)} does not tell any rows apart, so it cannot be the group column."
+            " Choose one that identifies each patient."
+        )
+    return groups
+
+
+def _with_test(dataset: Dataset, training: Table, table: Table) -> Dataset:
+    matched = match_table(dataset.schema, table, outcome_required=True)
+    if matched.labels is None or matched.y is None:
+        raise DataError(
+            f"No row of the test file has an outcome in {quoted(dataset.outcome)}. "
+            "Fill it in, or score the file instead of testing on it."
+        )
+    X = matched.X[matched.has_outcome].reset_index(drop=True)
+    key = _digest(dataset.key, table.digest, table.options)
+    test = Dataset(
+        name=table.name,
+        key=_digest(key, "test"),
+        X=X,
+        y=matched.y,
+        labels=matched.labels,
+        outcome=dataset.outcome,
+        event=dataset.event,
+        table=pd.concat([X, matched.labels], axis="columns"),
+        row_numbers=np.flatnonzero(matched.has_outcome) + 1,
+        schema=dataset.schema,
+        all_classes=dataset.all_classes,
+        rows_without_outcome=table.rows - len(X),
+        warnings=matched.notices,
+        file_digest=table.digest,
+    )
+    notices = (*matched.notices, *_test_warnings(dataset, test, training, table))
+    warnings = (*dataset.warnings, *(f"Test file: {notice}" for notice in notices))
+    return replace(dataset, key=key, test=test, warnings=warnings)
+
+
+def _test_warnings(dataset: Dataset, test: Dataset, training: Table, table: Table) -> Iterator[str]:
+    if test.rows_without_outcome:
+        yield f"Left out {counted(test.rows_without_outcome, 'row')} with no outcome."
+    if test.events == 0:
+        yield "It has no events, so sensitivity (TPR) and the G-mean are undefined."
+    elif test.events == test.rows:
+        yield "It has only events, so specificity (TNR) and the G-mean are undefined."
+    elif test.events < checks.FEW_EVENTS:
+        yield f"It has only {counted(test.events, 'event')}, so results on it are rough."
+    if copies := checks.copied_rows(dataset, test, training.columns):
+        yield (
+            f"{copies:,} of its {test.rows:,} rows are also in the training data, which makes "
+            "results too good. Remove them from one file."
+        )
+    group = dataset.group_column
+    if group and (there := find_name(group, table.cells)):
+        theirs = read_labels(table.cells[there]).categories
+        if shared := len(theirs.intersection(training.columns[group].labels.categories)):
+            yield (
+                f"It shares {counted(shared, 'value')} of {quoted(group)} with the training data, "
+                "which makes results too good. Keep each patient in one file."
+            )

@@ -6,6 +6,26 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from imbforest_core.data.columns import Role
+from imbforest_core.data.schema import Schema
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """What became of one column of the file."""
+
+    name: str
+    role: Role
+    missing: int
+    """Among the rows that have an outcome."""
+    reason: str = ""
+    """Why it is ignored."""
+    notices: tuple[str, ...] = ()
+    """Its odd cells, and what was done with them."""
+    case_variants: tuple[str, ...] = ()
+    """Labels that differ only in letter case and were kept apart."""
+    repeating_id: bool = False
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -26,6 +46,8 @@ class Dataset:
     """Every column of the file, typed like `X`, ignored ones too."""
     row_numbers: NDArray[np.int64]
     """Each row's place among the file's data rows, from 1."""
+    schema: Schema
+    """How the predictors and the outcome were read."""
     groups: NDArray[np.int64] | None = None
     """Codes from 0 for rows that must stay together, such as one patient's."""
     group_column: str | None = None
@@ -35,6 +57,10 @@ class Dataset:
     """Model every class of `labels` where a page can, not the event against the rest."""
     rows_without_outcome: int = 0
     warnings: tuple[str, ...] = ()
+    columns: tuple[ColumnSummary, ...] = ()
+    """Every column but the outcome, in the file's order."""
+    file_digest: str = ""
+    """SHA-256 of the file's bytes."""
 
     @property
     def rows(self) -> int:
@@ -50,4 +76,5 @@ class Dataset:
 
     @property
     def imbalance_ratio(self) -> float:
-        return (self.rows - self.events) / self.events
+        """Undefined (NaN) for a test file that has no events."""
+        return (self.rows - self.events) / self.events if self.events else float("nan")

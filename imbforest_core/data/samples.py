@@ -4,11 +4,11 @@ import tomllib
 from dataclasses import dataclass, replace
 from functools import cache
 
-import pandas as pd
-
-from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.data.build import Choices, build_dataset
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.locations import app_directory
+from imbforest_core.data.read import read_path
+from imbforest_core.data.table import Table
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,15 @@ DEFAULT_SAMPLE = "flchain"
 
 
 @cache
+def sample_source(key: str) -> tuple[Table, Choices, Table | None]:
+    """What the sample is built from: its table, the catalogue's choices and its test table."""
+    sample = SAMPLES[key]
+    table = replace(read_path(_FOLDER / f"{key}.csv"), name=sample.title)
+    test = read_path(_FOLDER / sample.test) if sample.test else None
+    return table, Choices(sample.outcome, sample.event), test
+
+
+@cache
 def load_sample(key: str) -> Dataset:
     """The sample as the catalogue describes it. It is shared, so never change it in place."""
-    sample = SAMPLES[key]
-
-    def load(file: str) -> Dataset:
-        frame = pd.read_csv(_FOLDER / file)
-        return dataset_from_frame(frame, sample.outcome, sample.event, name=sample.title)
-
-    return replace(load(f"{key}.csv"), test=load(sample.test) if sample.test else None)
+    return build_dataset(*sample_source(key))

@@ -1,0 +1,87 @@
+"""The arguments that name a table and say how to read it, shared by the commands."""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from imbforest_core.data.build import Choices, build_dataset
+from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.formats.delimited import DELIMITERS
+from imbforest_core.data.read import read_path
+from imbforest_core.data.table import ReadOptions, Table
+from imbforest_core.data.wording import quoted
+
+_DELIMITER_BY_NAME = {name: delimiter for delimiter, name in DELIMITERS.items()}
+_MARK_BY_NAME = {"point": ".", "comma": ","}
+
+
+def add_table_arguments(parser: argparse.ArgumentParser) -> None:
+    """FILE, what to predict from what, and how to read it."""
+    parser.add_argument("file", metavar="FILE", type=Path, help="the table")
+    add = parser.add_argument
+    add("--outcome", metavar="COL", help="the column to predict (default: the likeliest)")
+    add(
+        "--event",
+        metavar="LABEL",
+        help="the class to find (default: the rarest), or a cut-off such as '>=7.5'",
+    )
+    add("--group", metavar="COL", help="keep rows that share this column's value together")
+    add(
+        "--ignore",
+        metavar="COL",
+        action="append",
+        default=[],
+        help="do not predict from this column (may be repeated)",
+    )
+    add_reading_arguments(parser)
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
+    """The overrules of how a file is read, for `load_table`."""
+    add = parser.add_argument_group(
+        "how the file is read (default: found from the file)"
+    ).add_argument
+    add("--sheet", metavar="S", help="the workbook's sheet")
+    add("--header-row", metavar="N", type=int, help="the row of column names; 0 for none")
+    add("--delimiter", choices=list(_DELIMITER_BY_NAME), help="what separates the columns")
+    add("--decimal", choices=list(_MARK_BY_NAME), help="the decimal mark")
+    add("--encoding", metavar="NAME", help="the text encoding, such as cp1250")
+
+
+def _options(args: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(
+        sheet=args.sheet,
+        encoding=args.encoding,
+        delimiter=_DELIMITER_BY_NAME.get(args.delimiter),
+        decimal=_MARK_BY_NAME.get(args.decimal),
+        header_row=args.header_row,
+    )
+
+
+def load_table(args: argparse.Namespace, path: str | Path | None = None) -> Table:
+    """The table at `path`, or else at FILE."""
+    return read_path(path or args.file, _options(args))
+
+
+def load_dataset(
+    args: argparse.Namespace, path: str | Path | None = None, test: str | Path | None = None
+) -> Dataset:
+    """The Dataset at `path`, or else at FILE, with its test file. Warnings go to standard error."""
+    return dataset_of(load_table(args, path), args, test)
+
+
+def dataset_of(table: Table, args: argparse.Namespace, test: str | Path | None = None) -> Dataset:
+    choices = Choices(
+        args.outcome, args.event, dict.fromkeys(args.ignore, "ignored"), group=args.group
+    )
+    # The overrules were given for FILE; a test file may have been saved in another way.
+    dataset = build_dataset(table, choices, read_path(test) if test else None)
+    if args.outcome is None:
+        guess = (
+            f"No outcome was named, so {quoted(dataset.outcome)} was taken. Set --outcome if not."
+        )
+        dataset = replace(dataset, warnings=(guess, *dataset.warnings))
+    for warning in dataset.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    return dataset

@@ -1,0 +1,123 @@
+"""What a cell says as text: missing, or a label. The work is done on distinct values only."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+TEXT = pa.large_string()
+# "None" and "-" are absent on purpose: they are labels, as in "no complication" and "negative".
+MISSING = frozenset(
+    {"", "?", ".", "NA", "na", "N/A", "n/a", "N/a", "n.a.", "<NA>", "NaN", "nan", "NAN", "NaT"}
+    | {"NULL", "Null", "null", "<null>", "\\N"}
+    | {"#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"}
+)
+_MISSING = pa.array(sorted(MISSING), TEXT)
+_PADDING = " \t\r\n\0\u00a0\u202f\u200b\ufeff\x1a"
+_NOTHING = pa.scalar(None, TEXT)
+# Letter case never tells two of these apart, whereas it does tell genotype Aa from aa.
+_CASELESS_WORDS = frozenset({"yes", "no", "true", "false"})
+
+
+def is_text(cells: pa.Array) -> bool:
+    return bool(cells.type == TEXT)
+
+
+def flags(mask: pa.Array) -> NDArray[np.bool_]:
+    return np.asarray(mask.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def matches(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    return flags(pc.match_substring_regex(cells, pattern))
+
+
+def trimmed(cells: pa.Array) -> pa.Array:
+    return pc.utf8_trim(cells, _PADDING)
+
+
+def present(cells: pa.Array) -> pa.Array:
+    """Trimmed text, with null for every way of writing "missing"."""
+    text = trimmed(cells if is_text(cells) else cells.cast(TEXT))
+    return pc.if_else(pc.is_in(text, _MISSING), _NOTHING, text)
+
+
+def distinct(cells: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
+    """The distinct values, and each row's place among them (-1 for null)."""
+    encoded = cells.dictionary_encode()
+    return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+
+
+def rewrite_non_ascii(cells: pa.Array, rewrite: Callable[[str], str]) -> pa.Array:
+    special = pc.invert(pc.string_is_ascii(cells))
+    rewritten = [rewrite(cell) for cell in cells.filter(special).to_pylist()]
+    return pc.replace_with_mask(cells, special, pa.array(rewritten, TEXT)) if rewritten else cells
+
+
+def tidy(text: str) -> str:
+    """One spelling for texts that look alike: composed accents and single plain spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).strip(_PADDING).split())
+
+
+def find_name(wanted: str, names: Iterable[str]) -> str | None:
+    """The name equal to `wanted`, or else the only one that differs in case and spacing alone.
+
+    >>> find_name("blood pressure", ["age", "Blood_Pressure"])
+    'Blood_Pressure'
+    """
+
+    def loose(name: str) -> str:
+        return re.sub(r"[\s_]+", "", tidy(name)).casefold()
+
+    candidates = list(names)
+    if wanted in candidates:
+        return wanted
+    alike = [name for name in candidates if loose(name) == loose(wanted)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def case_variants(labels: Iterable[str]) -> list[list[str]]:
+    """The sets of labels that differ only in letter case."""
+    spellings = defaultdict(list)
+    for label in labels:
+        spellings[label.casefold()].append(label)
+    return [variants for variants in spellings.values() if len(variants) > 1]
+
+
+def read_labels(cells: pa.Array, *, merge_case: bool = False) -> pd.Categorical:
+    """Cells as labels. Stray spaces never count, `1.0` is `1`, and `YES` is `Yes`.
+
+    With `merge_case`, letter case counts in no label. The commonest spelling is the one kept.
+    """
+    spellings, rows = distinct(present(cells))
+    spellings = rewrite_non_ascii(spellings, tidy)
+    spellings = pc.replace_substring_regex(spellings, r"\s\s+|[\t\r\n]", " ")
+    spellings = pc.replace_substring_regex(spellings, r"^(-?\d+)(\.0+|,00?)$", r"\1")
+    if pc.count_distinct(pc.utf8_lower(spellings)).as_py() < len(spellings):
+        counts = np.bincount(rows[rows >= 0], minlength=len(spellings))
+        spellings = _commonest_spellings(spellings.to_pylist(), counts, merge_case)
+    levels = _in_order(spellings.unique())
+    codes = np.append(pc.index_in(spellings, levels).to_numpy(), -1)[rows]
+    return pd.Categorical.from_codes(codes, pd.Index(levels.to_pandas(), dtype="str"))
+
+
+def _commonest_spellings(spellings: list[str], counts: NDArray, merge_case: bool) -> pa.Array:
+    keys = [
+        text.casefold() if merge_case or text.casefold() in _CASELESS_WORDS else text
+        for text in spellings
+    ]
+    ranked = sorted(zip(counts.tolist(), spellings, keys, strict=True))
+    commonest = {key: spelling for _, spelling, key in ranked}
+    return pa.array([commonest[key] for key in keys], TEXT)
+
+
+def _in_order(levels: pa.Array) -> pa.Array:
+    levels = levels.sort()
+    if matches(levels, r"^-?\d+(\.\d+)?$").all():
+        return levels.take(pc.sort_indices(levels.cast(pa.float64())))
+    return levels

@@ -1,0 +1,165 @@
+"""Warnings about tables that would give a believable wrong answer."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imbforest_core.data.columns import Column
+from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.outcome import describe_rest
+from imbforest_core.data.wording import counted, listed, quoted
+
+FEW_EVENTS = 20
+_DUPLICATE_SHARE = 0.05
+_MANY_CATEGORIES = 60
+_FEW_VALUES = 20
+_MOST_NAMED = 10
+
+
+def find_warnings(dataset: Dataset, columns: Mapping[str, Column]) -> Iterator[str]:
+    predictors = [columns[name] for name in dataset.X]
+    yield from _about_the_outcome(dataset)
+    yield from _about_giveaways(dataset, predictors)
+    yield from _about_row_order(predictors)
+    yield from _about_repeated_rows(dataset, predictors)
+    yield from _about_cells(dataset)
+
+
+def _about_the_outcome(dataset: Dataset) -> Iterator[str]:
+    if dataset.rows_without_outcome:
+        yield (
+            f"Left out {counted(dataset.rows_without_outcome, 'row')} with no outcome in "
+            f"{quoted(dataset.outcome)}. If a blank means “no event”, fill it in."
+        )
+    if len(dataset.labels.cat.categories) > 2 and not dataset.all_classes:
+        yield describe_rest(dataset.labels, dataset.outcome, dataset.event)
+    if dataset.events < FEW_EVENTS:
+        yield (
+            f"Only {counted(dataset.events, 'event')}: each one moves sensitivity by "
+            f"{100 / dataset.events:.0f} points, so every result is rough. Add data if you can."
+        )
+    if dataset.prevalence > 0.5:
+        yield (
+            f"The event {quoted(dataset.event)} is in most rows ({dataset.prevalence:.0%}). These "
+            "methods are for a rare event; check that the right class is chosen."
+        )
+
+
+def _about_giveaways(dataset: Dataset, predictors: list[Column]) -> Iterator[str]:
+    if min(dataset.events, dataset.rows - dataset.events) < 3:
+        return  # Some column would part so few rows from the others by chance.
+    names = [c.name for c in predictors if _gives_away(dataset.X[c.name], c.distinct, dataset.y)]
+    if names:
+        yield (
+            f"The outcome is nearly given away by {listed(names, _MOST_NAMED)}"
+            f"{', each' if len(names) > 1 else ''} alone. That is fine for a very strong predictor,"
+            " but ignore any column recorded after the outcome or derived from it."
+        )
+
+
+def _gives_away(column: pd.Series, distinct: int, y: NDArray[np.bool_]) -> bool:
+    """Whether one cut on the column, or its being missing, all but reproduces the outcome."""
+    if column.dtype == "category":
+        rankings = [_rate_among_the_others(column.cat.codes.to_numpy() + 1, y)]
+    elif distinct <= _FEW_VALUES:
+        rankings = [_rate_among_the_others(np.unique(column, return_inverse=True)[1], y)]
+    else:
+        values = column.to_numpy()
+        missing = np.isnan(values)
+        ends = (-np.inf, np.inf) if missing.any() else (0.0,)
+        rankings = [np.where(missing, end, sign * values) for sign in (1, -1) for end in ends]
+    # A yes/no column has no cut to tune, so less is asked of it.
+    enough = 0.98 if distinct > 2 else 0.9
+    return any(_separates(scores, y, enough) for scores in rankings)
+
+
+def _rate_among_the_others(codes: NDArray[np.integer], y: NDArray[np.bool_]) -> NDArray:
+    """The event rate of each row's level, less one event: a level of one row proves nothing."""
+    codes = codes.astype(np.intp)
+    rates = np.maximum(np.bincount(codes, weights=y) - 1, 0) / np.maximum(np.bincount(codes) - 1, 1)
+    return rates[codes]
+
+
+def _separates(scores: NDArray, y: NDArray[np.bool_], enough: float) -> bool:
+    events, others = np.sort(scores[y]), np.sort(scores[~y])
+    found = len(events) - np.searchsorted(events, events)
+    alarms = len(others) - np.searchsorted(others, events)
+    balanced_accuracy = (found / len(events) + 1 - alarms / len(others)) / 2
+    if len(events) < 8:
+        return bool(balanced_accuracy.max() == 1)
+    mistakes = len(events) - found + alarms
+    rarer = min(len(events), len(others))
+    return bool(balanced_accuracy.max() >= enough or mistakes.min() <= 0.2 * rarer)
+
+
+def _about_row_order(predictors: list[Column]) -> Iterator[str]:
+    def follows_the_rows(column: Column) -> bool:
+        if not column.is_numeric or column.filled < 10 or column.distinct < 0.95 * column.filled:
+            return False
+        steps = np.diff(column.numbers.values[~np.isnan(column.numbers.values)])
+        return bool(max(np.mean(steps >= 0), np.mean(steps <= 0)) >= 0.95)
+
+    if names := [column.name for column in predictors if follows_the_rows(column)]:
+        yield (
+            f"The values of {listed(names)} all differ and rise or fall with the row order, like a "
+            "record number or a time. Ignore such a column unless it is a real measurement."
+        )
+
+
+def row_hashes(X: pd.DataFrame) -> NDArray[np.uint64]:
+    return pd.util.hash_pandas_object(X, index=False).to_numpy()
+
+
+def _rows_should_differ(predictors: list[Column], different_rows: int) -> bool:
+    """With a few coarse columns, equal rows are to be expected and mean nothing."""
+    combinations = sum(np.log(max(column.distinct, 1)) for column in predictors)
+    finest = max(column.distinct for column in predictors)
+    return bool(combinations >= np.log(20 * different_rows)) or finest == different_rows > 50
+
+
+def copied_rows(dataset: Dataset, test: Dataset, columns: Mapping[str, Column]) -> int:
+    """How many test rows are also training rows, or 0 when that is too few to matter."""
+    seen = np.unique(row_hashes(dataset.X))
+    copies = int(np.isin(row_hashes(test.X), seen).sum())
+    telling = _rows_should_differ([columns[name] for name in dataset.X], len(seen))
+    return copies if telling and copies >= _DUPLICATE_SHARE * test.rows else 0
+
+
+def _about_repeated_rows(dataset: Dataset, predictors: list[Column]) -> Iterator[str]:
+    if dataset.groups is not None:
+        return
+    for column in dataset.columns:
+        if column.repeating_id:
+            yield (
+                f"The identifier {quoted(column.name)} repeats. Rows of one patient on both sides "
+                "of a split make results too good; choose it as the group column."
+            )
+    different = len(np.unique(row_hashes(dataset.X)))
+    copies = dataset.rows - different
+    if copies >= _DUPLICATE_SHARE * dataset.rows and _rows_should_differ(predictors, different):
+        yield (
+            f"{copies:,} of {dataset.rows:,} rows duplicate another in every predictor. A model "
+            "tested on a copy of a row it learnt from looks too good; remove any true duplicates."
+        )
+
+
+def _about_cells(dataset: Dataset) -> Iterator[str]:
+    used = [column for column in dataset.columns if column.role != "ignored"]
+    odd = [column for column in used if column.notices]
+    for column in odd[:_MOST_NAMED]:
+        yield f"Column {quoted(column.name)}: {'; '.join(column.notices)}."
+    if rest := odd[_MOST_NAMED:]:
+        yield f"There are odd cells in {listed((c.name for c in rest), _MOST_NAMED)} too."
+    for column in [column for column in used if column.case_variants][:_MOST_NAMED]:
+        yield (
+            f"Column {quoted(column.name)}: {listed(column.case_variants)} differ only in letter "
+            "case and were kept apart, as genotypes must be. Merge them if they mean the same."
+        )
+    categories = [column.name for column in used if column.role == "categorical"]
+    if many := [n for n in categories if len(dataset.X[n].cat.categories) > _MANY_CATEGORIES]:
+        yield (
+            f"There are more than {_MANY_CATEGORIES} categories in {listed(many)}. If such a column"
+            " identifies patients or sites, choose it as the group column or ignore it."
+        )

@@ -1,0 +1,39 @@
+"""How messages name a user's columns and cells: short, quoted and free of control characters."""
+
+from collections.abc import Iterable
+
+_LONGEST_QUOTE = 60
+
+
+def printable(text: object) -> str:
+    """`text` with nothing in it that could steer a terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in str(text))
+
+
+def quoted(text: object) -> str:
+    whole = str(text)
+    shown = whole if len(whole) <= _LONGEST_QUOTE else whole[: _LONGEST_QUOTE - 1] + "…"
+    return f"“{printable(shown)}”"
+
+
+def joined(phrases: Iterable[str], most: int = 5) -> str:
+    """
+    >>> joined("abc"), joined("abcd", most=2)
+    ('a, b and c', 'a, b and 2 more')
+    """
+    items = list(phrases)
+    if len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def listed(names: Iterable[object], most: int = 5) -> str:
+    return joined(map(quoted, names), most)
+
+
+def counted(number: int, noun: str) -> str:
+    """
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
