@@ -24,6 +24,8 @@ EXPLANATION = """
   threshold would give a higher TPR + TNR (O'Brien and Ishwaran, 2019).
 - The **peak** was chosen by looking at these very rows, so new rows will usually do a little worse
   there. π̂ was fixed beforehand, and has no such advantage.
+- Under the slider are the scores themselves, each class drawn to its own height. The solid part is
+  flagged. The bar at 0 carries its share of the class, and is cut short when it would not fit.
 - The scale of q is logarithmic, with 0 set apart. On the slider, the arrow keys move q by a step,
   Page Up and Page Down by 20, and Home and End to 0 and 1.
 """
@@ -79,8 +81,9 @@ def show_all_samples() -> None:
     summary = sample_curves.summary_table(curves)
     at_prevalence, at_usual = sample_curves.typical_gaps(summary)
     text.answer(
-        f"Over {len(curves)} samples, the G-mean at π̂ is a median **{at_prevalence:.3f}** below its "
-        f"peak, and at worst {summary.gap.max():.3f}. At 0.5 it is a median **{at_usual:.3f}** below."
+        f"Over {len(curves)} samples, the G-mean at π̂ is a median **{at_prevalence:.3f}** below "
+        f"its peak, and at worst {summary.gap.max():.3f}. At 0.5 it is a median "
+        f"**{at_usual:.3f}** below."
     )
     charts.show_chart(
         sample_curves_figure(curves),

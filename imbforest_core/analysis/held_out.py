@@ -53,6 +53,11 @@ def held_out_scores(
     """
     scored = dataset.test if use_test and dataset.test is not None else dataset
     if scored is not dataset:
+        if scored.events in (0, scored.rows):
+            raise DataError(
+                f"The test file has {'only' if scored.events else 'no'} events, so no threshold "
+                "can be judged on it. Use a test file with both classes, or none."
+            )
         with progress.stage(0.0, 0.9):
             model = _fit(dataset, slice(None), settings, method)
         with progress.stage(0.9, 1.0):

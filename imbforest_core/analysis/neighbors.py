@@ -54,9 +54,13 @@ def _z_scores(values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def nearest(
-    space: Space, rows: NDArray[np.intp], classes: NDArray[np.integer], k: int
+    space: Space,
+    rows: NDArray[np.intp],
+    classes: NDArray[np.integer],
+    k: int,
+    groups: NDArray[np.integer] | None,
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """The positions of the `k` nearest other rows to each of `rows`, and their distances."""
+    """For each of `rows`, the positions and distances of the `k` nearest outside its group."""
     norms = np.einsum("ij,ij->i", space.numbers, space.numbers)
     positions = np.empty((len(rows), k), dtype=np.intp)
     distances = np.empty((len(rows), k))
@@ -73,7 +77,7 @@ def nearest(
                 mismatches += column[block, None] != column
             rough += MISMATCH * mismatches
         for place, (row, line) in enumerate(zip(block, rough, strict=True), start):
-            line[row] = np.inf
+            line[row if groups is None else groups == groups[row]] = np.inf
             kth = np.partition(line, k - 1)[k - 1]
             shortlist = np.flatnonzero(line <= kth + 4 * _ROUNDING * (1 + norms[row] + abs(kth)))
             squared = space.squared_distances(row, shortlist)

@@ -49,7 +49,7 @@ def _peak_q(held_out: HeldOutScores) -> float:
 
 
 def roundest_equivalent(q: float, scores: NDArray[np.float64], digits: int) -> float:
-    """The number nearest `q`, of `digits` digits or as few more as can be, that flags the same rows.
+    """`q` rounded to `digits` digits, or to as few more as it takes to flag the same rows.
 
     >>> roundest_equivalent(0.04567, np.array([0.01, 0.04567]), digits=2)
     0.045

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from imbforest_core.analysis.labels import event_mask
 from imbforest_core.analysis.neighbors import Space, nearest
 from imbforest_core.errors import DataError, SettingError
+from imbforest_core.models import checks
 
 TYPES = ("safe", "borderline", "rare")
 NEIGHBORS = 5
@@ -35,30 +36,43 @@ class Taxonomy:
 
 
 def type_rows(
-    X: pd.DataFrame, classes: NDArray[np.integer], rows: NDArray[np.intp], k: int = NEIGHBORS
+    X: pd.DataFrame,
+    classes: NDArray[np.integer],
+    rows: NDArray[np.intp],
+    k: int = NEIGHBORS,
+    groups: ArrayLike | None = None,
 ) -> Taxonomy:
     """Type the `rows` of `X`, each against all the classes that are not its own."""
     if not isinstance(k, int | np.integer) or k < 1:
         raise SettingError(f"k is {k!r}. Give a whole number of neighbours, 1 or more.")
     if len(X) != len(classes):
         raise DataError(f"There are {len(X):,} rows but {len(classes):,} labels. Give one each.")
-    if len(X) <= k:
-        raise DataError(f"{k} neighbours need {k + 1} rows, and there are {len(X)}. Add rows.")
+    codes = checks.encode_groups(groups, len(X))
+    candidates = len(X) - (1 if codes is None else np.bincount(codes)[codes[rows]].max(initial=1))
+    if candidates < k:
+        others = "other rows" if codes is None else "rows outside its group"
+        raise DataError(f"An event needs {k} neighbours but has {candidates} {others}. Add rows.")
     if X.shape[1] == 0:
         raise DataError("There is no column to measure distance in. Give at least one predictor.")
-    neighbors, distances = nearest(Space.of(X), rows, classes, k)
+    neighbors, distances = nearest(Space.of(X), rows, classes, k, codes)
     return Taxonomy(rows, neighbors, distances, (classes[neighbors] != classes[rows, None]).sum(1))
 
 
 def minority_taxonomy(
-    X: pd.DataFrame | ArrayLike, y: ArrayLike, k: int = NEIGHBORS, pos_label: object = None
+    X: pd.DataFrame | ArrayLike,
+    y: ArrayLike,
+    k: int = NEIGHBORS,
+    pos_label: object = None,
+    *,
+    groups: ArrayLike | None = None,
 ) -> pd.DataFrame:
     """A row for each event, indexed like `X`: its `majority_neighbors` and its `type`.
 
     An event with 0-1, 2-3 or 4-5 other rows among its five nearest neighbours is safe, borderline
     or rare (O'Brien and Ishwaran, 2019). Distance is Euclidean, on z-scored numeric columns, where
     a missing value is the median, and one-hot categories. Rows tied for the last places share them
-    in proportion to their classes. The event is `pos_label`, by default the rarest class.
+    in proportion to their classes. The event is `pos_label`, by default the rarest class. Rows
+    with the same value of `groups`, such as one patient's, are never each other's neighbours.
 
     >>> X = [[0], [1], [2], [10], [11], [12], [13], [14], [15], [16]]
     >>> minority_taxonomy(X, [1, 1, 1, 0, 0, 0, 1, 0, 0, 0])
@@ -69,6 +83,6 @@ def minority_taxonomy(
     6                   5        rare
     """
     frame, is_event = pd.DataFrame(X), event_mask(y, pos_label)
-    found = type_rows(frame, is_event.astype(np.int8), np.flatnonzero(is_event), k)
+    found = type_rows(frame, is_event.astype(np.int8), np.flatnonzero(is_event), k, groups)
     columns = {"majority_neighbors": found.majority_neighbors, "type": found.types}
     return pd.DataFrame(columns, index=frame.index[found.rows])

@@ -14,7 +14,7 @@ Table: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame]
 _CONFIG = {
     "displaylogo": False,
     "showSendToCloud": False,
-    "modeBarButtonsToRemove": ["lasso2d", "select2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
+    "modeBarButtonsToRemove": ["lasso2d", "select2d", "zoomIn2d", "zoomOut2d"],
 }
 
 

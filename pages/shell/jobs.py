@@ -84,6 +84,7 @@ class _Visitor:
     kept: Shelf = field(default_factory=lambda: Shelf(KEPT_PER_VISITOR))
     waits: dict[str, _Wait] = field(default_factory=dict)
     cancelled: dict[str, _Key] = field(default_factory=dict)
+    dataset: str | None = None
     sidebar: DeltaGenerator | None = None
 
     def stop_waiting(self, name: str) -> None:
@@ -157,7 +158,7 @@ def _begin(
     visitor.cancelled.pop(name, None)
     if not job.finished.wait(QUICK_SECONDS) and visitor.sidebar is not None:
         with visitor.sidebar:
-            _show_in_sidebar(name, job)
+            _show_in_sidebar(name, id(job))
     return job
 
 
@@ -220,13 +221,13 @@ def _show_on_page(name: str, items_shown: int) -> None:
 
 
 @st.fragment(run_every=2 * POLL_SECONDS)
-def _show_in_sidebar(name: str, job: Job) -> None:
+def _show_in_sidebar(name: str, job_id: int) -> None:
     wait = _visitor().waits.get(name)
-    if wait is None or wait.job is not job or job.finished.is_set():
+    if wait is None or id(wait.job) != job_id or wait.job.finished.is_set():
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        st.progress(job.fraction, text.literal(wait.title))
-        key = f"sidebar_cancel_{name}_{id(job)}"
+        st.progress(wait.job.fraction, text.literal(wait.title))
+        key = f"sidebar_cancel_{name}_{job_id}"
         st.button("Cancel", key=key, on_click=_cancel, args=(name,), type="tertiary")
 
 
@@ -237,9 +238,11 @@ def show_running() -> None:
         if wait.job.finished.is_set() or wait.is_stale():
             visitor.stop_waiting(name)
     # A result may hold its table, and tables that were replaced should not add up.
-    current = (None, state.current_dataset().key)
-    visitor.kept.discard(lambda key, _: key.dataset not in current)
+    if visitor.dataset != state.current_dataset().key:
+        visitor.dataset = state.current_dataset().key
+        visitor.kept.discard(lambda key, _: key.dataset not in (None, visitor.dataset))
     visitor.sidebar = st.container()
     with visitor.sidebar:
+        st.empty()  # A fragment may only add a job here if something was written first.
         for name, wait in visitor.waits.items():
-            _show_in_sidebar(name, wait.job)
+            _show_in_sidebar(name, id(wait.job))

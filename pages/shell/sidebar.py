@@ -18,20 +18,19 @@ _MTRY: dict[str, float | str | None] = {
 
 def show_sidebar() -> None:
     with st.sidebar:
-        summary, running = st.container(), st.container()
+        shared = st.container(gap="xsmall")
         with st.expander("Forest settings", icon=":material/tune:"):
             _settings()
-        with summary:
+        with shared:
             _summary()
-        with running:
             jobs.show_running()
 
 
 def _summary() -> None:
     dataset, q = state.current_dataset(), state.current_q()
-    events = text.count(dataset.events, "event")
     lines = [
-        f"{events} ({text.literal(dataset.event)}) in {text.count(dataset.rows, 'row')}",
+        f"Event: {text.literal(dataset.event)}",
+        f"{dataset.events:,} of {dataset.rows:,} rows",
         f"π̂ = {text.threshold(dataset.prevalence)} · "
         f"**q = {'π̂' if q == dataset.prevalence else text.threshold(q)}**",
     ]

@@ -22,6 +22,7 @@ _warming_since: float | None = None
 def _prepare() -> None:
     global _warming_since
     with _importing:
+        import imbforest_core.analysis.event_map
         import imbforest_core.models.rfq  # noqa: F401
         from imbforest_core.trees.warmup import warm_up
     _warming_since = time.monotonic()

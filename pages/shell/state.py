@@ -1,19 +1,23 @@
 """What a visitor's pages share: the data, the forest's settings and the threshold q.
 
-The address carries `data`, a sample's key or "upload", and `q`, so that a refresh restores them.
+So that a refresh restores them, the address carries `q` and `data`: the key of a sample or a
+simulation, or "upload".
 """
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import streamlit as st
 
 from imbforest_core.analysis.held_out import MAJORITY_RATIO, needs_subsampling
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.samples import DEFAULT_SAMPLE, SAMPLES, load_sample
+from imbforest_core.data.simulations import SIMULATIONS, load_simulation
 from imbforest_core.errors import SettingError
 from imbforest_core.models.settings import ModelSettings
 
 _UPLOAD = "upload"
+_SHIPPED = {*SAMPLES, *SIMULATIONS}
 
 
 @dataclass
@@ -28,9 +32,14 @@ class Visit:
     notice: str | None = None
 
 
+@cache
+def _load_shipped(key: str) -> Dataset:
+    return load_sample(key) if key in SAMPLES else load_simulation(key)
+
+
 def _from_address() -> Visit:
     key, typed_q = st.query_params.get("data", DEFAULT_SAMPLE), st.query_params.get("q")
-    if key not in SAMPLES:
+    if key not in _SHIPPED:
         visit = Visit(load_sample(DEFAULT_SAMPLE), DEFAULT_SAMPLE)
         visit.notice = (
             "Your uploaded table is gone: it was kept only until the page was reloaded. This is "
@@ -39,7 +48,7 @@ def _from_address() -> Visit:
             else "The address names data that are not here. This is the default sample instead."
         )
         return visit
-    visit = Visit(load_sample(key), key)
+    visit = Visit(_load_shipped(key), key)
     try:
         visit.q = None if typed_q is None else _checked_q(float(typed_q))
     except ValueError:
@@ -76,7 +85,7 @@ def current_sample_key() -> str | None:
 def is_shipped(dataset: Dataset) -> bool:
     """Whether `dataset` is the current sample just as it comes, and so the same for everyone."""
     key = current_sample_key()
-    return key in SAMPLES and load_sample(key).key == dataset.key
+    return key in _SHIPPED and _load_shipped(key).key == dataset.key
 
 
 def set_dataset(dataset: Dataset, sample_key: str | None = None) -> None:

@@ -26,6 +26,8 @@ function drawCurves(box, board) {
   svg(picture, "path", { class: "area g_mean", d: `${path("g_mean")}V${bottom}H${scale.zero}Z` });
   drawMarks(picture, board, top - 4, bottom);
   for (const rate of RATES) svg(picture, "path", { class: `curve ${rate}`, d: path(rate) });
+  // Between 0 and the scale's start the lines only join the dots.
+  svg(picture, "rect", { class: "veil", x: scale.zero - 2, y: top - 2, width: scale.start - scale.zero + 2, height: bottom - top + 4 });
 
   const cursor = svg(picture, "g");
   svg(cursor, "line", { class: "cursor", y1: top - 4, y2: height + 4 });

@@ -1,0 +1,97 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from imbforest_core import RFQClassifier
+from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.data.samples import SAMPLES, load_sample
+
+
+def sent(test, name):
+    """The data that the component called `name` was given."""
+    (proto,) = [c.proto for c in test.get("bidi_component") if c.proto.component_name == name]
+    return json.loads(proto.json)
+
+
+def words(test):
+    return " ".join(element.value for element in [*test.markdown, *test.caption])
+
+
+def big_table(rows=60_000):
+    values = np.random.default_rng(0).normal(size=rows)
+    return dataset_from_frame(pd.DataFrame({"x": values, "y": values > 3}), "y", name="big")
+
+
+def test_every_count_sent_is_exact_for_the_q_shown(open_app):
+    dataset = load_sample("yeast")
+    scores = RFQClassifier(random_state=0).fit(dataset.X, dataset.y).oob_decision_function_[:, 1]
+    board = sent(open_app("threshold", data="yeast", q="0.0371234567"), "threshold_board")
+    stops = pd.DataFrame(board["stops"])
+    assert board["q"] == 0.0371234567
+    assert {0, 1, board["q"], *(mark["q"] for mark in board["marks"])} <= set(stops.q)
+    for thresholds in (stops.q, stops.q_shown):
+        flagged = scores >= thresholds.to_numpy()[:, None]
+        assert stops.tp.tolist() == flagged[:, dataset.y].sum(axis=1).tolist()
+        assert stops.fp.tolist() == flagged[:, ~dataset.y].sum(axis=1).tolist()
+
+
+def test_the_sentence_gives_the_distance_from_the_peak(open_app):
+    test = open_app("threshold", data="abalone", trees=200)
+    board = sent(test, "threshold_board")
+    g_mean = dict(zip(board["stops"]["q"], board["stops"]["g_mean"], strict=True))
+    at_prevalence, at_peak, _ = (round(g_mean[mark["q"]], 3) for mark in board["marks"])
+    assert f"**{at_prevalence:.3f}**, {at_peak - at_prevalence:.3f} below its peak" in words(test)
+
+
+def test_moving_q_never_refits_but_a_new_seed_does(open_app, monkeypatch):
+    test = open_app("threshold", dataset=load_sample("yeast"), trees=20)
+    fits, fit = [], RFQClassifier.fit
+    monkeypatch.setattr(RFQClassifier, "fit", lambda *args: fits.append(1) or fit(*args))
+    test.session_state["visit"].q = 0.2
+    assert sent(test.run(), "threshold_board")["q"] == 0.2
+    assert fits == []
+    test.number_input("seed").set_value(1).run()
+    assert fits == [1]
+
+
+def test_a_big_table_is_subsampled_says_so_and_can_be_told_not_to(open_app):
+    test = open_app("threshold", dataset=big_table(), trees=30)
+    assert test.toggle("subsample").value
+    assert "at most 10 other rows per event" in words(test)
+    assert len(sent(test, "threshold_board")["stops"]["q"]) < 1000
+    test.toggle("subsample").set_value(False).run()
+    assert "other rows per event" not in words(test)
+    assert not test.toggle("subsample").value
+
+
+@pytest.mark.parametrize(
+    ("address", "warning"),
+    [
+        ({"data": "upload", "q": "0.3"}, "uploaded table is gone"),
+        ({"data": "nonsense", "q": "0.3"}, "not here"),
+        ({"q": "1.5"}, "not a number from 0 to 1"),
+        ({"q": "nan"}, "not a number from 0 to 1"),
+        ({"q": "half"}, "not a number from 0 to 1"),
+    ],
+)
+def test_an_address_that_cannot_be_restored_says_so_and_sets_no_q(open_app, address, warning):
+    test = open_app("threshold", trees=30, **address)
+    assert warning in test.warning[0].value
+    assert sent(test, "threshold_board")["q"] == load_sample("flchain").prevalence
+
+
+def test_the_q_of_an_upload_stays_out_of_the_address(open_app):
+    test = open_app("threshold", dataset=load_sample("yeast"), trees=20)
+    test.session_state["visit"].q = 0.2
+    assert sent(test.run(), "address")["parameters"] == {"data": "upload", "q": None}
+
+
+def test_all_samples_are_laid_side_by_side(open_app):
+    test = open_app("threshold", trees=30)
+    test.main.segmented_control[0].set_value("All samples").run()
+    summary = test.dataframe[0].value
+    assert summary["sample"].tolist() == [sample.title for sample in SAMPLES.values()]
+    assert (summary.gap >= 0).all()
+    assert f"at worst {summary.gap.max():.3f}" in words(test)
