@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.model_selection import RepeatedStratifiedKFold
 
+from imbforest_core.data.wording import quoted
 from imbforest_core.errors import DataError, SettingError
 
 Indices = NDArray[np.intp]
@@ -80,7 +81,7 @@ def _check_enough(
     if isinstance(name, bool | np.bool_):
         subject = "events" if name else "non-events"
     else:
-        subject = f"rows of class '{name}'"
+        subject = f"rows of class {quoted(name)}"
     need = f"{folds} groups with {subject}" if grouped else f"{folds} {subject}"
     remedy = f"Use {fewest} folds, or add" if fewest >= 2 else "Add"
     raise DataError(

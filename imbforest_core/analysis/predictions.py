@@ -3,16 +3,20 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import has_fit_parameter
 
 from imbforest_core import progress
+from imbforest_core.errors import DataError
+from imbforest_core.models.bagged import MAX_CLASSES
 from imbforest_core.models.methods import METHODS, shared_fits
 from imbforest_core.models.settings import ModelSettings
+from imbforest_core.models.voting import count_votes
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +31,31 @@ class Prediction:
     seconds: float
     """Spent on the fit."""
 
+    def q(self, at_prevalence: bool = False) -> float:
+        return self.prevalence if at_prevalence else self.threshold
+
     def flagged(self, at_prevalence: bool = False) -> NDArray[np.bool_]:
-        return self.scores >= (self.prevalence if at_prevalence else self.threshold)
+        return self.scores >= self.q(at_prevalence)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassPrediction:
+    """One method's models of each pair of classes, ready to vote on the test rows."""
+
+    classes: NDArray
+    pairs: dict[tuple[int, int], Prediction]
+    """By the positions in `classes` of the pair's event and of its other class."""
+
+    @property
+    def seconds(self) -> float:
+        return sum(prediction.seconds for prediction in self.pairs.values())
+
+    def labels(self, at_prevalence: bool = False) -> NDArray:
+        ballots = [
+            (event, other, prediction.scores, prediction.q(at_prevalence))
+            for (event, other), prediction in self.pairs.items()
+        ]
+        return self.classes[count_votes(ballots, len(self.classes))[1]]
 
 
 def fit_model(model: Any, X: pd.DataFrame, y: NDArray, groups: NDArray | None = None) -> Any:
@@ -63,3 +90,41 @@ def predict_events(
             threshold = float(model.threshold_) if key == fitted else 0.5
             predictions[key] = Prediction(scores, threshold, prevalence, seconds)
     return {key: predictions[key] for key in keys}
+
+
+def predict_classes(
+    keys: Sequence[str],
+    settings: ModelSettings,
+    X_train: pd.DataFrame,
+    labels: ArrayLike,
+    X_test: pd.DataFrame,
+    groups: NDArray | None = None,
+) -> dict[str, ClassPrediction]:
+    """Like `predict_events` for more than two classes: a model for each pair, then a vote."""
+    places, classes = pd.factorize(np.asarray(labels))
+    _check_classes(keys, len(classes))
+    pairs = list(combinations(np.argsort(np.bincount(places), kind="stable").tolist(), 2))
+    by_pair = {}
+    for index, (event, other) in enumerate(pairs):
+        rows = np.flatnonzero((places == event) | (places == other))
+        pair_groups = None if groups is None else groups[rows]
+        with progress.step(index, len(pairs)):
+            by_pair[event, other] = predict_events(
+                keys, settings, X_train.iloc[rows], places[rows] == event, X_test, pair_groups
+            )
+    return {
+        key: ClassPrediction(classes, {pair: found[key] for pair, found in by_pair.items()})
+        for key in keys
+    }
+
+
+def _check_classes(keys: Sequence[str], classes: int) -> None:
+    remedy = "Set one class against the rest."
+    if classes > MAX_CLASSES:
+        raise DataError(f"There are {classes:,} classes, and the limit is {MAX_CLASSES}. {remedy}")
+    for key in keys:
+        if classes > 2 and not METHODS[key].multiclass:
+            raise DataError(
+                f"{METHODS[key].label} is a two-class method, and the outcome has {classes} "
+                f"classes. {remedy}"
+            )

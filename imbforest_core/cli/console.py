@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from imbforest_core import progress
+from imbforest_core.data.wording import printable
 
 UNDEFINED = "undefined"
 TEXT_WIDTH = 100
@@ -44,17 +45,12 @@ def progress_on_stderr() -> Iterator[None]:
             sys.stderr.write(f"\r{'':<{width}}\r")
 
 
-def printable(text: str) -> str:
-    r"""Users' text, with nothing in it that a terminal would act on.
-
-    >>> printable("red\x1b[31m")
-    'red [31m'
-    """
-    return "".join(character if character.isprintable() else " " for character in text)
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
 
 
 def warn(text: str) -> None:
-    print(f"warning: {printable(text)}", file=sys.stderr)
+    note(f"warning: {text}")
 
 
 def paragraph(text: str) -> str:

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import imbforest_core
+from imbforest_core.data.wording import quoted
 from imbforest_core.errors import SettingError
 from imbforest_core.models.settings import ModelSettings
 
@@ -204,7 +205,7 @@ METHODS: dict[str, Method] = {
         "SVM",
         "A support vector machine with a Gaussian kernel.",
         partial(_rival, "support_vector_machine"),
-        departure="scikit-learn's kernel width in place of kernlab's; flags on Platt's probability.",
+        departure="scikit-learn's kernel width, not kernlab's; flags on Platt's probability.",
         max_rows=20_000,
     ),
     "tree": Method(
@@ -230,6 +231,7 @@ METHODS: dict[str, Method] = {
 }
 
 DEFAULT_METHODS = ("rfq", "brf", "ete", "ete-ss", "rf")
+ETE_METHODS = ("ete", "ete-ss")
 
 
 def check_methods(keys: Iterable[str]) -> tuple[str, ...]:
@@ -241,7 +243,7 @@ def check_methods(keys: Iterable[str]) -> tuple[str, ...]:
     chosen = tuple(dict.fromkeys(keys))
     unknown = [key for key in chosen if key not in METHODS]
     if unknown or not chosen:
-        fault = f"There is no method '{unknown[0]}'." if unknown else "No method is chosen."
+        fault = f"There is no method {quoted(unknown[0])}." if unknown else "No method is chosen."
         raise SettingError(f"{fault} Choose from: {', '.join(METHODS)}.")
     return chosen
 

@@ -1,0 +1,143 @@
+"""`imbforest compare`: methods side by side, on a table or on a folder of tables."""
+
+import argparse
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from imbforest_core import progress
+from imbforest_core.analysis.comparison import compare
+from imbforest_core.analysis.kept_trees import kept_trees_curve
+from imbforest_core.analysis.tasks import on_scheduler
+from imbforest_core.analysis.validation import Protocol
+from imbforest_core.cli import compare_folder, compare_output, console
+from imbforest_core.cli.table_arguments import add_table_arguments, load_dataset
+from imbforest_core.data.wording import quoted
+from imbforest_core.errors import DataError, SettingError
+from imbforest_core.models.methods import DEFAULT_METHODS, ETE_METHODS, METHODS, check_methods
+from imbforest_core.models.settings import ModelSettings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_table_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    parser.epilog = "If FILE is a folder, the methods are ranked over all the tables in it."
+
+    add = parser.add_argument_group("methods").add_argument
+    add(
+        "--methods",
+        metavar="LIST",
+        default=",".join(DEFAULT_METHODS),
+        help=f"all, or some of: {', '.join(METHODS)} (default: %(default)s)",
+    )
+    add(
+        "--at-prevalence",
+        metavar="LIST",
+        help="methods that flag at their training prevalence, not their own threshold; or all",
+    )
+    add("--trees", metavar="N", type=int, help="trees or boosting steps (default: 1000; ETE 1500)")
+    add("--mtry", metavar="M", help="columns tried per split: a count, a share like 1/3, or sqrt")
+    add("--criterion", choices=["gini", "hellinger"], default="gini", help="the split rule")
+    add(
+        "--majority-ratio",
+        metavar="R",
+        type=float,
+        help="each tree of RFQ and RF draws only R other rows per event; quicker on a big table",
+    )
+    add("--all-classes", action="store_true", help="model every class, not one against the rest")
+    add("--kept-trees", action="store_true", help="add ETE's results by the share of trees kept")
+    add("--no-size-limits", action="store_true", help="run methods that are slow on a big table")
+
+    add = parser.add_argument_group("validation").add_argument
+    add("--folds", metavar="K", type=int, default=5, help="default: %(default)s")
+    add("--repeats", metavar="N", type=int, default=1, help="default: %(default)s")
+    add("--test", metavar="FILE", type=Path, help="score this table instead of making folds")
+    add("--seed", metavar="N", type=int, default=0, help="default: %(default)s")
+    add("--scheduler", metavar="ADDRESS", help="run the fits on this Dask scheduler's workers")
+
+
+def run(args: argparse.Namespace) -> None:
+    keys = _methods(args.methods, everything=tuple(METHODS))
+    at_prevalence = _methods(args.at_prevalence, everything=keys) if args.at_prevalence else ()
+    _check_together(args, keys, at_prevalence)
+    settings = ModelSettings(
+        trees=args.trees,
+        max_features=None if args.mtry is None else _mtry(args.mtry),
+        criterion=args.criterion,
+        majority_ratio=args.majority_ratio,
+        seed=args.seed,
+    )
+    protocol = Protocol(args.folds, args.repeats, size_limits=not args.no_size_limits)
+    command = compare_folder.run if args.file.is_dir() else _run_table
+    with on_scheduler(args.scheduler):
+        command(args, keys, settings, protocol, at_prevalence)
+
+
+def _run_table(
+    args: argparse.Namespace,
+    keys: tuple[str, ...],
+    settings: ModelSettings,
+    protocol: Protocol,
+    at_prevalence: tuple[str, ...],
+) -> None:
+    dataset = load_dataset(args, test=args.test)
+    if args.all_classes and dataset.labels.nunique() > 2:
+        dataset = replace(dataset, all_classes=True)
+    elif args.all_classes:
+        console.warn("The outcome has two classes, so --all-classes changes nothing.")
+    with console.progress_on_stderr():
+        with progress.stage(0.0, 0.6 if args.kept_trees else 1.0):
+            comparison = compare(dataset, keys, settings, protocol, at_prevalence)
+        variants = [key for key in ETE_METHODS if args.kept_trees and key in comparison.results]
+        with progress.stage(0.6 if args.kept_trees else 1.0, 1.0):
+            kept = kept_trees_curve(dataset, variants, settings, protocol) if variants else None
+    if not comparison.results:
+        raise DataError(" ".join(comparison.failures.values()))
+    for reason in comparison.failures.values():
+        console.warn(reason)
+    if args.json:
+        console.print_json(compare_output.as_document(comparison, keys, kept))
+    else:
+        print(compare_output.as_text(comparison, kept))
+
+
+def _methods(listed: str, everything: tuple[str, ...]) -> tuple[str, ...]:
+    keys = [key.strip() for key in listed.lower().split(",") if key.strip()]
+    return everything if keys == ["all"] else check_methods(keys)
+
+
+def _mtry(text: str) -> int | float | str:
+    """
+    >>> _mtry("3"), _mtry("1/4"), _mtry("1.0"), _mtry("sqrt")
+    (3, 0.25, 1.0, 'sqrt')
+    """
+    try:
+        if text == "sqrt":
+            return text
+        if text.isdecimal() and int(text) > 0:
+            return int(text)
+        if 0 < Fraction(text) <= 1:
+            return float(Fraction(text))
+    except (ValueError, ZeroDivisionError):
+        pass
+    raise SettingError(
+        f"--mtry is {quoted(text)}. Give a count of columns, a share of them such as 1/3, or sqrt."
+    )
+
+
+def _check_together(
+    args: argparse.Namespace, keys: tuple[str, ...], at_prevalence: tuple[str, ...]
+) -> None:
+    if stray := [key for key in at_prevalence if key not in keys]:
+        raise SettingError(
+            f"--at-prevalence names {stray[0]}, which is not among --methods. Add it."
+        )
+    if args.kept_trees and not set(keys) & set(ETE_METHODS):
+        raise SettingError("--kept-trees is about ETE. Add ete or ete-ss to --methods.")
+    if args.majority_ratio is not None and not 0 < args.majority_ratio < float("inf"):
+        raise SettingError(f"--majority-ratio is {args.majority_ratio:g}. Give a number above 0.")
+    for flag in ("test", "all_classes", "kept_trees"):
+        if args.file.is_dir() and getattr(args, flag):
+            raise SettingError(
+                f"--{flag.replace('_', '-')} is for one table. Leave it out, or name a file."
+            )

@@ -1,0 +1,136 @@
+"""Which method should I use, and is the difference real?"""
+
+from collections.abc import Iterator
+
+import streamlit as st
+
+from imbforest_core.analysis import verdict
+from imbforest_core.analysis.comparison import Comparison
+from imbforest_core.analysis.results import Failure, Result, run_methods
+from imbforest_core.analysis.validation import Protocol
+from imbforest_core.figures.compare import measures_figure
+from imbforest_core.models.methods import DEFAULT_METHODS, METHODS
+from pages.shell import charts, compare_details, jobs, state, text
+
+dataset, settings = state.current_dataset(), state.current_settings()
+
+
+def choose() -> tuple[list[str], list[str], Protocol]:
+    """The methods, those of them to judge at the prevalence, and the validation."""
+    keys = st.multiselect(
+        "Methods",
+        list(METHODS),
+        DEFAULT_METHODS,
+        format_func=lambda key: METHODS[key].label,
+        key="compare_methods",
+        persist_state="session",
+        wrap=True,
+        help="The Methods tab below describes each. Adding one does not refit the others.",
+    )
+    at_prevalence = st.multiselect(
+        "Flag at the training prevalence π̂",
+        list(METHODS),
+        format_func=lambda key: METHODS[key].label,
+        placeholder="None: each method flags at its own threshold",
+        key="compare_at_prevalence",
+        persist_state="session",
+        wrap=True,
+        help="RFQ's rule, lent to other methods. Nothing is refitted.",
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        folds = st.number_input(
+            "Folds",
+            2,
+            20,
+            Protocol.folds,
+            disabled=dataset.test is not None,
+            key="compare_folds",
+            persist_state="session",
+            width=150,
+            help="Each fold is scored by models fitted on the others. A test file replaces them.",
+        )
+        repeats = st.number_input(
+            "Repeats",
+            1,
+            250,
+            key="compare_repeats",
+            persist_state="session",
+            width=150,
+            help="Each repeat deals the folds and grows the trees afresh, and they are averaged.",
+        )
+        size_limits = st.toggle(
+            "Size limits",
+            True,
+            key="compare_size_limits",
+            persist_state="session",
+            help="Leave out methods that would be too slow on a table of this size.",
+        )
+    return keys, at_prevalence, Protocol(folds, repeats, size_limits)
+
+
+def outcomes_so_far(keys: list[str], protocol: Protocol) -> tuple[list[Result | Failure], bool]:
+    """Methods that this visitor has already run on the same terms are not run again."""
+    terms = dataset.key, settings, protocol
+    if st.session_state.get("compare_terms") != terms:
+        st.session_state.update(compare_terms=terms, compare_known={})
+    known: dict[str, Result | Failure] = st.session_state["compare_known"]
+    if any(key not in known for key in keys):
+        ready = [known[key] for key in keys if key in known]
+        missing = [key for key in keys if key not in known]
+
+        def work() -> Iterator[Result | Failure]:
+            yield from ready
+            yield from run_methods(dataset, missing, settings, protocol)
+
+        inputs = frozenset(keys), protocol
+        arrived, _ = jobs.stream(
+            "compare", work, title="Comparing", dataset=dataset, settings=settings, inputs=inputs
+        )
+        known.update((outcome.key, outcome) for outcome in arrived)
+    return [known[key] for key in keys if key in known], all(key in known for key in keys)
+
+
+def show_answer(comparison: Comparison, done: bool) -> None:
+    if done or comparison.results:
+        text.answer(f"{'' if done else 'So far: '}{verdict.verdict(comparison)}")
+
+
+def show_picture(comparison: Comparison) -> None:
+    if dataset.all_classes:
+        measures = ["g_mean", "weighted_g_mean", "error_rate"]
+        terms = "The **G-mean** is the geometric mean of the shares of each class that are found."
+    else:
+        measures = ["g_mean", "tpr", "tnr"]
+        terms = (
+            "**TPR** is the share of events flagged, **TNR** the share of other rows left alone, "
+            "and the **G-mean** is √(TPR · TNR)."
+        )
+    table = comparison.measure_table(measures)
+    alt = "Each method's results, with 95% intervals"
+    charts.show_chart(measures_figure(table), table.drop(columns="key"), "methods", alt=alt)
+    remarks = [verdict.basis(comparison), *verdict.notes(comparison)]
+    st.caption(f"{terms} {text.literal(' '.join(remarks))}")
+
+
+st.title("Compare", anchor=False)
+lead, picture = st.container(), st.container()
+with st.expander("Methods and validation", icon=":material/tune:"):
+    keys, at_prevalence, protocol = choose()
+if not keys:
+    lead.info("Choose at least one method under Methods and validation.")
+else:
+    with picture:
+        outcomes, done = outcomes_so_far(keys, protocol)
+        comparison = Comparison(dataset, protocol, outcomes, at_prevalence)
+        with st.container():
+            if comparison.results:
+                show_picture(comparison)
+            if comparison.failures:
+                reasons = map(text.literal, comparison.failures.values())
+                st.warning("  \n".join(reasons), icon=":material/block:")
+            if explanation := verdict.ete_explanation(comparison):
+                st.info(text.literal(explanation), title="Reading ETE's result")
+    with lead:
+        show_answer(comparison, done)
+    if comparison.results:
+        compare_details.show_details(comparison)
