@@ -11,6 +11,7 @@ from imbforest_core.analysis.held_out import HeldOutScores
 from imbforest_core.analysis.taxonomy import NEIGHBORS, Taxonomy
 from imbforest_core.figures.taxonomy import found_figure, shares_figure
 from pages.shell import charts, jobs, scores, state, taxonomy_map, text
+from pages.shell.event_choice import ask_for_event
 
 MOST_ROWS_LISTED = 2000
 MOST_PREDICTORS_LISTED = 40
@@ -57,6 +58,7 @@ def show_answer(shares: pd.DataFrame) -> None:
     st.caption(DEFINITION)
     if dataset.all_classes:
         charts.show_chart(shares_figure(shares), shares, "types_by_class", alt="Each class's types")
+        ask_for_event()
 
 
 def show_found(shares: pd.DataFrame, held_out: HeldOutScores) -> None:

@@ -10,6 +10,7 @@ from imbforest_core.analysis.q_scale import Landmarks, landmarks, score_bins
 from imbforest_core.analysis.thresholds import threshold_curve
 from imbforest_core.figures.sample_curves import sample_curves_figure
 from pages.shell import charts, jobs, scores, state, text
+from pages.shell.event_choice import ask_for_event
 from pages.shell.threshold_board import show_board
 
 VIEWS = ("This table", "All samples")
@@ -112,5 +113,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
 if view == VIEWS[1]:
     show_all_samples()
-elif (held_out := scores.current_scores()) is not None:
-    show_table(held_out)
+else:
+    ask_for_event()
+    if (held_out := scores.current_scores()) is not None:
+        show_table(held_out)

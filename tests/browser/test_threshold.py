@@ -116,16 +116,14 @@ def test_q_survives_a_page_change_back_and_a_refresh(app, counted):
 
 
 def test_a_long_fit_survives_a_page_change_and_can_be_cancelled(app):
-    page = app.open("threshold?data=alzheimer").page
+    page = app.open("?data=friedman1").page
     page.get_by_text("Forest settings").click()
-    page.get_by_test_id("stSelectbox").get_by_role("combobox").click()
-    page.get_by_role("option", name="All columns").click()
     page.get_by_label("Trees", exact=True).fill("20000")
     page.keyboard.press("Enter")
-    expect(app.main.get_by_role("button", name="Cancel")).to_be_visible()
-    expect(counts(app)).to_have_count(0)
-    page.get_by_role("link", name="Taxonomy").click()
-    expect(app.main).to_contain_text("What RFQ finds")
+    app.wait().sidebar.get_by_role("link", name="Threshold").click()
+    expect(app.main).to_contain_text(re.compile("Growing the forest · about .* left"))
+    app.sidebar.get_by_role("link", name="Data").click()
+    expect(app.main).to_contain_text("Imbalance ratio")
     app.sidebar.get_by_role("button", name="Cancel").click()
-    expect(app.main.get_by_role("button", name="Start again")).to_be_visible()
     expect(app.sidebar.get_by_role("button", name="Cancel")).to_have_count(0)
+    expect(app.go("Threshold").main.get_by_role("button", name="Start again")).to_be_visible()

@@ -162,6 +162,7 @@ def test_what_a_visitor_keeps_is_bounded(work, field, kept):
         changed = replace(sample, key=str(turn)) if field == "dataset" else ModelSettings(seed=turn)
         setattr(test.session_state["visit"], field, changed)
         assert finished(test)[1]
+    test.run()  # Streamlit itself holds the session's values for one more run.
     gc.collect()
     assert len(results) == kept
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from app import FOLDER
 from imbforest_core import RFQClassifier
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.data.samples import SAMPLES, load_sample
@@ -95,3 +96,15 @@ def test_all_samples_are_laid_side_by_side(open_app):
     assert summary["sample"].tolist() == [sample.title for sample in SAMPLES.values()]
     assert (summary.gap >= 0).all()
     assert f"at worst {summary.gap.max():.3f}" in words(test)
+
+
+def test_with_all_classes_the_page_asks_for_an_event(open_app):
+    test = open_app("data", data="newthyroid", trees=20)
+    test.radio("data_all").set_value(True).run()
+    test.switch_page(str(FOLDER / "threshold.py")).run()
+    labels = load_sample("newthyroid").labels.value_counts()
+    test.selectbox("event").set_value(labels.index[1]).run()
+    board = sent(test, "threshold_board")
+    assert board["data"]["event"] == labels.index[1]
+    assert board["q"] == labels.iloc[1] / labels.sum()
+    assert test.selectbox("event").value == labels.index[1]

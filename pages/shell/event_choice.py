@@ -1,0 +1,22 @@
+"""For two-class pages, when the Data page was told to keep every class apart."""
+
+import streamlit as st
+
+from pages.shell import data_desk, state
+from pages.shell.data_controls import showing
+
+
+def ask_for_event() -> None:
+    """Ask which class stands against the rest. With two classes there is nothing to ask."""
+    dataset = state.current_dataset()
+    if not dataset.all_classes:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("A threshold sets one class against the rest. The event is", width="content")
+        st.selectbox(
+            "Event",
+            list(dataset.labels.cat.categories),
+            label_visibility="collapsed",
+            width=240,
+            **showing("event", dataset.event, lambda label: data_desk.choose(event=label)),
+        )

@@ -1,0 +1,61 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from app import FOLDER, PAGES
+
+TABLE = "dose,outcome\n" + "".join(f"{i % 37},{'well' if i % 9 else 'ill'}\n" for i in range(180))
+AWKWARD = [
+    "![x](pixel.png) [a](b) <b>c</b> <img src=pixel.png>",
+    "a*b*c _d_ ~~e~~ `f` $g$ \\h &amp; # | > 1. x",
+    "http://127.0.0.1/a www.example.com ann@example.com",
+    ":smile: :red[x] :material/home: :streamlit: a -> b <- c <-> d -- e >= f <= g ~= h",
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        (name, title)
+        for entries in PAGES.values()
+        for name, title, _ in entries
+        if (FOLDER / f"{name}.py").exists()
+    ],
+)
+def test_a_cold_link_opens_the_page_inside_the_app(app, name, title):
+    app.page.goto(f"{app.url}/{'' if name == 'data' else name.replace('_', '-')}?data=newthyroid")
+    expect(app.wait().page).to_have_title(f"{title} · ImbForest")
+    expect(app.main.locator("h1")).to_contain_text(title)
+    expect(app.sidebar).to_contain_text("of 215 rows")
+    expect(app.page.get_by_role("dialog")).to_have_count(0)
+
+
+def upload(app, content):
+    file = {"name": "ward.csv", "mimeType": "text/csv", "buffer": content.encode()}
+    app.page.locator("input[type=file]").first.set_input_files(file)
+    expect(app.sidebar).to_contain_text("ward")
+
+
+def test_q_resets_on_new_data_and_a_lost_upload_does_not_pass_its_q_on(app):
+    app.open("?data=yeast&q=0.3")
+    expect(app.sidebar).to_contain_text("q = 0.3")
+    upload(app, TABLE)
+    expect(app.sidebar).to_contain_text("q = π̂")
+    app.go("Threshold").main.get_by_role("button", name="0.5", exact=True).click()
+    expect(app.sidebar).to_contain_text("q = 0.5")
+    expect(app.page).to_have_url(re.compile(r"threshold\?data=upload$"))
+    app.page.reload()
+    expect(app.main).to_contain_text("Your uploaded table is gone")
+    expect(app.sidebar).to_contain_text("q = π̂")
+    app.main.get_by_role("button", name="Dismiss").click()
+    expect(app.main).not_to_contain_text("Your uploaded table is gone")
+
+
+def test_users_text_shows_as_typed(app):
+    label = " ".join(AWKWARD)
+    upload(app.open(), TABLE.replace("ill", label))
+    summary = app.sidebar.locator(".st-key-summary")
+    assert label in summary.inner_text().replace("\u2060", "")
+    assert summary.locator("a, img, em, del, code, .katex").count() == 0
+    expect(app.go("Threshold").page.locator("[data-text=event]")).to_have_text(label)
