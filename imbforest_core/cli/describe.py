@@ -1,17 +1,15 @@
 """`imbforest describe`: how a table is read, and how rare its event is."""
 
 import argparse
-import json
 from typing import Any
 
-from imbforest_core.analysis.taxonomy import minority_taxonomy
+from imbforest_core.analysis.taxonomy import TYPES, minority_taxonomy
+from imbforest_core.cli import console
 from imbforest_core.cli.table_arguments import add_table_arguments, dataset_of, load_table
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.read import account_of
-from imbforest_core.data.wording import counted, printable, quoted
-
-_TYPES = ("safe", "borderline", "rare")
-_NEIGHBOURS = 5
+from imbforest_core.data.wording import quoted
+from imbforest_core.errors import DataError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,16 +22,17 @@ def run(args: argparse.Namespace) -> None:
     dataset = dataset_of(table, args)
     facts = _facts(dataset)
     if args.json:
-        print(json.dumps(facts, indent=2, allow_nan=False))
+        console.print_json(facts)
     else:
-        print(f"{printable(table.name)}: {account_of(table)}\n\n{_as_text(facts)}")
+        print(console.paragraph(f"{table.name}: {account_of(table)}"), _as_text(facts), sep="\n\n")
 
 
 def _taxonomy(dataset: Dataset) -> dict[str, int | None]:
-    if dataset.rows <= _NEIGHBOURS:
-        return dict.fromkeys(_TYPES)
-    types = minority_taxonomy(dataset.X, dataset.y, _NEIGHBOURS, pos_label=True)["type"]
-    return {kind: int((types == kind).sum()) for kind in _TYPES}
+    try:
+        found = minority_taxonomy(dataset.X, dataset.y, pos_label=True, groups=dataset.groups)
+    except DataError:  # Too few rows to have five neighbours.
+        return dict.fromkeys(TYPES)
+    return {kind: int((found["type"] == kind).sum()) for kind in TYPES}
 
 
 def _facts(dataset: Dataset) -> dict[str, Any]:
@@ -62,13 +61,11 @@ def _as_text(facts: dict[str, Any]) -> str:
         f"Events      {facts['events']:,}",
         f"Prevalence  {100 * facts['prevalence']:.3g}%",
         f"Imbalance   {facts['imbalance_ratio']:,.1f} other rows per event",
-        f"Taxonomy    {types or 'undefined with only ' + counted(facts['rows'], 'row')}",
+        f"Taxonomy    {types or 'undefined: too few rows'}",
         "",
     ]
-    width = min(40, max(len("Column"), *(len(column["name"]) for column in facts["columns"])))
-    lines.append(f"{'Column':<{width}}  {'Role':<11}  {'Missing':>9}")
-    lines += [
-        f"{printable(c['name']):<{width}}  {c['role']:<11}  {c['missing']:>9,}  {c['reason'] or ''}"
+    rows = [
+        (c["name"], c["role"] + (f" ({c['reason']})" if c["reason"] else ""), f"{c['missing']:,}")
         for c in facts["columns"]
     ]
-    return "\n".join(line.rstrip() for line in lines)
+    return "\n".join([*lines, console.text_table(["Column", "Role", "Missing"], rows, left=2)])

@@ -1,10 +1,10 @@
 """The arguments that name a table and say how to read it, shared by the commands."""
 
 import argparse
-import sys
 from dataclasses import replace
 from pathlib import Path
 
+from imbforest_core.cli import console
 from imbforest_core.data.build import Choices, build_dataset
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.formats.delimited import DELIMITERS
@@ -83,5 +83,5 @@ def dataset_of(table: Table, args: argparse.Namespace, test: str | Path | None =
         )
         dataset = replace(dataset, warnings=(guess, *dataset.warnings))
     for warning in dataset.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+        console.warn(warning)
     return dataset

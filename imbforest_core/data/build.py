@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from imbforest_core.data.table import Table
 from imbforest_core.data.wording import counted, joined, quoted
 from imbforest_core.errors import DataError
 
-Typed = NDArray[np.float64] | pd.Categorical
+Typed: TypeAlias = NDArray[np.float64] | pd.Categorical
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,19 @@ def dataset_from_frame(
     }
     choices = Choices(outcome, None if event is None else str(event), roles)
     return build_dataset(replace(table, name=name, digest=digest), choices)
+
+
+def source_of(dataset: Dataset) -> tuple[Table, Choices]:
+    """A table and choices that give the same rows again, for a Dataset that came from no file."""
+    table = replace(read_frame(dataset.table), name=dataset.name, digest=dataset.key)
+    roles = {column.name: column.role for column in dataset.columns}
+    return table, Choices(
+        dataset.outcome,
+        dataset.event,
+        roles,
+        group=dataset.group_column,
+        all_classes=dataset.all_classes,
+    )
 
 
 def _digest(*parts: object) -> str:

@@ -112,9 +112,9 @@ class Column:
 
     def _reason_among_numbers(self) -> str:
         known = self._known_numbers()
-        if self.is_whole and self._is_near_unique() and self.filled > len(self.cells) / 2:
-            if self.row_names or np.ptp(known) < 1.5 * self.distinct:
-                return "identifier: a run of whole numbers that all differ"
+        all_differ = self.is_whole and self._is_near_unique() and self.filled > len(self.cells) / 2
+        if all_differ and (self.row_names or np.ptp(known) < 1.5 * self.distinct):
+            return "identifier: a run of whole numbers that all differ"
         # Spreadsheet day counts, 20240131 and Unix times all lie above this.
         if known.min() > 10_000 and not _DATE_WORDS.isdisjoint(name_words(self.name)[-1:]):
             return "date or time"

@@ -26,7 +26,7 @@ _TYPOGRAPHY = str.maketrans(
     "０１２３４５６７８９．，－−–’\u00a0\u202f\u2009", "0123456789.,---'   "
 )
 _SYMBOLS = frozenset("%‰$€£¥")
-_NO_NUMBER = "with no usable number, read as missing"
+_NO_NUMBER = "read as missing"
 _STRAY_SHARE = 0.05
 _FEW_VALUES = 10
 
@@ -171,7 +171,7 @@ def _read_cell_by_cell(cells: pa.Array, style: NumberStyle) -> Numbers:
     limits = parts.is_limit & ~words
     for odd, treatment in (
         (words, _NO_NUMBER),
-        (limits, "giving a limit, read as the limit itself"),
+        (limits, "read as the limit stated"),
         (~words & ~fits[decimal], f"read with a decimal {MARK_NAMES[other]}, unlike the rest"),
     ):
         if odd.any():

@@ -18,7 +18,7 @@ from imbforest_core.errors import DataError
 
 MOST_CLASSES = 50
 _MOST_NUMBERED_CLASSES = 20
-_COMPARISONS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
+COMPARISONS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
 _OPPOSITES = {"≥": "<", ">": "≤", "≤": ">", "<": "≥"}
 _SURE_NAMES = frozenset({"outcome", "target", "class", "label", "event", "y", "response"})
 _LIKELY_WORDS = _SURE_NAMES - {"y"} | {
@@ -53,7 +53,7 @@ class Cutoff:
         return str(Cutoff(_OPPOSITES[self.comparison], self.value)), str(self)
 
     def split(self, values: NDArray[np.float64]) -> pd.Categorical:
-        codes = np.where(np.isnan(values), -1, _COMPARISONS[self.comparison](values, self.value))
+        codes = np.where(np.isnan(values), -1, COMPARISONS[self.comparison](values, self.value))
         return pd.Categorical.from_codes(codes, pd.Index(self.classes, dtype="str"))
 
 
@@ -90,8 +90,8 @@ def suggest_outcome(table: Table) -> str:
     ]
     if not varied:
         raise DataError(
-            f"No column of {quoted(table.name)} can be the outcome: each is constant, empty, a date,"
-            " free text or an identifier. Add an outcome column, or check how the file was read."
+            f"No column of {quoted(table.name)} can be the outcome: each is constant, empty, a "
+            "date, free text or an identifier. Add an outcome, or check how the file was read."
         )
 
     def likeness(column: Column) -> float:

@@ -17,9 +17,6 @@ from imbforest_core.errors import FileError, LimitError
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 _STATISTICS = (".sav", ".zsav", ".dta", ".sas7bdat", ".xpt")
-_TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff")
-ENDINGS = (*_TEXT, *_WORKBOOKS, *_PARQUET, *_STATISTICS, ".gz", ".zip")
-"""The file endings that tables have. A file with any other is read as text."""
 
 
 def read_table(content: bytes, name: str, options: ReadOptions | None = None) -> Table:
@@ -46,6 +43,11 @@ def read_path(path: str | Path, options: ReadOptions | None = None) -> Table:
             f"{quoted(path.name)} cannot be opened: {error.strerror}. Check the path."
         ) from None
     return read_table(content, path.name, options)
+
+
+def is_named_as_text(name: str) -> bool:
+    """A file is read as text unless its ending stands for another format."""
+    return not name.lower().removesuffix(".gz").endswith((*_WORKBOOKS, *_PARQUET, *_STATISTICS))
 
 
 def account_of(table: Table) -> str:

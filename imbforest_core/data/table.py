@@ -5,8 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from imbforest_core import limits, progress
 from imbforest_core.data.cells import find_name, tidy
@@ -96,10 +98,10 @@ class Table:
             )
         return found
 
-    def to_frame(self, rows: int | None = None) -> pd.DataFrame:
+    def to_frame(self, rows: NDArray[np.integer] | None = None) -> pd.DataFrame:
         """The file's own cells, uninterpreted."""
-        head = pa.table({name: cells[:rows] for name, cells in self.cells.items()})
-        return head.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+        chosen = pa.table(self.cells) if rows is None else pa.table(self.cells).take(rows)
+        return chosen.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
 
 
 def unique_names(header: list[str]) -> list[str]:
@@ -133,9 +135,9 @@ def check_size(rows: int, columns: int, cells: int | None = None) -> None:
 
 def check_unpacked_size(size: int) -> None:
     if size > limits.MAX_UNPACKED_BYTES:
+        limit = f"{limits.MAX_UNPACKED_BYTES / 1024**3:g} GB"
         raise LimitError(
-            f"The file unpacks to more than the limit of {limits.MAX_UNPACKED_BYTES / 1024**3:g} GB."
-            " Use fewer rows or columns."
+            f"The file unpacks to more than the limit of {limit}. Use fewer rows or columns."
         )
 
 

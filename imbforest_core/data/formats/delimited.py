@@ -3,11 +3,11 @@
 import csv
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 from clevercsv import Detector
-from clevercsv.dialect import SimpleDialect
 
 from imbforest_core import limits, progress
 from imbforest_core.data.formats.decoding import open_text
@@ -23,6 +23,12 @@ _SAMPLE_CHARACTERS = 64_000
 _OPEN_QUOTE = 'a quotation mark (") is opened and never closed. Close it, or export the file again.'
 
 
+class _Dialect(NamedTuple):
+    delimiter: str
+    quotechar: str = '"'
+    escapechar: str | None = None
+
+
 def read_delimited(content: bytes, encoding: str, options: ReadOptions) -> Table:
     dialect = _detect_dialect(content, encoding, options.delimiter)
     layout = find_layout(collect(_rows(content, encoding, dialect)), options.header_row)
@@ -32,7 +38,7 @@ def read_delimited(content: bytes, encoding: str, options: ReadOptions) -> Table
     return layout.to_table(Reading("text", encoding=encoding, delimiter=dialect.delimiter))
 
 
-def _detect_dialect(content: bytes, encoding: str, delimiter: str | None) -> SimpleDialect:
+def _detect_dialect(content: bytes, encoding: str, delimiter: str | None) -> _Dialect:
     head = open_text(content, encoding).read(_SAMPLE_CHARACTERS).splitlines(keepends=True)
     sample = "".join(islice(head[:-1] if len(head) > 2 else head, _SAMPLE_LINES))
     if sample.lstrip().startswith(("{", "[{", "<?xml", "<!DOCTYPE", "<html")):
@@ -40,29 +46,31 @@ def _detect_dialect(content: bytes, encoding: str, delimiter: str | None) -> Sim
     found = Detector().detect(sample, delimiters=[delimiter] if delimiter else list(DELIMITERS))
     if found is None and delimiter is None and sample.strip():
         raise FileError("What separates the file's columns is unclear. Set the delimiter.")
-    found = found or SimpleDialect("", "", "")
+    if found is None:
+        return _Dialect(delimiter or ",")
     # The first quoted cell may come after the sample.
     quote = "'" if found.quotechar == "'" else '"'
-    return SimpleDialect(delimiter or found.delimiter or ",", quote, found.escapechar)
+    return _Dialect(delimiter or found.delimiter or ",", quote, found.escapechar or None)
 
 
 def _lines(content: bytes, encoding: str, delimiter: str) -> Iterator[str]:
-    stream = open_text(content, encoding)
-    for number, line in enumerate(stream):
-        if number % 1000 == 0:
-            progress.report(stream.buffer.tell() / len(content))
+    read = 0
+    for number, line in enumerate(open_text(content, encoding)):
+        read += len(line)
+        if number % 100 == 0:
+            progress.report(read / len(content))
         if len(line) > 100 * limits.MAX_COLUMNS:  # Refuse it before it is split in memory.
             check_size(0, len(line.split(delimiter.strip(" ") or None, limits.MAX_COLUMNS)))
         yield line.strip() + "\n" if delimiter == " " else line
     yield "\n"  # Comes out as an empty row, unless a quotation is still open.
 
 
-def _rows(content: bytes, encoding: str, dialect: SimpleDialect) -> Iterator[list[str]]:
+def _rows(content: bytes, encoding: str, dialect: _Dialect) -> Iterator[list[str]]:
     reader = csv.reader(
         _lines(content, encoding, dialect.delimiter),
         delimiter=dialect.delimiter,
         quotechar=dialect.quotechar,
-        escapechar=dialect.escapechar or None,
+        escapechar=dialect.escapechar,
         skipinitialspace=True,
     )
     row: list[str] = []

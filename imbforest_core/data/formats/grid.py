@@ -50,7 +50,7 @@ def collect(rows: Iterable[Sequence[str]]) -> Grid:
         lengths.append(len(row))
         if len(batch) >= _BATCH_CELLS or len(lengths) % _BATCH_CELLS == 0:
             cells += len(batch)
-            # Titles and the header do not count; the table's exact size is checked once it is found.
+            # Titles and the header do not count; the exact size is checked later.
             check_size(len(lengths) - HEAD_ROWS, len(row), max(1, cells - HEAD_ROWS * len(row)))
             chunks.append(pa.array(batch, TEXT))
             batch = []

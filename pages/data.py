@@ -1,0 +1,90 @@
+"""Was my table read correctly, and how rare is the event?"""
+
+from pathlib import Path
+
+import streamlit as st
+
+from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.overview import class_counts
+from imbforest_core.data.samples import SAMPLES
+from imbforest_core.data.simulations import SIMULATIONS
+from imbforest_core.figures.rarity import rarity_figure
+from pages.shell import charts, data_controls, data_desk, data_details, state, text
+
+HERE = Path(__file__).parent
+
+
+def show_answer(dataset: Dataset) -> None:
+    text.answer(
+        f"**{dataset.events:,} of {text.count(dataset.rows, 'row')} "
+        f"({text.percent(dataset.prevalence)})** have the event “{text.literal(dataset.event)}”. "
+        f"A model that never predicts it is right {text.percent(1 - dataset.prevalence)} of the "
+        "time, and finds nothing."
+    )
+    key = state.current_sample_key() or ""
+    entry = SAMPLES.get(key) or SIMULATIONS.get(key)
+    about = text.literal(entry.description if entry else f"From {dataset.name}.")
+    if dataset.test is not None:
+        about += f" Results are measured on {text.count(dataset.test.rows, 'test row')}."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(about, width="content")
+        if dataset.warnings:
+            st.badge(f"{text.count(len(dataset.warnings), 'warning')} below", color="orange")
+
+
+def show_rarity(dataset: Dataset) -> None:
+    with st.container(horizontal=True):
+        st.metric("Events", f"{dataset.events:,}")
+        st.metric("Other rows", f"{dataset.rows - dataset.events:,}")
+        st.metric(
+            "Prevalence π̂",
+            text.threshold(dataset.prevalence),
+            help="The share of rows that are events. The RFQ forest flags a row whose score is at "
+            "least π̂, where a plain forest waits for 0.5.",
+        )
+        st.metric(
+            "Imbalance ratio",
+            text.number(dataset.imbalance_ratio, 1),
+            help="IR: how many other rows there are for each event.",
+        )
+    charts.show_chart(
+        rarity_figure(dataset.events, dataset.rows, dataset.event),
+        class_counts(dataset),
+        "classes",
+        alt=f"A grid of squares, {text.percent(dataset.prevalence)} of them marked as events",
+    )
+    with st.container(horizontal=True, key="data_onward"):
+        st.page_link(
+            HERE / "taxonomy.py",
+            label="**How hard are they to find?** Taxonomy",
+            icon=":material/arrow_forward:",
+        )
+        st.page_link(
+            HERE / "threshold.py", label="**Find them:** Threshold", icon=":material/arrow_forward:"
+        )
+
+
+st.title("Data", anchor=False)
+with st.container():
+    data_desk.settle()
+    data_controls.show_refusal()
+current = data_desk.desk().dataset
+show_answer(current)
+picture, controls = st.columns([3, 2], gap="medium")
+with picture:
+    show_rarity(current)
+with controls, st.container(border=True):
+    data_controls.choose_table()
+    data_controls.choose_outcome()
+with st.container():
+    data_details.show_warnings()
+TABS = {
+    "Columns": data_details.show_columns,
+    "Preview": data_details.show_preview,
+    "Classes and rows left out": data_details.show_rows,
+    "Groups and test file": data_details.show_validation,
+    "How it was read": lambda: data_details.show_reading("file"),
+}
+for tab, show in zip(st.tabs(list(TABS), key="data_tab"), TABS.values(), strict=True):
+    with tab:
+        show()
