@@ -1,0 +1,21 @@
+"""Do the papers' results hold, and on my data?"""
+
+import streamlit as st
+
+from pages.shell.reproduction_view import show_reproduction
+from pages.shell.stress_view import show_stress_test
+
+VIEWS = {"Stress-test this table": show_stress_test, "Reproduce the papers": show_reproduction}
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Experiments", anchor=False)
+    view = st.segmented_control(
+        "Experiment",
+        list(VIEWS),
+        default=next(iter(VIEWS)),
+        required=True,
+        key="experiments_view",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+VIEWS[view]()

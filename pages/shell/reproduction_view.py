@@ -1,0 +1,124 @@
+"""The Experiments page's reproductions of the papers."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from imbforest_core.experiments.catalogue import EXPERIMENTS
+from imbforest_core.experiments.design import MAX_REPEATS, Reproduction, Setting, reproduce
+from imbforest_core.figures.experiments import MOST_METHODS_AS_DOTS, reproduction_figure
+from imbforest_core.limits import MAX_TREES
+from pages.shell import charts, jobs, text
+
+_MTRY: dict[str, tuple[str, float | str]] = {"√d": ("sqrt", "sqrt"), "d/3": ("1/3", 1 / 3)}
+"""By label: the command's word for it, and its value."""
+
+
+def show_reproduction() -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        key = st.selectbox(
+            "Experiment to reproduce",
+            list(EXPERIMENTS),
+            format_func=lambda key: EXPERIMENTS[key].title,
+            key="reproduce_experiment",
+            persist_state="session",
+            label_visibility="collapsed",
+            width=310,
+        )
+        experiment = EXPERIMENTS[key]
+        st.markdown(f"**The paper:** {text.literal(experiment.claim)}", width="stretch")
+    body = st.container()
+    with st.expander("Repeats, trees and mtry", icon=":material/tune:"):
+        setting = _choose_setting(key)
+    quick = experiment.quick
+    is_long = setting.full or setting.repeats * setting.trees > 2 * quick.repeats * quick.trees
+    with body:
+        result = jobs.run(
+            f"reproduce_{key}",
+            lambda: reproduce(experiment, setting),
+            title=experiment.title,
+            inputs=setting,
+            shared=True,
+            button="Run this longer setting" if is_long else None,
+        )
+        with st.container():
+            if result is not None:
+                _show_result(key, result)
+        st.caption(text.literal(f"{experiment.design} This run: {setting.describe()}."))
+
+
+def _choose_setting(key: str) -> Setting:
+    experiment = EXPERIMENTS[key]
+    full = st.toggle(
+        "The paper's full setting",
+        key=f"reproduce_full_{key}",
+        persist_state="session",
+        help=f"{experiment.full.describe()}. Most take hours on one machine.",
+    )
+    base = experiment.setting(full, None, None)
+    with st.container(horizontal=True):
+        repeats = _optional_count("Repeats", key, 1, MAX_REPEATS, base.repeats)
+        trees = _optional_count("Trees", key, 10, MAX_TREES, base.trees)
+        seed = _optional_count("Seed", key, 0, 2**31 - 1, base.seed) or base.seed
+        mtry = st.segmented_control(
+            "Columns tried per split (mtry)",
+            list(_MTRY),
+            default="√d",
+            required=True,
+            key="reproduce_mtry",
+            persist_state="session",
+            help="d is the number of columns. The RFQ paper says d/3, but its tables match √d.",
+        )
+    word, value = _MTRY[mtry]
+    setting = replace(experiment.setting(full, repeats, trees), mtry=value, seed=seed)
+    st.caption(
+        "The sidebar's data and forest settings play no part here. The same run as a command:"
+    )
+    st.code(
+        f"imbforest reproduce {key}{' --full' if full else ''} --repeats {setting.repeats} "
+        f"--trees {setting.trees} --mtry {word} --seed {seed}",
+        language=None,
+        wrap_lines=True,
+    )
+    return setting
+
+
+def _optional_count(label: str, key: str, least: int, most: int, default: int) -> int | None:
+    return st.number_input(
+        label,
+        least,
+        most,
+        None,
+        placeholder=f"{default:,}",
+        key=f"reproduce_{label.lower()}_{key}",
+        persist_state="session",
+        width=170,
+    )
+
+
+def _show_result(key: str, result: Reproduction) -> None:
+    measures, (answer, *remarks) = result.experiment.measures, result.findings
+    text.answer(text.literal(answer))
+    if result.setting == result.experiment.quick:
+        remarks.append("This is the quick setting: more repeats and trees give steadier figures.")
+    st.markdown(text.literal(" ".join(remarks)))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        measure = st.selectbox(
+            "Measure",
+            list(measures),
+            format_func=lambda measure: measures[measure].title,
+            key=f"reproduce_measure_{key}",
+            persist_state="session",
+            label_visibility="collapsed",
+            width=310,
+        )
+        st.caption(text.literal(measures[measure].meaning), width="stretch")
+    alt = f"{measures[measure].label} of each method in each scenario"
+    charts.show_chart(reproduction_figure(result, measure), result.table, key, alt=alt)
+    cells = result.cells(measure)
+    has_bars = result.setting.repeats > 1 and cells.shape[1] <= MOST_METHODS_AS_DOTS
+    if has_bars:
+        st.caption("Bars reach two standard errors each way.")
+    with st.expander("The figures", icon=":material/table_chart:"):
+        st.dataframe(cells.rename_axis("Scenario"), height="content")
+        st.caption(result.legend(measure))
