@@ -1,11 +1,14 @@
-"""Independent tasks, run here one after another or spread by joblib over a Dask cluster."""
+"""Independent tasks, run here one after another or spread over a Dask cluster."""
 
+import logging
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
+from itertools import islice
 from typing import Any, TypeVar
-
-from joblib import Parallel, delayed, parallel_config
 
 from imbforest_core import progress
 from imbforest_core.errors import SettingError
@@ -14,6 +17,8 @@ Result = TypeVar("Result")
 
 CONNECT_SECONDS = 5
 WAIT_FOR_WORKER_SECONDS = 30
+_TASKS_PER_THREAD = 3
+"""Sent ahead: enough to keep the workers busy, without a copy of the table for every task."""
 
 _client: ContextVar[Any] = ContextVar("dask_client", default=None)
 
@@ -25,20 +30,16 @@ def run_tasks(tasks: Sequence[Callable[[], Result]], noun: str = "") -> list[Res
     of a module's function does) and carry its own seed. Otherwise they run in this thread: the
     tree engine already uses every core, and reports progress to the thread that called it.
 
-    >>> from functools import partial
     >>> run_tasks([partial(pow, 2, power) for power in range(4)])
     [1, 2, 4, 8]
     """
     client = _client.get()
     pending = (task() for task in tasks) if client is None else _on_cluster(client, tasks)
     results = []
-    try:
-        for index in range(len(tasks)):
-            message = f"{noun} {index + 1} of {len(tasks)}" if noun else ""
-            with progress.step(index, len(tasks), message):
-                results.append(next(pending))
-    finally:
-        pending.close()  # type: ignore[attr-defined]
+    for index in range(len(tasks)):
+        message = f"{noun} {index + 1} of {len(tasks)}" if noun else ""
+        with progress.step(index, len(tasks), message):
+            results.append(next(pending))
     return results
 
 
@@ -66,6 +67,8 @@ def _connect(address: str) -> Any:
     remedy = (
         "Check the address, such as tcp://127.0.0.1:8786, and that `dask scheduler` is running."
     )
+    # A lost connection is reported as one error, without the tracebacks of Dask's retries.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     # Given no address, Dask would start a cluster of its own.
     if not address.strip():
         raise SettingError(f"The scheduler's address is empty. {remedy}")
@@ -84,20 +87,41 @@ def _connect(address: str) -> Any:
 
 
 def _on_cluster(client: Any, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
-    with parallel_config(backend="dask", client=client):
-        parallel = Parallel(n_jobs=-1, batch_size=1, return_as="generator")
-    yield from parallel(delayed(_self_contained(task))() for task in tasks)
+    """Each task carries its own data, so that another worker can take it over from one that dies.
 
-
-def _self_contained(task: Callable[[], Result]) -> Callable[[], Result]:
-    """Hide the task's data from joblib, which would park large arguments on a single worker.
-
-    They would die with that worker; a task that carries its data can be run again elsewhere.
+    This uses Dask's futures, not joblib's Dask backend, which waits for ever when the cluster
+    cannot load a task, and runs everything here when the cluster has a single thread.
     """
+    unsent = iter(tasks)
+    futures: deque[Any] = deque()
+    for _ in tasks:
+        try:
+            room = _TASKS_PER_THREAD * max(1, sum(client.nthreads().values())) - len(futures)
+            futures.extend(
+                client.submit(partial(_attempt, task), pure=False)
+                for task in islice(unsent, max(0, room))
+            )
+            result, failure = futures.popleft().result()
+        except Exception as error:
+            raise SettingError(_cluster_trouble(error)) from error
+        if failure is not None:
+            raise failure
+        yield result
 
-    def run() -> Result:
-        # Keeps scikit-learn's inner loops on this worker instead of back on the cluster.
-        with parallel_config(backend="threading", n_jobs=1):
-            return task()
 
-    return run
+def _attempt(task: Callable[[], Result]) -> tuple[Result | None, Exception | None]:
+    """Hand back a task's own error as a value, to tell it from the cluster's."""
+    try:
+        return task(), None
+    except Exception as error:
+        return None, error
+
+
+def _cluster_trouble(error: Exception) -> str:
+    if isinstance(error, CancelledError | OSError):
+        return "The connection to the Dask scheduler was lost. Start it again, and run once more."
+    cause = " ".join(str(error).split()).partition(". ")[0]
+    return (
+        f"The Dask cluster could not run a task ({cause}). Check that the scheduler and every "
+        "worker have this version of ImbForest, and enough memory."
+    )

@@ -1,0 +1,144 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from imbforest_core.cli import main
+from imbforest_core.data.locations import app_directory
+
+THYROID = app_directory() / "sample_data" / "newthyroid.csv"
+QUICK = ["--trees", "20", "--folds", "2"]
+
+
+def write_table(path, seed=0, signal=1.5, events=30):
+    rng = np.random.default_rng(seed)
+    died = rng.permutation(np.arange(240) < events)
+    frame = pd.DataFrame({"a": rng.normal(signal * died), "b": rng.normal(size=240)})
+    frame["patient"] = np.arange(240) // 2
+    frame.assign(status=np.where(died, "died", "lived")).to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture
+def table(tmp_path):
+    return write_table(tmp_path / "table.csv")
+
+
+@pytest.fixture
+def run(capsys):
+    def run_command(path, *words, status=0):
+        outcome = [] if path == THYROID else ["--outcome", "status"]
+        assert main(["compare", str(path), *outcome, *QUICK, *map(str, words)]) == status
+        printed = capsys.readouterr()
+        if "--json" in words:
+            return json.loads(printed.out, parse_constant=pytest.fail)
+        return printed.err if status else printed.out
+
+    return run_command
+
+
+def test_json_has_the_promised_keys_under_the_names_given(run, table):
+    document = run(table, "--methods", "rf,ete,rfq", "--json")
+    assert list(document["methods"]) == ["rf", "ete", "rfq"]
+    for entry in document["methods"].values():
+        assert {"threshold", "tpr", "tnr", "g_mean", "precision", "error_rate", "auc"} <= set(entry)
+        assert entry["g_mean"] == pytest.approx(np.sqrt(entry["tpr"] * entry["tnr"]))
+        low, high = entry["intervals"]["auc"]
+        assert 0.5 < low < entry["auc"] < high <= 1
+    assert [entry["threshold"] for entry in document["methods"].values()] == [0.5, 0.5, 0.125]
+    assert run(table, "--methods", "rf,ete,rfq", "--json") == document
+
+
+def test_an_undefined_figure_is_null(run, tmp_path, table):
+    flat = write_table(tmp_path / "flat.csv", signal=0)
+    entry = run(flat, "--methods", "logistic", "--json")["methods"]["logistic"]
+    assert (entry["precision"], entry["intervals"]["precision"], entry["tpr"]) == (None, None, 0)
+    no_events = write_table(tmp_path / "test.csv", seed=1, events=0)
+    document = run(table, "--test", no_events, "--json")
+    entry = document["methods"]["rfq"]
+    assert (entry["tpr"], entry["g_mean"], entry["auc"], document["winner"]) == (None,) * 4
+    assert "The G-mean is undefined" in run(table, "--test", no_events)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("--mtry", "3"),
+        ("--criterion", "hellinger"),
+        ("--majority-ratio", "2"),
+        ("--seed", "1"),
+        ("--repeats", "2"),
+        ("--group", "patient"),
+    ],
+)
+def test_a_setting_reaches_the_forest(run, table, words):
+    plain, changed = (run(table, "--methods", "rfq", "--json", *more) for more in ((), words))
+    assert plain["methods"]["rfq"]["auc"] != changed["methods"]["rfq"]["auc"]
+
+
+def test_chosen_methods_flag_at_the_prevalence(run, table):
+    methods = run(table, "--methods", "ete,brf", "--at-prevalence", "ete", "--json")["methods"]
+    assert (methods["ete"]["threshold"], methods["brf"]["threshold"]) == (0.125, 0.5)
+    assert "a second time in BRF" in " ".join(run(table, "--at-prevalence", "all").split())
+
+
+def test_the_text_gives_the_figures_their_source_and_etes_curve(run, table):
+    document = run(table, "--kept-trees", "--json")
+    words = " ".join(run(table, "--kept-trees").split())
+    assert f"RFQ {document['methods']['rfq']['g_mean']:.3f} (" in words
+    assert "240 rows, each held out in turn by 2-fold cross-validation" in words
+    assert f"ETE (SS) 100% {document['kept_trees']['ete-ss'][-1]['g_mean']:.3f}" in words
+
+
+def test_all_classes(run):
+    methods = run(THYROID, "--all-classes", "--methods", "rfq,ete", "--json")["methods"]
+    tpr = methods["rfq"]["class_tpr"]
+    assert list(tpr) == ["normal", "hyperthyroid", "hypothyroid"]
+    assert methods["rfq"]["g_mean"] == pytest.approx(np.prod(list(tpr.values())) ** (1 / 3))
+    assert len(methods["rfq"]["pairs"]) == 3
+    assert methods["ete"]["g_mean"] is None and "two-class" in methods["ete"]["error"]
+    assert "TPR of hypothyroid" in run(THYROID, "--all-classes")
+
+
+def test_a_folder_is_ranked_and_what_is_no_table_is_skipped(run, tmp_path):
+    for seed in range(3):
+        write_table(tmp_path / f"t{seed}.csv", seed, signal=0.5 + seed)
+    (tmp_path / "index.csv").write_text("name,rows\nt0,240\nt1,240\n")
+    (tmp_path / "empty.csv").write_text("")
+    document = run(tmp_path, "--methods", "rfq,brf,rf", "--json")
+    assert list(document["tables"]) == ["t0.csv", "t1.csv", "t2.csv"]
+    assert list(document["skipped"]) == ["empty.csv", "index.csv"]
+    assert sum(entry["mean_rank"] for entry in document["methods"].values()) == pytest.approx(6)
+    alone = run(tmp_path / "t1.csv", "--methods", "brf", "--json")["methods"]["brf"]["g_mean"]
+    assert document["tables"]["t1.csv"]["g_mean"]["brf"] == alone
+    assert document["tables"]["t0.csv"]["rare_share"] > document["tables"]["t2.csv"]["rare_share"]
+    assert "RFQ minus BRF" in run(tmp_path, "--methods", "rfq,brf")
+    assert "RFQ minus BRF" not in run(tmp_path, "--methods", "rfq")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--methods", "rfq,forest"], "There is no method “forest”. Choose from: rfq,"),
+        (["--methods", ","], "No method is chosen"),
+        (["--folds", "31"], "31 folds need at least 31 events, and the table has 30"),
+        (["--folds", "1"], "at least 2 folds"),
+        (["--repeats", "0"], "at least 1"),
+        (["--trees", "0"], "number of trees"),
+        (["--trees", "20001"], "the limit is 20,000"),
+        (["--mtry", "0"], "--mtry is “0”"),
+        (["--mtry", "1/0"], "--mtry is “1/0”"),
+        (["--majority-ratio", "nan"], "above 0"),
+        (["--methods", "rfq", "--at-prevalence", "brf"], "not among --methods"),
+        (["--methods", "rfq", "--kept-trees"], "Add ete"),
+        (["--scheduler", ""], "address is empty"),
+    ],
+)
+def test_bad_input_is_one_clear_message(run, table, words, message):
+    assert message in run(table, *words, status=2)
+
+
+def test_nothing_to_report_is_an_error(run, tmp_path):
+    assert "no usable table" in run(tmp_path, status=2)
+    assert "two-class" in run(THYROID, "--all-classes", "--methods", "ete", status=2)

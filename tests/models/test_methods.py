@@ -1,0 +1,84 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+
+from imbforest_core.models.methods import METHODS
+from imbforest_core.models.settings import ModelSettings
+from imbforest_core.models.spline_boost import BoostedSplines
+
+QUICK = ModelSettings(trees=20)
+
+
+def mixed_table(rows, seed):
+    """The event goes with a high dose and with ward B, and cells are missing in both."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.arange(rows) < rows // 8)
+    ward = np.where(rng.random(rows) < np.where(y, 0.8, 0.05), "B", rng.choice(["A", "C"], rows))
+    X = pd.DataFrame({"ward": pd.Categorical(ward), "dose": rng.normal(2.0 * y), "flat": 1.0})
+    return X.mask(rng.random(X.shape) < 0.05), y
+
+
+@pytest.mark.parametrize("key", METHODS)
+def test_a_method_learns_from_categories_and_missing_values(key):
+    X, y = mixed_table(320, 0)
+    X_new, y_new = mixed_table(320, 1)
+    X_new["ward"] = X_new["ward"].cat.rename_categories({"C": "never seen"})
+    scores = METHODS[key].build(QUICK).fit(X, y).event_scores(X_new)
+    assert scores.shape == y_new.shape and scores.min() >= 0 and scores.max() <= 1
+    assert roc_auc_score(y_new, scores) > 0.75
+
+
+@pytest.mark.parametrize("columns", [["ward"], ["dose"]])
+@pytest.mark.parametrize("key", ["smote", "oss", "boost-spline"])
+def test_one_kind_of_column_is_enough(key, columns):
+    X, y = mixed_table(320, 0)
+    scores = METHODS[key].build(QUICK).fit(X[columns], y).event_scores(X[columns])
+    assert roc_auc_score(y, scores) > 0.75
+
+
+@pytest.mark.parametrize("key", ["smote", "over", "under", "adasyn"])
+def test_a_resampled_forest_learns_from_equal_classes(key):
+    forest = METHODS[key].build(QUICK).fit(*mixed_table(320, 0)).pipeline_[-1]
+    assert forest.prevalence_ == pytest.approx(0.5, abs=0.02)
+    assert forest.threshold_ == 0.5
+
+
+@pytest.mark.parametrize("key", ["smote", "knn", "svm", "tree"])
+def test_two_events_are_enough_for_neighbours_and_inner_folds(key):
+    X, y = mixed_table(16, 0)
+    assert np.isfinite(METHODS[key].build(QUICK).fit(X, y).event_scores(X)).all()
+
+
+def test_huber_boosting_finds_an_event_of_two_percent():
+    X = pd.DataFrame({"x": np.random.default_rng(0).random(500)})
+    y = (X["x"] > X["x"].quantile(0.98)).to_numpy()
+    model = METHODS["boost-huber"].build(ModelSettings(trees=60)).fit(X, y)
+    assert (model.predict(X) == y).mean() > 0.995
+
+
+def test_boosted_splines_recover_a_curved_risk():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, size=(4000, 3))
+    risk = expit(X[:, 0] ** 2 - X[:, 1] - 2)
+    model = BoostedSplines(300).fit(X, (rng.random(4000) < risk).astype(int))
+    assert np.abs(model.predict_proba(X)[:, 1] - risk).mean() < 0.025
+
+
+def test_reading_the_table_loads_no_estimator_library():
+    code = "import sys, imbforest_core.models.methods; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    assert not {"sklearn", "imblearn", "numba"} & set(loaded.stdout.split())
+
+
+def test_the_manual_lists_every_method_as_the_table_has_it():
+    manual = (Path(__file__).parents[2] / "docs" / "comparing.md").read_text("utf-8")
+    for key, method in METHODS.items():
+        assert f"| `{key}` | {method.label} | {method.summary} | {method.departure} |" in manual
