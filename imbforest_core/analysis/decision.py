@@ -1,0 +1,131 @@
+"""Decision curves: the net benefit of acting on a risk (Vickers and Elkin, 2006)."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from imbforest_core.analysis.bootstrap import CONFIDENCE, Bootstrap, Measures
+from imbforest_core.analysis.labels import event_mask
+from imbforest_core.analysis.recalibration import Floats
+from imbforest_core.analysis.thresholds import curve_at
+from imbforest_core.errors import DataError, SettingError
+
+GRID_POINTS = 100
+WIDEST_ODDS = 12
+"""A curve runs up to this many times the odds of the prevalence."""
+_TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
+
+
+def decision_curve(
+    y: ArrayLike,
+    risks: ArrayLike,
+    thresholds: ArrayLike,
+    *,
+    pos_label: object = None,
+    prevalence: float | None = None,
+) -> pd.DataFrame:
+    """A row per threshold: threshold, net_benefit and treat_all. Treating nobody is worth 0.
+
+    Net benefit is TP/N − FP/N · t/(1 − t) when everyone with a risk of at least t is treated.
+    `risks` are calibrated risks of the event: `pos_label`, by default the rarer class. Give
+    `prevalence` when the rows are not a sample of the population, as in a case-control study.
+
+    >>> decision_curve([0, 0, 0, 1], [0.1, 0.1, 0.6, 0.9], [0.2, 0.5])
+       threshold  net_benefit  treat_all
+    0        0.2       0.1875     0.0625
+    1        0.5       0.0000    -0.5000
+    """
+    is_event, cuts = event_mask(y, pos_label), _checked_thresholds(thresholds)
+    counts = curve_at(is_event, risks, cuts)
+    if not _are_shares(np.asarray(risks, dtype=np.float64)):
+        raise DataError(
+            "Some risks lie outside 0 to 1. Give probabilities, not scores or percents."
+        )
+    if prevalence is None:
+        prevalence = float(is_event.mean())
+        found, alarms = counts.tp / len(is_event), counts.fp / len(is_event)
+    elif 0 < prevalence < 1:
+        found, alarms = prevalence * counts.tpr, (1 - prevalence) * (1 - counts.tnr)
+    else:
+        raise SettingError(f"The prevalence is {prevalence}. Give a share between 0 and 1.")
+    return pd.DataFrame(
+        {
+            "threshold": cuts,
+            "net_benefit": _net_benefit(found.to_numpy(), alarms.to_numpy(), cuts),
+            "treat_all": _net_benefit(prevalence, 1 - prevalence, cuts),
+        }
+    )
+
+
+def _are_shares(values: Floats) -> bool:
+    return bool(np.all((values >= 0) & (values <= 1)))
+
+
+def _checked_thresholds(thresholds: ArrayLike) -> Floats:
+    problem = SettingError("The thresholds must be a list of risks from 0 to 1.")
+    try:
+        cuts = np.atleast_1d(np.asarray(thresholds, dtype=np.float64))
+    except (TypeError, ValueError) as error:
+        raise problem from error
+    if cuts.ndim != 1 or not _are_shares(cuts):
+        raise problem
+    return cuts
+
+
+def _net_benefit(found: Floats | float, alarms: Floats | float, cuts: Floats) -> Floats:
+    # At a threshold of 1 a false alarm costs infinitely much, and having none costs nothing.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return found - np.where(alarms > 0, alarms * cuts / (1 - cuts), 0.0)
+
+
+def risk_grid(prevalence: float) -> Floats:
+    """The range of risks at which someone might act."""
+    odds = WIDEST_ODDS * prevalence / (1 - prevalence)
+    return np.linspace(0, odds / (1 + odds), GRID_POINTS + 1)[1:]
+
+
+@dataclass(frozen=True, eq=False)
+class Benefit:
+    """One set of risks' decision curve, and the same on each resample."""
+
+    curve: pd.DataFrame
+    draws: Floats
+    """(threshold, resample). Benefits on the same rows and seed share their resamples."""
+
+    @classmethod
+    def of(
+        cls, y: NDArray[np.bool_], risks: Floats, prevalence: float, bootstrap: Bootstrap
+    ) -> "Benefit":
+        cuts = risk_grid(prevalence)
+
+        def resampled(counts: Floats) -> Measures:
+            reaching = (np.cumsum(side[::-1], axis=0)[::-1] for side in (counts[1::2], counts[::2]))
+            tpr, fpr = (side[1:] / side[0] for side in reaching)
+            benefit = _net_benefit(prevalence * tpr, (1 - prevalence) * fpr, cuts[:, None])
+            return dict(enumerate(benefit))
+
+        cells = 2 * np.searchsorted(cuts, risks, "right") + y
+        draws = bootstrap.measure(cells, 2 * (len(cuts) + 1), resampled)
+        curve = decision_curve(y, risks, cuts, pos_label=True, prevalence=prevalence)
+        return cls(curve, np.array(list(draws.values()))[:, 1:])
+
+    def helps(self) -> tuple[float, float] | None:
+        """The widest range in which it beats treating all and treating none, beyond chance."""
+        default = np.maximum(self.curve.treat_all.to_numpy(), 0)
+        return self._widest(self.draws - default[:, None])
+
+    def beats(self, other: "Benefit") -> tuple[float, float] | None:
+        """The widest range in which it beats `other`, beyond chance."""
+        return self._widest(self.draws - other.draws)
+
+    def _widest(self, lead: Floats) -> tuple[float, float] | None:
+        is_clear = np.nanquantile(lead, _TAILS[0], axis=1) > 1e-12
+        runs = [list(run) for clear, run in groupby(range(len(lead)), is_clear.item) if clear]
+        widest = max(runs, key=len, default=[])
+        # Among so many thresholds, one or two are clear by luck.
+        if len(widest) < 3:
+            return None
+        return float(self.curve.threshold[widest[0]]), float(self.curve.threshold[widest[-1]])

@@ -1,0 +1,73 @@
+"""The evidence on a marker that holds whatever the threshold: ranking, calibration, net benefit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imbforest_core import progress
+from imbforest_core.analysis.bootstrap import Bootstrap, Estimate
+from imbforest_core.analysis.calibration import Calibration, calibration_bins, check_calibration
+from imbforest_core.analysis.decision import Benefit
+from imbforest_core.analysis.held_out import held_out_scores
+from imbforest_core.analysis.intervals import with_prevalence
+from imbforest_core.analysis.markers import Marker, model_marker
+from imbforest_core.analysis.measures import ranking_measures
+from imbforest_core.analysis.recalibration import Floats
+from imbforest_core.data.dataset import Dataset
+from imbforest_core.models.settings import ModelSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Trust:
+    key: str
+    label: str
+    auc: Estimate
+    calibration: Calibration
+    benefit: Benefit
+    uncalibrated: Calibration | None = None
+    """What would come of reading the score itself as a risk."""
+
+
+def judge_marker(marker: Marker, clinic_prevalence: float | None = None) -> Trust:
+    """Judge its cross-fitted risks, moved to the clinic's prevalence if there is one."""
+    held_out, prevalence = marker.held_out, clinic_prevalence or marker.prevalence
+    risks = with_prevalence(marker.risks, marker.prevalence, prevalence)
+    return judge(
+        (marker.key, marker.label),
+        held_out.y,
+        held_out.scores,
+        risks,
+        held_out.groups,
+        prevalence,
+        marker.seed,
+        with_scores=marker.is_share,
+    )
+
+
+def logistic_marker(dataset: Dataset, settings: ModelSettings) -> Marker:
+    """The plain rival that a forest has to beat, held out as the forest is."""
+    return model_marker(held_out_scores(dataset, settings, "logistic"), "logistic", settings.seed)
+
+
+def judge(
+    name: tuple[str, str],
+    y: NDArray[np.bool_],
+    scores: Floats,
+    risks: Floats,
+    groups: NDArray[np.int64] | None,
+    prevalence: float,
+    seed: int,
+    *,
+    with_scores: bool = False,
+) -> Trust:
+    """`name` is a key and a label. The rows hold both classes."""
+    bootstrap = Bootstrap(y, groups, seed)
+    progress.report(0.2)
+    auc = Estimate.from_draws(ranking_measures(bootstrap, y, scores)["auc"])
+    progress.report(0.5)
+    bins = calibration_bins(y, scores, risks)
+    calibration = check_calibration(y, risks, bins, scores, groups, prevalence)
+    progress.report(0.7)
+    raw = check_calibration(y, scores, bins, scores, groups, prevalence) if with_scores else None
+    return Trust(*name, auc, calibration, Benefit.of(y, risks, prevalence, bootstrap), raw)

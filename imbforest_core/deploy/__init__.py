@@ -1,0 +1,1 @@
+"""A model that is kept and applied: its file, scoring new patients, and external validation."""

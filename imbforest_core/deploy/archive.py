@@ -1,0 +1,111 @@
+"""The model file: a zip of model.json and the forest's arrays as bare numbers. No pickle."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from imbforest_core import limits
+from imbforest_core.data.wording import printable, quoted
+from imbforest_core.deploy.description import check_version, damaged, describe, rebuild
+from imbforest_core.deploy.model import SavedModel
+from imbforest_core.errors import FileError, ImbForestError, LimitError
+from imbforest_core.trees.compiling import Array
+from imbforest_core.trees.storage import ARRAYS
+
+ENDING = "imbforest"
+MAX_DESCRIPTION_BYTES = 64 * 1024**2
+_DESCRIPTION = "model.json"
+_MEMBERS = {f"forest/{name}.bin": name for name in ARRAYS}
+_SMALLER = "Fit it with fewer trees, larger leaves or fewer categories."
+
+
+def model_bytes(model: SavedModel) -> bytes:
+    """The same model always gives the same bytes. One that could not be reopened is refused."""
+    document, arrays = describe(model)
+    members = {_DESCRIPTION: json.dumps(document, indent=1, allow_nan=False).encode()}
+    members |= {member: arrays[name].tobytes() for member, name in _MEMBERS.items()}
+    _check_unpacked({name: len(content) for name, content in members.items()})
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=3)
+    _check_packed(file.tell())
+    return file.getvalue()
+
+
+def check_savable(model: SavedModel) -> None:
+    """Refuse at once a forest whose nodes alone are past the limit, before any packing."""
+    _check_unpacked({_DESCRIPTION: 0, "nodes": model.forest.forest.nodes.nbytes})
+
+
+def read_model(content: bytes) -> SavedModel:
+    """Check everything: the compiled code that walks the trees trusts what it is given."""
+    _check_packed(len(content))
+    if not content.startswith(b"PK"):
+        check_version(None)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            document, arrays = _unpack(archive)
+    except ImbForestError:
+        raise
+    # What zipfile, zlib, json and NumPy raise on broken bytes is many kinds, and not documented.
+    except Exception as error:
+        raise damaged(f"it cannot be unpacked ({printable(error)[:100]})") from error
+    return rebuild(document, arrays)
+
+
+def read_model_path(path: str | Path) -> SavedModel:
+    path = Path(path)
+    try:
+        _check_packed(path.stat().st_size)
+        content = path.read_bytes()
+    except OSError as error:
+        raise FileError(
+            f"{quoted(path.name)} cannot be opened: {error.strerror}. Check the path."
+        ) from None
+    return read_model(content)
+
+
+def _unpack(archive: zipfile.ZipFile) -> tuple[dict[str, Any], dict[str, Array]]:
+    entries = archive.infolist()
+    if _DESCRIPTION not in archive.namelist():
+        check_version(None)
+    _check_unpacked({entry.filename: entry.file_size for entry in entries})
+    if any(e.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for e in entries):
+        raise damaged("it is compressed in a way that ImbForest never uses")
+
+    def read(name: str) -> bytes:
+        # With a size, no more is inflated than the entry declares.
+        with archive.open(name) as member:
+            return member.read(archive.getinfo(name).file_size + 1)
+
+    document = json.loads(read(_DESCRIPTION))
+    check_version(document)
+    # JSON can spell half of a character, which could be neither shown nor written.
+    json.dumps(document, ensure_ascii=False).encode()
+    if sorted(archive.namelist()) != sorted([_DESCRIPTION, *_MEMBERS]):
+        raise damaged("parts of it are missing, or it holds others")
+    return document, {
+        name: np.frombuffer(read(member), ARRAYS[name]) for member, name in _MEMBERS.items()
+    }
+
+
+def _check_packed(size: int) -> None:
+    if size > limits.MAX_FILE_BYTES:
+        raise LimitError(
+            f"The model is past the limit of {limits.MAX_FILE_BYTES / 1024**2:g} MB. {_SMALLER}"
+        )
+
+
+def _check_unpacked(sizes: dict[str, int]) -> None:
+    if sum(sizes.values()) > limits.MAX_UNPACKED_BYTES:
+        limit = f"{limits.MAX_UNPACKED_BYTES / 1024**3:g} GB unpacked"
+    elif sizes[_DESCRIPTION] > MAX_DESCRIPTION_BYTES:
+        limit = f"{MAX_DESCRIPTION_BYTES / 1024**2:g} MB for the description of its columns"
+    else:
+        return
+    raise LimitError(f"The model is past the limit of {limit}. {_SMALLER}")

@@ -1,0 +1,155 @@
+"""Score a file with a saved model and, if it has outcomes, validate the model on it."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imbforest_core import progress
+from imbforest_core.analysis.intervals import Accuracy, Tally, accuracy, wilson
+from imbforest_core.analysis.phrases import share
+from imbforest_core.analysis.trust import Trust, judge
+from imbforest_core.data.cells import find_name, read_labels
+from imbforest_core.data.checks import FEW_EVENTS
+from imbforest_core.data.formats.typed import read_frame
+from imbforest_core.data.matching import Matched, match_table
+from imbforest_core.data.table import Table
+from imbforest_core.data.wording import counted, joined, quoted
+from imbforest_core.deploy.archive import read_model_path
+from imbforest_core.deploy.model import SavedModel, values_digest
+from imbforest_core.errors import DataError
+from imbforest_core.models.methods import METHODS
+
+TRAINING_FILE = (
+    "This is the table the model was fitted on. The forest remembers these rows, so their scores "
+    "are far better than new patients would get, and no performance figures are given."
+)
+TEST_FILE = (
+    "This is the test file on which the risks were calibrated and the threshold was set. The "
+    "forest never saw it, but it is not an external validation."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredFile:
+    matched: Matched
+    results: pd.DataFrame
+    """score, risk and flagged, for every row of the file."""
+    is_training: bool
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """How the frozen forest, calibration and threshold did on rows with outcomes."""
+
+    rows: int
+    events: int
+    accuracy: Accuracy
+    trust: Trust | None
+    """None unless there are rows of both classes."""
+    notices: tuple[str, ...]
+
+
+def load_model(path: str | Path) -> Callable[[pd.DataFrame], pd.DataFrame]:
+    """Open a saved model, and return a function from a DataFrame to its score, risk and flagged.
+
+    Columns are matched by name, and the result has the frame's index. Whatever `imbforest score`
+    would warn of, such as a category that the training rows lack, is a UserWarning.
+    """
+    model = read_model_path(path)
+
+    def score(frame: pd.DataFrame) -> pd.DataFrame:
+        if not isinstance(frame, pd.DataFrame):
+            raise DataError("Columns are matched by name. Give a pandas DataFrame.")
+        scored = score_table(model, read_frame(frame))
+        for notice in scored.notices:
+            warnings.warn(notice, stacklevel=2)
+        return scored.results.set_axis(frame.index)
+
+    return score
+
+
+def score_table(model: SavedModel, table: Table) -> ScoredFile:
+    if table.rows == 0:
+        raise DataError("The table has no rows to score. Give one with at least one patient.")
+    matched, training = match_table(model.schema, table), model.training
+    is_training = table.digest == training.file_sha256 or any(
+        len(X) == training.rows and values_digest(X) == training.values_sha256
+        for X in (matched.X, matched.X[matched.has_outcome])
+    )
+    notices = [TRAINING_FILE] if is_training else []
+    if table.digest == training.test_file_sha256:
+        notices.append(TEST_FILE)
+    notices += [*matched.notices, *_outside_range(model, matched.X)]
+    return ScoredFile(matched, model.apply(matched.X), is_training, tuple(notices))
+
+
+def _outside_range(model: SavedModel, X: pd.DataFrame) -> Iterator[str]:
+    outside = {
+        name: count
+        for (name, values), seen in zip(X.items(), model.inputs, strict=True)
+        if seen.low is not None and (count := ((values < seen.low) | (values > seen.high)).sum())
+    }
+    if outside:
+        worst_first = sorted(outside, key=lambda name: -outside[name])
+        where = joined(f"{outside[name]:,} in {quoted(name)}" for name in worst_first)
+        yield (
+            f"Values outside the training range: {where}. The forest treats each like the nearest "
+            "value it has seen; if there are many, check the units."
+        )
+
+
+def validate(model: SavedModel, scored: ScoredFile) -> Validation | None:
+    """None when there is nothing honest to report: no outcomes, or the training rows."""
+    matched, y = scored.matched, scored.matched.y
+    if y is None or scored.is_training:
+        return None
+    scores, risks, flagged = (
+        column.to_numpy()[matched.has_outcome] for _, column in scored.results.items()
+    )
+    groups = _groups(model, matched)
+    found = accuracy(Tally.of(y, flagged.astype(bool), groups))
+    trust = None
+    if 0 < y.sum() < len(y):
+        with progress.stage(0.1, 1.0):
+            name = model.method, METHODS[model.method].label
+            trust = judge(name, y, scores, risks, groups, float(y.mean()), model.settings.seed)
+    notices = tuple(_validation_notices(model, matched, y, found))
+    return Validation(len(y), int(y.sum()), found, trust, notices)
+
+
+def _groups(model: SavedModel, matched: Matched) -> NDArray[np.int64] | None:
+    group, cells = model.training.group_column, matched.table.cells
+    if group is None or (name := find_name(group, cells)) is None:
+        return None
+    codes = read_labels(cells[name]).codes[matched.has_outcome].astype(np.int64)
+    # A row with no group stands alone.
+    return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
+
+
+def _validation_notices(
+    model: SavedModel, matched: Matched, y: NDArray[np.bool_], found: Accuracy
+) -> Iterator[str]:
+    if unknown := len(matched.X) - len(y):
+        yield f"Scored, but left out of the validation: {counted(unknown, 'row')} with no outcome."
+    if min(y.sum(), (~y).sum()) < FEW_EVENTS:
+        yield (
+            f"With {counted(int(y.sum()), 'event')} and {counted(int((~y).sum()), 'other row')}, "
+            "these figures are rough or undefined. Read the intervals."
+        )
+    group = model.training.group_column
+    if group is not None and find_name(group, matched.table.cells) is None:
+        yield f"The file has no column {quoted(group)}, so its rows were taken as independent."
+    before = model.threshold.counts
+    is_better = found.sensitivity.low > wilson(before.tp, before.tp + before.fn).high
+    if is_better and found.specificity.high >= before.tnr:
+        yield (
+            f"Sensitivity is much higher than the {share(before.tpr)} measured when the model was "
+            "made, at no cost in specificity. Check that these patients were not among its "
+            "training rows: a saved model can recognise only its whole table."
+        )

@@ -1,0 +1,181 @@
+"""The figures for judging a threshold and applying a model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from imbforest_core.analysis.consequences import PATIENTS, Scenario
+from imbforest_core.analysis.markers import OWN
+from imbforest_core.analysis.optimism import Optimism
+from imbforest_core.analysis.phrases import digits, share
+from imbforest_core.analysis.trust import Trust
+from imbforest_core.figures import theme
+
+_RISK_TICKS = (0.0001, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
+_GUIDE = {"color": theme.GUIDE_COLOR, "width": 1.5}
+_LONGEST_LABEL = 32
+
+
+def _line(key: str) -> dict[str, object]:
+    if key == OWN:
+        return {"color": theme.PINK, "dash": "longdash", "width": 2.5}
+    return {"color": theme.method_color(key), "dash": theme.method_dash(key), "width": 2.5}
+
+
+def _label(text: object) -> str:
+    whole = str(text)
+    return theme.escape(whole if len(whole) <= _LONGEST_LABEL else f"{whole[:_LONGEST_LABEL]}…")
+
+
+def _mark(figure: go.Figure, x: float, label: str, on_left: bool = False) -> None:
+    line = _GUIDE | {"dash": "dash"}
+    figure.add_shape(type="line", x0=x, x1=x, y0=0, y1=1, yref="paper", line=line)
+    anchors = {"xanchor": "right" if on_left else "left", "yanchor": "top"}
+    figure.add_annotation(x=x, y=1, yref="paper", text=label, showarrow=False, **anchors)
+
+
+def decision_table(trusts: Sequence[Trust]) -> pd.DataFrame:
+    curves = [trust.benefit.curve.assign(model=trust.label) for trust in trusts]
+    return pd.concat(curves)[["model", "threshold", "net_benefit", "treat_all"]]
+
+
+def decision_figure(trusts: Sequence[Trust], risk: float) -> go.Figure:
+    """Net benefit per 1,000 patients. `risk` is the threshold in force."""
+    first = trusts[0].benefit.curve
+    cuts, top = first.threshold, PATIENTS * max(t.benefit.curve.treat_all[0] for t in trusts)
+    figure = theme.new_figure(
+        "Risk at which you would act",
+        "Net benefit, cases per 1,000",
+        hovermode="x unified",
+        xaxis={"tickformat": ".2~%", "range": [0, cuts.iloc[-1]]},
+        yaxis={"range": [-0.15 * top, 1.15 * top], "hoverformat": ".2f"},
+    )
+    for trust in trusts:
+        curve = trust.benefit.curve
+        benefit = PATIENTS * curve.net_benefit
+        figure.add_scatter(
+            x=curve.threshold, y=benefit, name=_label(trust.label), line=_line(trust.key)
+        )
+    figure.add_scatter(x=cuts, y=PATIENTS * first.treat_all, name="Treat all", line=_GUIDE)
+    figure.add_scatter(x=cuts, y=0 * cuts, name="Treat none", line=_GUIDE | {"dash": "dashdot"})
+    if risk <= cuts.iloc[-1]:
+        _mark(figure, risk, f"Threshold: {share(risk)}", on_left=risk > 0.7 * cuts.iloc[-1])
+    return figure
+
+
+def calibration_table(trusts: Sequence[Trust]) -> pd.DataFrame:
+    return pd.concat([trust.calibration.bins.assign(model=trust.label) for trust in trusts])
+
+
+def calibration_figure(trusts: Sequence[Trust], risk: float) -> go.Figure:
+    """On square-root axes, which open up the low risks and, unlike logarithms, can show 0."""
+    raw = trusts[0].uncalibrated
+    tops = [t.calibration.bins[["predicted", "high"]].to_numpy().max() for t in trusts]
+    top = 1.04 * np.sqrt(max(risk, *tops, raw.bins.predicted.max() if raw else 0))
+    ticks = [0.0]
+    for tick in _RISK_TICKS:
+        if np.sqrt(tick) - np.sqrt(ticks[-1]) > top / 14:
+            ticks.append(tick)
+    axis = {"range": [0, top], "tickvals": np.sqrt(ticks), "ticktext": list(map(share, ticks))}
+    figure = theme.new_figure("Risk given", "Share who had the event", xaxis=axis, yaxis=axis)
+    figure.add_scatter(
+        x=[0, top], y=[0, top], mode="lines", name="Perfect", line=_GUIDE, hoverinfo="skip"
+    )
+    for trust in trusts:
+        bins, line = trust.calibration.bins, _line(trust.key)
+        figure.add_scatter(
+            x=np.sqrt(np.concatenate([bins.predicted, bins.predicted[::-1]])),
+            y=np.sqrt(np.concatenate([bins.high, bins.low[::-1]])),
+            mode="lines",
+            fill="toself",
+            fillcolor=theme.translucent(str(line["color"]), 0.16),
+            line={"color": theme.translucent(str(line["color"]), 0.16), "width": 1},
+            hoverinfo="skip",
+            showlegend=False,
+        )
+        _add_bins(figure, bins, f"{_label(trust.label)} risk", line, "circle")
+    if raw is not None:
+        name, line = "Its score, if read as a risk", _GUIDE | {"dash": "dot"}
+        _add_bins(figure, raw.bins, name, line, "circle-open")
+    _mark(figure, np.sqrt(risk), f"Threshold: {share(risk)}", on_left=np.sqrt(risk) > 0.7 * top)
+    return figure.update_layout(legend_traceorder="normal")
+
+
+def _add_bins(figure: go.Figure, bins: pd.DataFrame, name: str, line: dict, symbol: str) -> None:
+    figure.add_scatter(
+        x=np.sqrt(bins.predicted),
+        y=np.sqrt(bins.observed),
+        name=name,
+        mode="lines+markers",
+        line=line,
+        marker={"symbol": symbol, "size": 7},
+        hoverinfo="text",
+        hovertext=[
+            f"Given {share(row.predicted)}, seen {share(row.observed)} ({share(row.low)} to "
+            f"{share(row.high)})<br>{row.events:,} events in {row.rows:,} rows"
+            for row in bins.itertuples()
+        ],
+    )
+
+
+def spread_table(scenario: Scenario, optimism: Optimism) -> pd.DataFrame:
+    counts, edges = np.histogram(scenario.marker.sign * optimism.thresholds, bins=24)
+    return pd.DataFrame({"from": edges[:-1], "to": edges[1:], "resamples": counts})
+
+
+def spread_figure(scenario: Scenario, optimism: Optimism) -> go.Figure:
+    """The thresholds that the same rule chose on resamples."""
+    marker, table = scenario.marker, spread_table(scenario, optimism)
+    title = f"Threshold chosen for {_label(marker.label)}"
+    figure = theme.new_figure(title, "Resamples", height=240, bargap=0.08)
+    figure.add_bar(
+        x=(table["from"] + table["to"]) / 2,
+        y=table.resamples,
+        marker_color=_line(marker.key)["color"],
+        hovertemplate="About %{x:.3~r}: %{y} resamples<extra></extra>",
+    )
+    figure.update_yaxes(range=[0, 1.25 * table.resamples.max()])
+    q = marker.sign * scenario.q
+    _mark(figure, q, f"Yours: {digits(q, 4)}", on_left=q > table["to"].quantile(0.7))
+    return figure
+
+
+def profile_figure(
+    profile: pd.DataFrame, name: str, value: float | str | None, threshold_risk: float
+) -> go.Figure:
+    """The risk along one input, with this patient's `value` marked."""
+    top = 1.15 * max(profile.risk.max(), threshold_risk)
+    figure = theme.new_figure(
+        _label(name), "Risk", height=300, yaxis={"tickformat": ".2~%", "range": [0, top]}
+    )
+    is_own, hover = profile.value == value, "%{x}: %{y:.2~%}<extra></extra>"
+    common = {"y": profile.risk, "hovertemplate": hover, "showlegend": False}
+    if pd.api.types.is_numeric_dtype(profile.value):
+        x = profile.value
+        figure.add_scatter(x=x, mode="lines", line=_line("rfq"), xhoverformat=".4~r", **common)
+    else:
+        x = profile.value.map(theme.escape)
+        figure.add_bar(x=x, marker_color=theme.translucent(theme.BLUE, 0.6), **common)
+        figure.update_xaxes(type="category")
+    figure.add_scatter(
+        x=x[is_own],
+        y=profile.risk[is_own],
+        mode="markers",
+        name="This patient",
+        marker={"color": theme.EVENT_COLOR, "size": 12, "symbol": "diamond"},
+        hovertemplate=hover,
+    )
+    figure.add_shape(
+        type="line",
+        xref="paper",
+        x0=0,
+        x1=1,
+        y0=threshold_risk,
+        y1=threshold_risk,
+        line=_GUIDE | {"dash": "dash"},
+        name=f"Threshold: {share(threshold_risk)}",
+        showlegend=True,
+    )
+    return figure

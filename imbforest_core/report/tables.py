@@ -1,0 +1,142 @@
+"""Results as tables of plain text, ready to show. They may quote the user's own."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from imbforest_core.analysis.calibration import Calibration
+from imbforest_core.analysis.consequences import Scenario
+from imbforest_core.analysis.intervals import Accuracy
+from imbforest_core.analysis.optimism import Optimism
+from imbforest_core.analysis.phrases import digits, fixed, interval, people, share
+from imbforest_core.analysis.subgroups import Subgroups, by_subgroup
+from imbforest_core.analysis.trust import Trust
+from imbforest_core.deploy.scoring import Validation
+from imbforest_core.report.wording import cut_off, name_of
+
+_MEANINGS = {
+    "Sensitivity": "Events that are flagged",
+    "Specificity": "Others who are cleared",
+    "PPV": "Flagged patients who have the event",
+    "NPV": "Cleared patients who do not",
+    "LR+": "A flag multiplies the odds by this",
+    "LR−": "No flag multiplies the odds by this",
+}
+
+
+def _ratio(value: float) -> str:
+    return fixed(value) if 0.1 <= value < 10 else digits(value, 2)
+
+
+def _accuracy_cells(found: Accuracy, is_assumed: bool) -> list[str]:
+    tp, fp, tn, fn = found.counts.tp, found.counts.fp, found.counts.tn, found.counts.fn
+    shares = [
+        (found.sensitivity, f"{tp:,} of {tp + fn:,}"),
+        (found.specificity, f"{tn:,} of {tn + fp:,}"),
+        (found.ppv, "at your prevalence" if is_assumed else f"{tp:,} of {tp + fp:,}"),
+        (found.npv, "at your prevalence" if is_assumed else f"{tn:,} of {tn + fn:,}"),
+    ]
+    ratios = (interval(ratio, _ratio) for ratio in (found.positive_ratio, found.negative_ratio))
+    return [*(f"{interval(estimate)} · {counts}" for estimate, counts in shares), *ratios]
+
+
+def _accuracy_table(columns: Mapping[str, Accuracy], is_assumed: bool = False) -> pd.DataFrame:
+    """`is_assumed` says that the predictive values are for a clinic's prevalence."""
+    cells = {name: _accuracy_cells(found, is_assumed) for name, found in columns.items()}
+    return pd.DataFrame({"Measure": list(_MEANINGS), **cells, "Meaning": _MEANINGS.values()})
+
+
+def scenarios_accuracy(scenarios: Sequence[Scenario]) -> pd.DataFrame:
+    columns = {f"{name_of(s.marker)} {cut_off(s)} (95% interval)": s.accuracy for s in scenarios}
+    return _accuracy_table(columns, scenarios[0].clinic_prevalence is not None)
+
+
+def validation_table(validation: Validation) -> pd.DataFrame:
+    return _accuracy_table({"This file (95% interval)": validation.accuracy})
+
+
+def summary(scenario: Scenario) -> dict[str, str]:
+    """A scenario as one column of a side-by-side table."""
+    outcome, found = scenario.outcome, scenario.accuracy
+    return {
+        "Score": name_of(scenario.marker),
+        "Follows from": scenario.reason,
+        "Prevalence": share(scenario.prevalence),
+        "Flags a score": cut_off(scenario),
+        "That is a risk of": share(outcome["risk"]),
+        "False alarms one miss is worth": people(outcome["alarms_per_miss"]),
+        "Sensitivity": interval(found.sensitivity),
+        "Specificity": interval(found.specificity),
+        "PPV": interval(found.ppv),
+        "Patients worked up": share(outcome["flagged_share"]),
+        "Found, per 1,000": people(outcome["found"]),
+        "Missed, per 1,000": people(outcome["missed"]),
+        "False alarms, per 1,000": people(outcome["false_alarms"]),
+        "Work-ups per case found": people(outcome["work_ups_per_case"]),
+    }
+
+
+def side_by_side(columns: Mapping[str, Mapping[str, str]]) -> pd.DataFrame:
+    return pd.DataFrame(columns).rename_axis("Scenario").reset_index()
+
+
+def subgroup_tables(scenario: Scenario, subgroups: Subgroups) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each subgroup's rates, and its consequences per 1,000 patients."""
+    results = by_subgroup(scenario, subgroups)
+    rates = pd.DataFrame(
+        {
+            "Subgroup": result.label,
+            "Rows": f"{result.rows:,}",
+            "Events found": f"{result.accuracy.counts.tp:,} of {result.events:,}",
+            "Sensitivity": interval(result.accuracy.sensitivity),
+            "Specificity": interval(result.accuracy.specificity),
+            "PPV": interval(result.accuracy.ppv),
+            "NPV": interval(result.accuracy.npv),
+        }
+        for result in results
+    )
+    fates = ("Found per 1,000", "Missed", "False alarms", "Cleared")
+    per_thousand = pd.DataFrame(
+        {
+            "Subgroup": result.label,
+            **dict(zip(fates, map(people, result.per_thousand), strict=True)),
+            "LR+": interval(result.accuracy.positive_ratio, _ratio),
+            "LR−": interval(result.accuracy.negative_ratio, _ratio),
+        }
+        for result in results
+    )
+    return rates, per_thousand
+
+
+def calibration_summary(trusts: Sequence[Trust]) -> pd.DataFrame:
+    def row(name: str, checked: Calibration, auc: str) -> dict[str, str]:
+        return {
+            "Judged": name,
+            "Slope (ideal 1)": interval(checked.slope, fixed),
+            "Observed / expected (ideal 1)": interval(checked.observed_over_expected, fixed),
+            "Brier score (lower is better)": (
+                f"{digits(checked.brier)}, against {digits(checked.baseline_brier)}"
+            ),
+            "ROC AUC": auc,
+        }
+
+    rows = []
+    for trust in trusts:
+        auc = interval(trust.auc, fixed)
+        rows.append(row(f"{name_of(trust)} risk", trust.calibration, auc))
+        if trust.uncalibrated is not None:
+            rows.append(row("Its score, if read as a risk", trust.uncalibrated, auc))
+    return pd.DataFrame(rows)
+
+
+def optimism_table(scenario: Scenario, optimism: Optimism) -> pd.DataFrame:
+    measures = ("sensitivity", "specificity")
+    return pd.DataFrame(
+        {
+            "Measured on": ["Rows that chose it (apparent)", "Rows that did not"],
+            **{
+                name.title(): [f"{scenario.outcome[name]:.1%}", f"{getattr(optimism, name):.1%}"]
+                for name in measures
+            },
+        }
+    )

@@ -1,0 +1,277 @@
+"""Computed sentences about a threshold, as plain text. They may quote the user's own."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+from imbforest_core.analysis.consequences import Scenario
+from imbforest_core.analysis.intervals import FN, TP, events_to_show
+from imbforest_core.analysis.markers import OWN, Marker
+from imbforest_core.analysis.optimism import Optimism
+from imbforest_core.analysis.phrases import as_set, digits, interval, people, share
+from imbforest_core.analysis.recalibration import FLATTEST
+from imbforest_core.analysis.rules import SLACK, alarms_per_miss
+from imbforest_core.analysis.trust import Trust
+from imbforest_core.data.wording import counted, quoted
+from imbforest_core.deploy.model import SavedModel
+from imbforest_core.deploy.scoring import ScoredFile, Validation
+
+NOT_A_DEVICE = "For research and teaching. This is not a medical device."
+NOT_ANONYMOUS = (
+    "The file holds no table, identifiers or per-row scores. A forest is still not anonymous: its "
+    "cuts, categories and ranges come from real patients, so share it as you would the data."
+)
+CALIBRATION_KEY = (
+    "Each point is a band of patients with similar scores, and the shading is its 95% interval. "
+    "The axes are stretched at low risks."
+)
+BRIER_KEY = (
+    "A slope under 1 means that risks are too extreme, and observed / expected under 1 that they "
+    "are too high. The Brier score is the mean squared error of the risks, against that of giving "
+    "everyone the prevalence."
+)
+RECALIBRATED_KEY = (
+    "Recalibrating on the same population brings the first two near 1; only patients from "
+    "elsewhere can really test them."
+)
+BENEFIT_KEY = (
+    "Net benefit is the cases found, less the false alarms weighted by what acting at that risk "
+    "says they cost. Higher is better, and “clearly” means beyond a 95% interval."
+)
+LOGISTIC_KEY = (
+    "The logistic regression uses the same predictors (missing numbers as the median, a light "
+    "ridge penalty), and is held out and recalibrated too."
+)
+
+
+def name_of(marker: Marker | Trust) -> str:
+    return quoted(marker.label) if marker.key == OWN else marker.label
+
+
+def cut_off(scenario: Scenario) -> str:
+    """Who is flagged, on the score's own scale."""
+    return f"{'≥' if scenario.marker.sign > 0 else '≤'} {scenario.written}"
+
+
+def per_thousand(outcome: Mapping[str, float]) -> str:
+    """`outcome` is a row of `consequences`."""
+    found, missed, alarms, cleared = (
+        people(outcome[fate]) for fate in ("found", "missed", "false_alarms", "cleared")
+    )
+    return (
+        f"Of 1,000 patients, {people(outcome['found'] + outcome['missed'])} have the event: "
+        f"{found} found and {missed} missed. Of the rest, {alarms} get a false alarm and {cleared} "
+        f"are correctly cleared. {work_ups(outcome['work_ups_per_case'])}"
+    )
+
+
+def work_ups(per_case: float) -> str:
+    if math.isnan(per_case):
+        return "No case is found."
+    amount = people(per_case)
+    return f"That is {amount} work-up{'' if amount == '1' else 's'} per case found."
+
+
+def prevalence_implies(scenario: Scenario) -> str:
+    prevalence = scenario.prevalence
+    implied = (
+        f"At {share(prevalence)} prevalence, flagging everyone whose risk is above average says "
+        f"that one miss = {people(alarms_per_miss(prevalence))} false alarms."
+    )
+    if scenario.marker.key != "rfq":
+        return f"{implied} {scenario.marker.label} is set to flag at that risk."
+    return f"{implied} RFQ aims at this with q = π̂, the share of events in its training rows."
+
+
+def assumption(scenario: Scenario) -> str:
+    return (
+        f"Recomputed for a prevalence of {share(scenario.prevalence)}, where the data have "
+        f"{share(scenario.marker.prevalence)}. This assumes that your patients with and without "
+        "the event score like those in the data, so that sensitivity and specificity carry over. "
+        "They may not, if your cases are milder or are referred differently."
+    )
+
+
+def needs_everyone(scenario: Scenario) -> bool:
+    """Whether the sensitivity asked for is out of reach because events share the lowest score."""
+    rule, ladder = scenario.rule, scenario.marker.ladder
+    return rule.kind == "sensitivity" and bool(scenario.q <= ladder.levels[0])
+
+
+def cautions(scenario: Scenario) -> Iterator[str]:
+    """What a reader must know before relying on this threshold."""
+    marker, outcome, name = scenario.marker, scenario.outcome, name_of(scenario.marker)
+    if marker.recalibration.slope <= FLATTEST:
+        hint = " Check its direction." if marker.key == OWN else ""
+        yield f"The risk does not rise with {name}'s score, so no threshold will help.{hint}"
+    if needs_everyone(scenario):
+        yield _lowest_score_caution(scenario)
+    elif outcome["flagged_share"] in (0, 1):
+        who = "everyone" if outcome["flagged_share"] else "nobody"
+        yield f"At this threshold {name} flags {who}, so the score plays no part."
+    if scenario.rule.kind == "sensitivity":
+        yield from _few_events_caution(scenario)
+    if not _keeps_rule(scenario):
+        yield (
+            f"No threshold gives {scenario.rule.describe()}: too many patients have the highest "
+            "possible score. This is the nearest."
+        )
+
+
+def _keeps_rule(scenario: Scenario) -> bool:
+    rule, outcome = scenario.rule, scenario.outcome
+    if rule.kind == "specificity":
+        return bool(outcome["specificity"] >= rule.value - 2 * SLACK)
+    return rule.kind != "capacity" or bool(outcome["flagged_share"] <= rule.value + 2 * SLACK)
+
+
+def _lowest_score_caution(scenario: Scenario) -> str:
+    marker, ladder = scenario.marker, scenario.marker.ladder
+    lowest = as_set(marker.sign * ladder.levels[0])
+    how = "q = 0" if marker.key != OWN and scenario.q == 0 else f"a cut-off of {cut_off(scenario)}"
+    remedy = {
+        OWN: "",
+        "brf": " More trees or larger leaves (Forest settings) give fewer such scores.",
+    }.get(marker.key, " BRF, or larger leaves (Forest settings), give fewer such scores.")
+    return (
+        f"For {scenario.rule.describe()}, {name_of(marker)} needs {how}, which flags everyone: "
+        f"{ladder.tp[0] - ladder.tp[1]:,.0f} of {ladder.tp[0]:,.0f} events score exactly {lowest}. "
+        f"Short of that it reaches {share(ladder.tp[1] / ladder.tp[0])}.{remedy}"
+    )
+
+
+def _few_events_caution(scenario: Scenario) -> Iterator[str]:
+    wanted, events = scenario.rule.value, int(scenario.marker.ladder.tp[0])
+    worth = scenario.tally.effective_size(TP, TP + FN)
+    needed = events_to_show(wanted)
+    if worth >= needed:
+        return
+    grouped = f" (worth {worth:.0f}, as they come in groups)" if round(worth) < events else ""
+    remedy = (
+        "No number of events can show 100%."
+        if math.isinf(needed)
+        else f"Showing it takes at least {needed:,} events, every one of them found."
+    )
+    yield (
+        f"Too few events to promise {scenario.rule.describe()}: with {events:,}{grouped}, the true "
+        f"sensitivity could be as low as {share(scenario.accuracy.sensitivity.low)}. {remedy}"
+    )
+
+
+def promise(scenario: Scenario) -> str:
+    """How far the interval falls short of a promised sensitivity or specificity, if it does."""
+    rule = scenario.rule
+    if rule.kind not in ("sensitivity", "specificity"):
+        return ""
+    measured = getattr(scenario.accuracy, rule.kind)
+    if measured.low >= rule.value:
+        return ""
+    return (
+        f"In new patients the {rule.kind} could be as low as {share(measured.low)} (95% interval). "
+        "Ask for more to be surer of it."
+    )
+
+
+def own_score_notes(forest: Scenario, own: Scenario) -> Iterator[str]:
+    name, held_out = name_of(own.marker), own.marker.held_out
+    if own.rule.kind == "q":
+        yield f"{name} flags at your cut-off, {cut_off(own)}."
+    else:
+        yield f"{name} flags at {cut_off(own)}, which follows from {own.reason}."
+    if lacking := len(forest.marker.held_out.y) - len(held_out.y):
+        same = forest.on_rows(held_out.rows).counts
+        yield (
+            f"It is missing in {counted(lacking, 'row')}, which its figures leave out. On the rows "
+            f"that have it, {forest.marker.label} has a sensitivity of {share(same.tpr)} and a "
+            f"specificity of {share(same.tnr)}."
+        )
+    if own.marker.label in held_out.dataset.X:
+        yield "The forest uses it too; to keep them apart, ignore it on the Data page."
+
+
+def _span(risks: tuple[float, float], trust: Trust) -> str:
+    is_open = risks[1] == trust.benefit.curve.threshold.iloc[-1]
+    return f"from {share(risks[0])} to {'at least ' if is_open else ''}{share(risks[1])}"
+
+
+def benefit_verdict(trusts: Sequence[Trust], risk: float) -> str:
+    """Where the first of `trusts` helps and where not, and how it stands against the others."""
+    first, name = trusts[0], name_of(trusts[0])
+    helps = first.benefit.helps()
+    if helps is None:
+        sentences = [f"At no range of risks does {name} clearly beat treating all or none."]
+    else:
+        place = "inside" if helps[0] <= risk <= helps[1] else "outside"
+        if risk > first.benefit.curve.threshold.iloc[-1]:
+            place = "beyond"
+        sentences = [
+            f"{name} beats both treating all and treating none if you would act at a risk "
+            f"{_span(helps, first)}; elsewhere on the curve it is not clearly better. Your "
+            f"threshold, a risk of {share(risk)}, is {place} that range."
+        ]
+    for other in trusts[1:]:
+        rival = name_of(other) if other.key == OWN else other.label.lower()
+        ahead, behind = first.benefit.beats(other.benefit), other.benefit.beats(first.benefit)
+        if ahead:
+            sentences.append(f"It clearly beats {rival} {_span(ahead, first)}.")
+        if behind:
+            sentences.append(f"It does clearly worse than {rival} {_span(behind, first)}.")
+        if not ahead and not behind:
+            sentences.append(f"It is not clearly better or worse than {rival}.")
+    return " ".join(sentences)
+
+
+def calibration_verdict(trust: Trust, q: float) -> str:
+    near = trust.calibration.bin_near(q)
+    agrees = near.low <= near.predicted <= near.high
+    verdict = "which agrees" if agrees else "so the risks there are too "
+    if not agrees:
+        verdict += "high" if near.predicted > near.high else "low"
+    return (
+        f"The {counted(int(near.rows), 'patient')} nearest {name_of(trust)}'s threshold were given "
+        f"an average risk of {share(near.predicted)}, and {share(near.observed)} "
+        f"({share(near.low)} to {share(near.high)}) had the event, {verdict}."
+    )
+
+
+def optimism_verdict(scenario: Scenario, optimism: Optimism) -> str:
+    marker, outcome = scenario.marker, scenario.outcome
+    low, high = sorted(marker.sign * value for value in optimism.usual_range)
+    lead = ""
+    if optimism.is_stand_in:
+        lead = (
+            "A threshold fixed beforehand has no optimism. If you chose it by looking at these "
+            f"figures, it is like asking for a sensitivity of {share(optimism.rule.value)}. "
+        )
+    return (
+        f"{lead}On patients who had no part in choosing the threshold, {name_of(marker)} has a "
+        f"sensitivity of {share(optimism.sensitivity)} and a specificity of "
+        f"{share(optimism.specificity)}, against an apparent {share(outcome['sensitivity'])} and "
+        f"{share(outcome['specificity'])}. In 95% of resamples the threshold falls from "
+        f"{digits(low)} to {digits(high)}."
+    )
+
+
+def headline(scenario: Scenario) -> str:
+    accuracy, outcome = scenario.accuracy, scenario.outcome
+    return (
+        f"Flagging at a score {cut_off(scenario)} (a risk of {share(outcome['risk'])}) finds "
+        f"{interval(accuracy.sensitivity)} of events, and flags {share(outcome['flagged_share'])} "
+        "of patients."
+    )
+
+
+def flagged_rows(model: SavedModel, scored: ScoredFile) -> str:
+    flagged = scored.results.flagged
+    return (
+        f"{flagged.sum():,} of {counted(len(flagged), 'row')} flagged ({share(flagged.mean())}), "
+        f"at a score of {as_set(model.threshold.q)} or more."
+    )
+
+
+def validation_verdict(validation: Validation) -> str:
+    found = validation.accuracy
+    return (
+        f"With the forest, calibration and threshold frozen, on {counted(validation.rows, 'row')} "
+        f"with {counted(validation.events, 'event')}: sensitivity {interval(found.sensitivity)}, "
+        f"specificity {interval(found.specificity)}."
+    )

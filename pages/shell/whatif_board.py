@@ -1,0 +1,44 @@
+"""What-if's board: the threshold's other faces and 1,000 patients, following the drag."""
+
+import pandas as pd
+
+from imbforest_core.analysis.consequences import Scenario, consequences
+from imbforest_core.analysis.phrases import people, share
+from imbforest_core.analysis.q_scale import q_grid
+from imbforest_core.figures import icons
+from imbforest_core.report import wording
+from pages.shell.q_control import Board
+from pages.shell.whatif_plan import Plan
+
+_BOARD = Board("what_if")
+_SHARES = ("risk", "sensitivity", "specificity", "flagged_share")
+
+
+def stops(scenario: Scenario) -> pd.DataFrame:
+    """The consequences at every threshold that can be dragged to."""
+    thresholds = q_grid(scenario.marker.held_out, scenario.q)
+    return consequences(scenario.marker, thresholds, scenario.prevalence)
+
+
+def show_board(plan: Plan, scenario: Scenario) -> None:
+    table = stops(scenario)
+    shown = pd.DataFrame(
+        {
+            "q": table.q,
+            "sentence": [wording.per_thousand(row) for row in table.to_dict("records")],
+            "icon_ends": icons.icon_ends(table).tolist(),
+            **{name: table[name].map(share) for name in _SHARES},
+            **{name: table[name].map(people) for name in (*icons.FATES, "alarms_per_miss")},
+        }
+    )
+    _BOARD.show(
+        shown,
+        scenario.marker.held_out,
+        scenario.q,
+        [],
+        data={
+            "icons": icons.icon_array(scenario.outcome),
+            "keys": {fate: icons.icon_key(fate) for fate in icons.FATES},
+        },
+        on_move=plan.set_by_hand,
+    )

@@ -1,0 +1,58 @@
+"""What would this threshold do to my patients?"""
+
+import streamlit as st
+
+from imbforest_core.analysis.consequences import Scenario
+from imbforest_core.analysis.phrases import share
+from imbforest_core.report import wording
+from pages.shell import state, text, whatif_consequences, whatif_rule, whatif_trust
+from pages.shell.whatif_board import show_board
+from pages.shell.whatif_keep import show_keep
+from pages.shell.whatif_plan import Plan, current_plan, current_scenario
+
+
+def answer(scenario: Scenario) -> str:
+    outcome, event = scenario.outcome, text.literal(state.current_dataset().event)
+    return (
+        f"Flagging at a score of {scenario.written}, a risk of {share(outcome['risk'])}, finds "
+        f"**{share(outcome['sensitivity'])}** of events (“{event}”) by working up "
+        f"**{share(outcome['flagged_share'])}** of patients."
+    )
+
+
+def show_steps(plan: Plan, forest: Scenario) -> None:
+    # What comes and goes sits in a container of its own, so that the board is never remounted.
+    with st.container():
+        text.answer(answer(forest))
+        whatif_rule.show_stale(plan, forest)
+    with st.container(gap="xsmall"):
+        st.subheader("1 · Choose the rule", anchor=False)
+        whatif_rule.show_rule(plan, forest)
+    show_board(plan, forest)
+    whatif_consequences.show_context(plan, forest)
+    with st.container():
+        own = whatif_rule.own_scenario(plan, forest)
+        if own is not None:
+            whatif_consequences.show_own(forest, own)
+    scenarios = [forest] if own is None else [forest, own]
+    whatif_consequences.show_details(plan, scenarios)
+
+    st.subheader("3 · Judge whether to trust it", anchor=False)
+    with st.container():
+        trusts = whatif_trust.current_trusts(plan, scenarios)
+    with st.container():
+        if trusts is not None:
+            whatif_trust.show_trust(plan, scenarios, trusts)
+
+    st.subheader("4 · Keep it", anchor=False)
+    show_keep(plan, scenarios, trusts)
+
+
+plan = current_plan()
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("What-if", anchor=False, width="content")
+    st.caption(wording.NOT_A_DEVICE, width="stretch")
+    whatif_rule.show_forest_choice(plan)
+    whatif_rule.show_own_choice(plan)
+if (forest := current_scenario(plan)) is not None:
+    show_steps(plan, forest)
