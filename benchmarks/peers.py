@@ -54,7 +54,7 @@ def ydf_forest(table: Table, rows: Any = slice(None)) -> Any:
         compute_oob_performances=True,
         num_threads=THREADS,
     )
-    return learner.train(table.X.assign(event=table.y.astype(int)).iloc[rows], verbose=0)
+    return learner.train(table.X.copy().assign(event=table.y.astype(int)).iloc[rows], verbose=0)
 
 
 def ydf_fit(table: Table) -> Fit:
@@ -72,7 +72,7 @@ def r_fit(package: str, table: Table) -> Fit:
     if shutil.which("Rscript") is None:
         return None
     numbers = table.X.select_dtypes("number")
-    frame = table.X.fillna(numbers.median()).assign(event=table.y.astype(int))
+    frame = table.X.fillna(numbers.median()).copy().assign(event=table.y.astype(int))
     with tempfile.TemporaryDirectory() as folder:
         source, result = Path(folder, "table.csv"), Path(folder, "result.txt")
         frame.to_csv(source, index=False)

@@ -164,7 +164,7 @@ class ForestClassifier(ClassifierMixin, BaseEstimator):
                 kernel_ready(values),
                 self.columns_.level_counts[kept],
                 is_event,
-                merge_runs=rule.min_leaf == 1,
+                beside_events=rule.min_leaf == 1,
                 threads=self._threads,
             )
         with stage(CODING_SHARE, 1):

@@ -89,7 +89,7 @@ class Columns:
 
 
 def _is_real(dtype: Any) -> bool:
-    return types.is_numeric_dtype(dtype) and not types.is_complex_dtype(dtype)
+    return dtype.kind in "biuf"
 
 
 def _learn_levels(column: pd.Series) -> Levels:
@@ -102,10 +102,9 @@ def _learn_levels(column: pd.Series) -> Levels:
             "Turn it into a number, such as an age in days, or drop it."
         )
     places, texts = _factorize(column)
-    counts = pd.Series(np.bincount(places[places >= 0], minlength=len(texts)), texts)
-    counts = counts.groupby(level=0).sum().sort_values(ascending=False, kind="stable")
     # Past the engine's width the rarest levels count as missing; they could teach little.
-    return tuple(sorted(counts.index[:MAX_BINS]))
+    commonest = np.argsort(-np.bincount(places[places >= 0]), kind="stable")[:MAX_BINS]
+    return tuple(sorted({texts[place] for place in commonest}))
 
 
 def _factorize(column: pd.Series) -> tuple[Array, list[str]]:

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imbforest_core.trees.compiling import Array, helper, kernel
+from imbforest_core.trees.compiling import Array, Word, helper, kernel, unsigned
 from imbforest_core.trees.threads import run_batches
 
 MAX_BINS = 4096
 """A column's tallies then fit the fastest cache, and two levels of 64 bits can index them."""
 MISSING = MAX_BINS
-SORT_STEPS = 20
+SEARCH_STEPS = 20
 
 
 class CodedTable(NamedTuple):
@@ -27,40 +27,42 @@ class CodedTable(NamedTuple):
 
 
 def code_table(
-    values: Array, levels: Array, is_event: Array, *, merge_runs: bool, threads: int
+    values: Array, levels: Array, is_event: Array, *, beside_events: bool, threads: int
 ) -> CodedTable:
     """Code `values`; `levels` counts each column's categories, and is 0 for a numeric one.
 
-    `merge_runs` gives neighbouring bins that hold no event one code. When leaves may hold a single
-    row, the best cut always lies beside an event (Fayyad and Irani, 1992), so this changes no
-    tree. It only shrinks the search, to at most 2 N₁ + 1 bins however many rows there are.
+    When a leaf may hold a single row, the best cut always lies beside an event (Fayyad and Irani,
+    1992). `beside_events` says so: then each event's value is a bin and each gap between them
+    another. The trees are those of an exact search, from 2 N₁ + 1 bins however many rows there are.
     """
     columns, rows = values.shape
     codes = np.empty(values.shape, np.uint16)
     bins = levels.astype(np.int64)
     is_category = levels > 0
+    events = np.flatnonzero(is_event)
+    beside_events = beside_events and 2 * len(events) < min(rows, MAX_BINS)
 
     def code(batch: slice) -> None:
-        order = np.argsort(values[batch], axis=1)
+        anchors = values[batch].take(events, axis=1) if beside_events else values[batch].copy()
+        anchors.sort(axis=1)
         _code_columns(
-            values[batch], order, is_category[batch], is_event, merge_runs,
-            codes[batch], bins[batch], np.empty(MAX_BINS + 1, np.uint16),
+            values[batch], anchors, beside_events, is_category[batch],
+            codes[batch], bins[batch], np.empty(MAX_BINS),
         )  # fmt: skip
 
-    run_batches(code, columns, rows * SORT_STEPS, threads)
+    run_batches(code, columns, rows * SEARCH_STEPS, threads)
     return CodedTable(values, codes, bins, is_category, is_event)
 
 
 @kernel
 def _code_columns(
     values: Array,
-    order: Array,
+    anchors: Array,
+    beside_events: bool,
     is_category: Array,
-    is_event: Array,
-    merge_runs: bool,
     codes: Array,
     bins: Array,
-    spare: Array,
+    edges: Array,
 ) -> None:
     for column in range(len(values)):
         if is_category[column]:
@@ -68,59 +70,64 @@ def _code_columns(
                 level = values[column, row]
                 codes[column, row] = int(level) if level == level else MISSING
             continue
-        bins[column] = _rank(values[column], order[column], codes[column])
-        if merge_runs:
-            bins[column] = _merge_runs(codes[column], bins[column], is_event, spare)
+        distinct = anchors[column, : _drop_repeats(anchors[column])]
+        count = _edges_around(distinct, edges) if beside_events else _edges_among(distinct, edges)
+        _find_bins(values[column], edges, count, codes[column])
+        bins[column] = count + 1
 
 
 @helper
-def _rank(values: Array, order: Array, codes: Array) -> int:
-    """Give each distinct value its own bin or, past MAX_BINS of them, share the bins.
+def _drop_repeats(ordered: Array) -> int:
+    """Move the distinct numbers to the front, and count them."""
+    count, previous = 0, np.nan
+    for value in ordered:
+        ordered[count] = value
+        count += (value != previous) & (value == value)
+        previous = value
+    return count
+
+
+@helper
+def _edges_around(distinct: Array, edges: Array) -> int:
+    """An edge is the least value of the bin after it. These give each value a bin to itself."""
+    for at, value in enumerate(distinct):
+        edges[2 * at], edges[2 * at + 1] = value, np.nextafter(value, np.inf)
+    return 2 * len(distinct)
+
+
+@helper
+def _edges_among(distinct: Array, edges: Array) -> int:
+    """A bin for each value or, past MAX_BINS of them, shared bins.
 
     Shared bins end on a cosine curve: single values in both tails, where a rare class is most
     often found, and 1.6 times the average width in the middle.
     """
-    distinct, previous = 0, np.nan
-    for row in order:
-        value = values[row]
-        distinct += (value != previous) & (value == value)
-        previous = value
-
-    code, seen, bin_end, edge, previous = -1, 0, 0.0, 0, np.nan
-    for row in order:
-        value = values[row]
-        if value != value:
-            codes[row] = MISSING
-            continue
-        if value != previous:
-            if distinct <= MAX_BINS:
-                code += 1
-            elif seen >= bin_end:
-                code += 1
-                while bin_end <= seen:
-                    edge += 1
-                    bin_end = distinct * (1 - np.cos(np.pi * edge / MAX_BINS)) / 2
-            seen += 1
-            previous = value
-        codes[row] = code
-    return code + 1
+    size, count, last = len(distinct), 0, 0
+    for edge in range(1, min(size, MAX_BINS)):
+        share = (1 - np.cos(np.pi * edge / MAX_BINS)) / 2
+        at = edge if size <= MAX_BINS else min(size - 1, round(size * share))
+        if at > last:
+            edges[count], count, last = distinct[at], count + 1, at
+    return count
 
 
 @helper
-def _merge_runs(codes: Array, bins: int, is_event: Array, merged: Array) -> int:
-    """Recode so that bins with events `. . E . . . E E .` become `0 0 1 2 2 2 3 4 5`."""
-    for code in range(bins):
-        merged[code] = 0
-    for row in range(len(codes)):
-        if is_event[row]:
-            merged[codes[row]] = 1
-    count, after_event = 0, True
-    for code in range(bins):
-        has_event = merged[code] == 1
-        count += has_event | after_event
-        merged[code] = count - 1
-        after_event = has_event
-    merged[MISSING] = MISSING
-    for row in range(len(codes)):
-        codes[row] = merged[codes[row]]
-    return count
+def _find_bins(values: Array, edges: Array, count: Word, codes: Array) -> None:
+    """Count the edges at or below each value, by a binary search that all rows step through.
+
+    One bit of every code is settled in each pass, so no row waits for its own last comparison.
+    """
+    bits = 0
+    while 1 << bits <= count:
+        bits += 1
+    for at in range(count, 1 << bits):
+        edges[at] = np.inf
+    for row in range(len(values)):
+        codes[row] = 0
+    for bit in range(bits - 1, -1, -1):
+        for row in range(len(values)):
+            # A shift, where an `if` or a product would be compiled to a branch, six times slower.
+            codes[row] |= (values[row] >= edges[unsigned(codes[row] + (1 << bit) - 1)]) << bit
+    for row in range(len(values)):
+        if values[row] != values[row]:
+            codes[row] = MISSING

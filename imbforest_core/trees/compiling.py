@@ -22,6 +22,9 @@ unsigned: Callable[[Any], Word] = np.uint64
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _ENGINE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
+# Kernels allocate nothing, so they can do without Numba's runtime, whose atomic reference counts
+# would otherwise be updated in the inner loops, and by all threads on the same arrays.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 # Entry points from Python and C are a good part of the time to compile, and a helper needs none.
 _NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
@@ -33,12 +36,12 @@ def kernel(function: Function) -> Function:
     helper would run stale code. The digest in the name ties the cache to the whole engine.
     """
     function.__qualname__ += f"_{_ENGINE_DIGEST}"
-    return cast(Function, njit(nogil=True, cache=True, error_model="numpy")(function))
+    return cast(Function, njit(nogil=True, cache=True, **_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call, into their own code."""
-    return cast(Function, njit(error_model="numpy", forceinline=True, **_NO_WRAPPERS)(function))
+    return cast(Function, njit(forceinline=True, **_OPTIONS, **_NO_WRAPPERS)(function))
 
 
 def kernel_ready(values: Array) -> Array:

@@ -15,7 +15,7 @@ _warm = threading.Event()
 def warm_up() -> None:
     """Grow and use a tiny forest. Numba compiles under a lock, so any thread may call this."""
     values, is_event = np.array([[0.0, 1.0], [1.0, 0.0]]), np.array([False, True])
-    table = code_table(values, np.zeros(2), is_event, merge_runs=True, threads=1)
+    table = code_table(values, np.zeros(2), is_event, beside_events=True, threads=1)
     grown = grow_forest(table, bootstrap(2), SplitRule(1, 1, False), np.zeros(1, np.uint64), 1)
     _warm.set()
     grown.forest.scores(values, 1)

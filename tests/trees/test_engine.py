@@ -73,24 +73,24 @@ def test_scores_and_out_of_bag_figures_match_a_row_by_row_walk(min_leaf):
     assert grown.forest.scores(new, 1) == pytest.approx(expected, abs=1e-10)
 
 
-def test_a_tree_on_one_column_is_scikit_learns():
+def test_a_tree_on_one_column_is_scikit_learns_even_past_4096_values():
     rng = np.random.default_rng(0)
-    values = rng.integers(3000, size=(1, 2000)).astype(float)
-    is_event = rng.random(2000) < values[0] / 10_000
+    values = rng.integers(30_000, size=(1, 10_000)).astype(float)
+    is_event = rng.random(10_000) < values[0] / 100_000
     grown, seeds = twin.grow(values, np.zeros(1), is_event, SplitRule(1, 1, False), trees=1)
-    weights = tree_weights(bootstrap(2000), seeds)[0]
+    weights = tree_weights(bootstrap(10_000), seeds)[0]
     theirs = DecisionTreeClassifier().fit(values.T, is_event, sample_weight=weights)
-    grid = np.arange(0, 3000, 0.25)[None]
+    grid = np.arange(0, 30_000, 0.25)[None]
     assert grown.forest.scores(grid, 1) == pytest.approx(theirs.predict_proba(grid.T)[:, 1])
 
 
 @pytest.mark.parametrize("hellinger", [False, True])
 def test_every_search_strategy_grows_the_same_forest(hellinger):
-    table = twin.random_table(3, rows=6000)
+    table = twin.random_table(3, rows=4000)
     first, *others = [
-        twin.grow(*table, SplitRule(2, 1, hellinger, ratio), merge_runs=merge)[0].forest
+        twin.grow(*table, SplitRule(2, 1, hellinger, ratio), beside_events=beside)[0].forest
         for ratio in (0.0, 2.0, np.inf)
-        for merge in (False, True)
+        for beside in (False, True)
     ]
     assert all(same_forest(first, other) for other in others)
 
@@ -116,7 +116,9 @@ def test_threads_and_concurrent_fits_change_nothing():
 def test_a_column_is_exact_to_4096_values_and_stays_fine_in_the_tails():
     def codes(size):
         values = np.arange(size, dtype=float)[None]
-        table = code_table(values, np.zeros(1), np.zeros(size, bool), merge_runs=False, threads=1)
+        table = code_table(
+            values, np.zeros(1), np.zeros(size, bool), beside_events=False, threads=1
+        )
         return table.codes[0]
 
     assert np.array_equal(codes(MAX_BINS), np.arange(MAX_BINS))

@@ -30,9 +30,9 @@ def random_table(seed, rows=80):
     return values, np.array([0, 0, 0, 0, 5, 3]), is_event
 
 
-def grow(values, levels, is_event, rule, trees=3, sampling=None, merge_runs=None, threads=1):
-    merge_runs = rule.min_leaf == 1 if merge_runs is None else merge_runs
-    table = code_table(values, levels, is_event, merge_runs=merge_runs, threads=threads)
+def grow(values, levels, is_event, rule, trees=3, sampling=None, beside_events=None, threads=1):
+    beside_events = rule.min_leaf == 1 if beside_events is None else beside_events
+    table = code_table(values, levels, is_event, beside_events=beside_events, threads=threads)
     seeds = np.random.default_rng(0).integers(2**63, size=trees).astype(np.uint64)
     return grow_forest(table, sampling or bootstrap(len(is_event)), rule, seeds, threads), seeds
 
