@@ -1,0 +1,1 @@
+"""The lessons' questions, controls and takeaways. Their mathematics is in the core."""
