@@ -50,11 +50,15 @@ def main() -> None:
     st.set_page_config(f"{page.title} · ImbForest")
     st.logo(str(WEB / "logo.svg"), icon_image=icon, size="large")
     st.html(WEB / "page.css")
-    startup.wait_for_imports()
+    # One container, so that what comes and goes in it never moves the page's own elements.
+    notices = st.container()
+    with notices:
+        startup.wait_for_imports()
     shown = _shared_state()
     write_address(page.url_path)
     show_sidebar()
-    with st.container():
+    with notices:
+        startup.show_first_launch_note()
         if notice := state.notice():
             st.warning(notice, icon=":material/history:")
             st.button("Dismiss", on_click=state.dismiss_notice)

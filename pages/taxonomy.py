@@ -111,7 +111,7 @@ def show_events(typed: pd.DataFrame) -> None:
 
 def show_page(taxonomy: Taxonomy, components: tuple[Axis, Axis]) -> None:
     lead = st.container(gap="xsmall")
-    left, right = st.columns([2, 1], gap="medium")
+    left, right = st.container(key="map_and_found").columns([2, 1], gap="medium")
     with right:
         at_q = f"π̂ = {text.threshold(q)}" if q == dataset.prevalence else text.threshold(q)
         st.markdown(f"**What RFQ finds at q = {at_q}**")

@@ -41,7 +41,8 @@ def verdict(marks: Landmarks) -> str:
     distance = (
         "as high as at any other q"
         if at_prevalence == at_peak
-        else f"{at_peak - at_prevalence:.3f} below its peak at q = {text.threshold(marks.peak.q)}"
+        else f"{at_peak - at_prevalence:.3f} below its peak at "
+        f"q&nbsp;=&nbsp;{text.threshold(marks.peak.q)}"
     )
     return (
         f"At q = π̂ = {text.threshold(marks.prevalence.q)} the G-mean is **{at_prevalence:.3f}**, "

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 
 from imbforest_core.analysis.neighbors import Space
+from imbforest_core.data.dataset import Dataset
 
 MAX_TYPED_POINTS = 1500
 MAX_OTHER_POINTS = 2500
@@ -93,11 +94,16 @@ def opening_range(values: pd.Series, kept: pd.Series) -> tuple[float, float] | N
 
 def map_table(
     axes: tuple[Axis, Axis],
-    row_numbers: NDArray[np.int64],
-    types: pd.Series,
+    dataset: Dataset,
+    typed: pd.DataFrame,
     rows: NDArray[np.intp],
 ) -> pd.DataFrame:
-    """The points at the positions `rows`. Those that `types` lacks have the type "other"."""
-    columns = {"row": row_numbers[rows], "x": axes[0].values[rows], "y": axes[1].values[rows]}
+    """The points at the positions `rows`. Those that `typed` lacks have the type "other"."""
+    columns = {
+        "row": dataset.row_numbers[rows],
+        "class": dataset.labels.array[rows],
+        "x": axes[0].values[rows],
+        "y": axes[1].values[rows],
+    }
     points = pd.DataFrame(columns, index=rows)
-    return points.assign(type=types.astype(str).reindex(rows, fill_value="other"))
+    return points.assign(type=typed["type"].astype(str).reindex(rows, fill_value="other"))

@@ -8,9 +8,9 @@ from imbforest_core.analysis.held_out import HeldOutScores
 from imbforest_core.analysis.taxonomy import Taxonomy, type_rows
 from imbforest_core.data.dataset import Dataset
 
-# Measured on two cores: comparing one event with one row, and each column of that.
-_SECONDS_PER_PAIR = 6e-9
-_SECONDS_PER_CELL = 5e-11
+# Rough costs of comparing one event with one row, and each column of that.
+_SECONDS_PER_PAIR = 1e-8
+_SECONDS_PER_CELL = 1e-10
 
 
 def _rows_to_type(dataset: Dataset) -> NDArray[np.intp]:

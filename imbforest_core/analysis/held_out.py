@@ -1,12 +1,14 @@
 """Scores from rows that the model did not learn from: what every threshold analysis takes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from imbforest_core import progress
+from imbforest_core.analysis.thresholds import RankedScores
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.errors import DataError
 from imbforest_core.models.settings import ModelSettings
@@ -31,6 +33,13 @@ class HeldOutScores:
     """The table that was scored: the test file where there is one."""
     rows: NDArray[np.intp]
     """Positions in `dataset`. A row that no tree left out has no score, and is not here."""
+    majority_ratio: float | None = None
+    """The other rows that each tree drew per event, if the forest was subsampled."""
+
+    @cached_property
+    def ranked(self) -> RankedScores:
+        """Sorted once, so that moving q takes no longer on a big table."""
+        return RankedScores.of(self.y, self.scores)
 
     @property
     def groups(self) -> NDArray[np.int64] | None:
@@ -75,7 +84,8 @@ def held_out_scores(
             "classes are needed. Grow more trees, or give more rows of the missing class."
         )
     values = np.asarray(scores[rows], dtype=np.float64)
-    return HeldOutScores(y, values, source, dataset.prevalence, scored, rows)
+    ratio = settings.majority_ratio if method in ("rfq", "rf") else None
+    return HeldOutScores(y, values, source, dataset.prevalence, scored, rows, ratio)
 
 
 def _fit(

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.analysis.held_out import HeldOutScores
-from imbforest_core.analysis.thresholds import Counts, counts_at, curve_at
+from imbforest_core.analysis.thresholds import Counts
 
 USUAL_Q = 0.5
 BINS_PER_DECADE = 6
@@ -35,17 +35,17 @@ class Landmarks:
 
 def landmarks(held_out: HeldOutScores) -> Landmarks:
     thresholds = held_out.prevalence, _peak_q(held_out), USUAL_Q
-    return Landmarks(*(Landmark(q, counts_at(held_out.y, held_out.scores, q)) for q in thresholds))
+    return Landmarks(*(Landmark(q, held_out.ranked.counts_at(q)) for q in thresholds))
 
 
 def _peak_q(held_out: HeldOutScores) -> float:
-    y, scores, prevalence = held_out.y, held_out.scores, held_out.prevalence
+    ranked, prevalence = held_out.ranked, held_out.prevalence
     # Raising q to the next event's score loses no event, so the peak is at one of those.
-    curve = curve_at(y, scores, np.append(np.unique(scores[y]), prevalence))
+    curve = ranked.curve_at(np.append(np.unique(ranked.events), prevalence))
     product = curve.tp * curve.tn
     best = curve.q[product == product.max()].to_numpy()
     q = float(best[np.abs(best - prevalence).argmin()])
-    return q if q == prevalence else roundest_equivalent(q, scores, digits=2)
+    return q if q == prevalence else roundest_equivalent(q, ranked.around(q), digits=2)
 
 
 def roundest_equivalent(q: float, scores: NDArray[np.float64], digits: int) -> float:
@@ -69,8 +69,10 @@ def roundest_equivalent(q: float, scores: NDArray[np.float64], digits: int) -> f
 
 def lowest_decade(held_out: HeldOutScores) -> int:
     """The power of ten at which the scale starts: well below π̂, and below nearly every score."""
-    positive = held_out.scores[held_out.scores > 0]
-    lowest = min(held_out.prevalence / 10, np.quantile(positive, 0.01) if len(positive) else 1)
+    lowest = held_out.prevalence / 10
+    for side in (held_out.ranked.events, held_out.ranked.others):
+        if len(positive := side[np.searchsorted(side, 0, "right") :]):
+            lowest = min(lowest, positive[len(positive) // 100])
     return max(_LOWEST_DECADE, math.floor(math.log10(lowest)))
 
 
@@ -88,7 +90,7 @@ def score_bins(held_out: HeldOutScores) -> pd.DataFrame:
     decade = lowest_decade(held_out)
     edges = np.append(0.0, np.logspace(decade, 0, -decade * BINS_PER_DECADE + 1))
     bins = pd.DataFrame({"score_from": edges[:-1], "score_below": edges[1:]})
-    for name, side in (("events", held_out.y), ("others", ~held_out.y)):
-        bins[name] = np.histogram(held_out.scores[side], edges)[0]
-        bins[f"share_of_{name}"] = bins[name] / side.sum()
+    for name, side in (("events", held_out.ranked.events), ("others", held_out.ranked.others)):
+        bins[name] = np.diff(np.searchsorted(side, edges[:-1]), append=len(side))
+        bins[f"share_of_{name}"] = bins[name] / len(side)
     return bins

@@ -8,7 +8,6 @@ import pandas as pd
 from imbforest_core import progress
 from imbforest_core.analysis.held_out import held_out_scores
 from imbforest_core.analysis.q_scale import Landmarks, landmarks, q_grid
-from imbforest_core.analysis.thresholds import curve_at
 from imbforest_core.data.samples import SAMPLES, load_sample
 from imbforest_core.models.settings import ModelSettings
 
@@ -27,7 +26,7 @@ def sample_curves(settings: ModelSettings) -> Iterator[SampleCurve]:
             dataset = load_sample(key)
             held_out = held_out_scores(dataset, settings)
         marks = landmarks(held_out)
-        curve = curve_at(held_out.y, held_out.scores, q_grid(held_out, marks.peak.q))
+        curve = held_out.ranked.curve_at(q_grid(held_out, marks.peak.q))
         yield SampleCurve(sample.title, curve, marks, dataset.test is not None)
 
 

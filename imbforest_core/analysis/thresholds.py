@@ -51,35 +51,48 @@ class Counts:
         return float(_rate(self.fp + self.fn, self.tp + self.fp + self.tn + self.fn))
 
 
-def _checked(
-    y: ArrayLike, scores: ArrayLike, pos_label: object
-) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
-    is_event = event_mask(y, pos_label)
-    try:
-        values = np.asarray(scores, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise DataError("The scores must be numbers, higher for the event.") from error
-    if values.shape != is_event.shape:
-        raise DataError(
-            f"There are {len(is_event):,} labels but the scores have shape {values.shape}. "
-            "Give one score per row: the event's."
-        )
-    if unusable := int((~np.isfinite(values)).sum()):
-        raise DataError(f"{unusable:,} scores are missing or infinite. Leave those rows out.")
-    return is_event, values
+@dataclass(frozen=True, eq=False)
+class RankedScores:
+    """Each class's scores, ascending. Once they are sorted, a threshold costs a binary search."""
 
+    events: NDArray[np.float64]
+    others: NDArray[np.float64]
 
-def _curve(
-    is_event: NDArray[np.bool_], scores: NDArray[np.float64], thresholds: ArrayLike
-) -> pd.DataFrame:
-    q = np.asarray(thresholds, dtype=np.float64)
-    events, others = np.sort(scores[is_event]), np.sort(scores[~is_event])
-    fn, tn = np.searchsorted(events, q), np.searchsorted(others, q)
-    tp, fp = len(events) - fn, len(others) - tn
-    tpr, tnr = _rate(tp, len(events)), _rate(tn, len(others))
-    counts = {"q": q, "tp": tp, "fp": fp, "tn": tn, "fn": fn}
-    rates = {"tpr": tpr, "tnr": tnr, "g_mean": np.sqrt(tpr * tnr)}
-    return pd.DataFrame(counts | rates | {"ppv": _rate(tp, tp + fp), "npv": _rate(tn, tn + fn)})
+    @classmethod
+    def of(cls, y: ArrayLike, scores: ArrayLike, pos_label: object = True) -> "RankedScores":
+        is_event = event_mask(y, pos_label)
+        try:
+            values = np.asarray(scores, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise DataError("The scores must be numbers, higher for the event.") from error
+        if values.shape != is_event.shape:
+            raise DataError(
+                f"There are {len(is_event):,} labels but the scores have shape {values.shape}. "
+                "Give one score per row: the event's."
+            )
+        if unusable := int((~np.isfinite(values)).sum()):
+            raise DataError(f"{unusable:,} scores are missing or infinite. Leave those rows out.")
+        return cls(np.sort(values[is_event]), np.sort(values[~is_event]))
+
+    def curve_at(self, thresholds: ArrayLike) -> pd.DataFrame:
+        q = np.asarray(thresholds, dtype=np.float64)
+        if np.isnan(q).any():
+            raise SettingError("A threshold is missing. Give a number.")
+        fn, tn = np.searchsorted(self.events, q), np.searchsorted(self.others, q)
+        tp, fp = len(self.events) - fn, len(self.others) - tn
+        tpr, tnr = _rate(tp, len(self.events)), _rate(tn, len(self.others))
+        counts = {"q": q, "tp": tp, "fp": fp, "tn": tn, "fn": fn}
+        rates = {"tpr": tpr, "tnr": tnr, "g_mean": np.sqrt(tpr * tnr)}
+        return pd.DataFrame(counts | rates | {"ppv": _rate(tp, tp + fp), "npv": _rate(tn, tn + fn)})
+
+    def counts_at(self, q: float) -> Counts:
+        row = self.curve_at([q]).iloc[0]
+        return Counts(int(row.tp), int(row.fp), int(row.tn), int(row.fn))
+
+    def around(self, q: float) -> NDArray[np.float64]:
+        """Each class's nearest scores on either side of `q`."""
+        sides = [(side, np.searchsorted(side, q)) for side in (self.events, self.others)]
+        return np.concatenate([side[max(0, place - 1) : place + 1] for side, place in sides])
 
 
 def threshold_curve(y: ArrayLike, scores: ArrayLike, pos_label: object = None) -> pd.DataFrame:
@@ -95,15 +108,13 @@ def threshold_curve(y: ArrayLike, scores: ArrayLike, pos_label: object = None) -
     1  0.4   1   1  0.50
     2  inf   0   0   NaN
     """
-    is_event, values = _checked(y, scores, pos_label)
-    return _curve(is_event, values, np.append(np.unique(values), np.inf))
+    ranked = RankedScores.of(y, scores, pos_label)
+    return ranked.curve_at(np.append(np.union1d(ranked.events, ranked.others), np.inf))
 
 
 def curve_at(y: ArrayLike, scores: ArrayLike, thresholds: ArrayLike) -> pd.DataFrame:
     """The columns of `threshold_curve` at the given thresholds. `y` is true for an event."""
-    if np.isnan(np.asarray(thresholds, dtype=np.float64)).any():
-        raise SettingError("A threshold is missing. Give a number.")
-    return _curve(*_checked(y, scores, True), thresholds)
+    return RankedScores.of(y, scores).curve_at(thresholds)
 
 
 def counts_at(y: ArrayLike, scores: ArrayLike, q: float) -> Counts:
@@ -112,5 +123,4 @@ def counts_at(y: ArrayLike, scores: ArrayLike, q: float) -> Counts:
     >>> counts_at([False, False, True], [0.1, 0.4, 0.4], 0.4)
     Counts(tp=1, fp=1, tn=1, fn=0)
     """
-    row = curve_at(y, scores, [q]).iloc[0]
-    return Counts(int(row.tp), int(row.fp), int(row.tn), int(row.fn))
+    return RankedScores.of(y, scores).counts_at(q)

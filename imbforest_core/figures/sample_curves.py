@@ -50,10 +50,15 @@ def _traces(sample: SampleCurve) -> list[go.Scatter]:
 
 def sample_curves_figure(curves: Sequence[SampleCurve]) -> go.Figure:
     rows = math.ceil(len(curves) / COLUMNS)
-    height = 50 + ROW_HEIGHT * rows
+    height = 90 + ROW_HEIGHT * rows
     titles = [theme.escape(sample.title) for sample in curves]
     figure = make_subplots(
-        rows, COLUMNS, subplot_titles=titles, horizontal_spacing=0.05, vertical_spacing=75 / height
+        rows,
+        COLUMNS,
+        subplot_titles=titles,
+        x_title="Threshold q, on a logarithmic scale",
+        horizontal_spacing=0.05,
+        vertical_spacing=75 / height,
     )
     for index, sample in enumerate(curves):
         row, column = divmod(index, COLUMNS)
@@ -61,9 +66,9 @@ def sample_curves_figure(curves: Sequence[SampleCurve]) -> go.Figure:
             trace.update(legendgroup=trace.name, showlegend=index == 0)
             trace.update(hovertemplate=None if trace.hoverinfo else "q = %{x:.3~r}: %{y:.3f}")
             figure.add_trace(trace, row + 1, column + 1)
-        if index >= len(curves) - COLUMNS:
-            figure.update_xaxes(title="q", title_standoff=2, row=row + 1, col=column + 1)
     figure.update_xaxes(type="log", dtick=1, tickformat="~g", showgrid=True)
     figure.update_yaxes(range=[-0.04, 1.04], dtick=0.5)
     figure.update_annotations(font_size=14)
-    return theme.themed(figure, height=height, margin_t=60, legend_y=1 + 30 / (height - 90))
+    return theme.themed(
+        figure, height=height, margin_t=60, margin_b=60, legend_y=1 + 30 / (height - 120)
+    )

@@ -54,7 +54,8 @@ def map_figure(points: pd.DataFrame, axes: tuple[Axis, Axis], chosen: pd.DataFra
                 "size": 7,
             },
             customdata=list(zip(typed.index.tolist(), typed.row.tolist(), strict=True)),
-            hovertemplate=f"Row %{{customdata[1]}}: {kind}<extra></extra>",
+            text=[_label(name) for name in typed["class"]],
+            hovertemplate=f"Row %{{customdata[1]}} (%{{text}}): {kind}<extra></extra>",
         )
     figure.update_traces(mode="markers")
     figure.update_traces(unselected_marker_opacity=0.9, selector=lambda trace: trace.hovertemplate)

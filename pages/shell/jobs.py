@@ -22,7 +22,7 @@ from streamlit.delta_generator import DeltaGenerator
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.errors import ImbForestError
 from imbforest_core.models.settings import ModelSettings
-from pages.shell import startup, state, text
+from pages.shell import state, text
 from pages.shell.workers import Job, Shelf
 
 T = TypeVar("T")
@@ -216,8 +216,6 @@ def _show_on_page(name: str, items_shown: int) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.progress(wait.job.fraction, _status(wait))
         st.button("Cancel", key=f"cancel_{name}", on_click=_cancel, args=(name,))
-    if startup.is_compiling():
-        st.caption(startup.COMPILING_NOTE)
 
 
 @st.fragment(run_every=2 * POLL_SECONDS)

@@ -12,7 +12,7 @@ that is imported (a page's script would register it on every run):
 
     def show(held_out):
         q = state.current_q()
-        stops = curve_at(held_out.y, held_out.scores, q_grid(held_out, q))  # add any columns
+        stops = held_out.ranked.curve_at(q_grid(held_out, q))  # add any columns
         _BOARD.show(stops, held_out, q, [Mark("π̂", held_out.prevalence)], data={...})
 
 NAME.html places the control's parts, and may need no script at all:
@@ -113,4 +113,4 @@ class Board:
 
 
 def _shown(q: float, held_out: HeldOutScores) -> float:
-    return q if float(f"{q:.6g}") == q else roundest_equivalent(q, held_out.scores, digits=3)
+    return q if float(f"{q:.6g}") == q else roundest_equivalent(q, held_out.ranked.around(q), 3)

@@ -25,7 +25,7 @@ def show_source(scores: HeldOutScores) -> None:
     note = f"Measured on {text.literal(scores.source)} ({rows}, {events})."
     if unscored := scores.dataset.rows - len(scores.y):
         note += f" Left out: {text.count(unscored, 'row')} that every tree drew. Grow more trees."
-    if ratio := state.current_settings().majority_ratio:
+    if ratio := scores.majority_ratio:
         note += (
             f" To save time each tree draws at most {ratio:g} other rows per event; "
             "turn that off under Forest settings."

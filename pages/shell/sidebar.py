@@ -53,8 +53,8 @@ def _settings() -> None:
         None,
         100,
         key="trees",
-        placeholder="1,000 (ETE: 1,500)",
-        help="More trees give steadier scores and take longer.",
+        placeholder="1,000",
+        help="More trees give steadier scores and take longer. Left empty: 1,000, or ETE's 1,500.",
     )
     mtry = st.selectbox(
         "Columns tried per split (mtry)",

@@ -1,35 +1,29 @@
 """Load the heavy libraries and the compiled kernels while the browser is still opening."""
 
 import threading
-import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
+from typing import Any
 
 import streamlit as st
 
-# Loading the kernels from disk takes less than this, and compiling them far more.
-_LOADING_SECONDS = 3.0
-
-COMPILING_NOTE = (
-    "This is the first launch, so the tree engine is being compiled for this computer. That takes "
-    "about 20 seconds, once."
-)
-
 _importing = threading.Lock()
-_warming_since: float | None = None
+_warming: list[Any] = []
+"""While the kernels are being prepared, Numba's record of what it has had to compile."""
 
 
 def _prepare() -> None:
-    global _warming_since
-    with _importing:
-        import imbforest_core.analysis.event_map
-        import imbforest_core.models.rfq  # noqa: F401
-        from imbforest_core.trees.warmup import warm_up
-    _warming_since = time.monotonic()
-    try:
+    with ExitStack() as warming:
+        with _importing:
+            from numba.core.event import install_recorder
+
+            import imbforest_core.analysis.event_map
+            import imbforest_core.models.rfq  # noqa: F401
+            from imbforest_core.trees.warmup import warm_up
+
+            _warming.append(warming.enter_context(install_recorder("numba:compile")))
+            warming.callback(_warming.clear)
         warm_up()
-    finally:
-        _warming_since = None
 
 
 @asynccontextmanager
@@ -39,12 +33,24 @@ async def lifespan(_app: st.App) -> AsyncIterator[None]:
 
 
 def wait_for_imports() -> None:
-    """Two threads that import scikit-learn at once can each be handed the other's half of it."""
+    """Two threads that import scikit-learn at once can each be handed half of the other's."""
     if _importing.locked():
         with st.spinner("Starting…"), _importing:
             pass
 
 
-def is_compiling() -> bool:
-    since = _warming_since
-    return since is not None and time.monotonic() - since > _LOADING_SECONDS
+@st.fragment(run_every=1)
+def _watch_compiling() -> None:
+    if not _warming:
+        st.rerun()
+    if any(recorder.buffer for recorder in _warming):
+        st.info(
+            "First launch: the tree engine is being compiled for this computer. It happens once, "
+            "and takes about 20 seconds.",
+            icon=":material/hourglass_top:",
+        )
+
+
+def show_first_launch_note() -> None:
+    if _warming:
+        _watch_compiling()

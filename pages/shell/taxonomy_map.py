@@ -48,7 +48,7 @@ def show_map(
     axes = _choose_axes(dataset, components)
     drawn = np.concatenate(event_map.drawn_rows(typed.index.to_numpy(), dataset.rows))
     points, chosen = (
-        event_map.map_table(axes, dataset.row_numbers, typed["type"], rows)
+        event_map.map_table(axes, dataset, typed, rows)
         for rows in (np.union1d(drawn, neighbors.index), neighbors.index.to_numpy())
     )
 

@@ -2,7 +2,6 @@
 
 from imbforest_core.analysis.held_out import HeldOutScores
 from imbforest_core.analysis.q_scale import Landmarks, q_grid, score_bins
-from imbforest_core.analysis.thresholds import curve_at
 from pages.shell import state
 from pages.shell.q_control import Board, Mark
 
@@ -13,7 +12,7 @@ def show_board(held_out: HeldOutScores, marks: Landmarks) -> None:
     dataset, q = state.current_dataset(), state.current_q()
     others = [label for label in dataset.labels.cat.categories if label != dataset.event]
     _BOARD.show(
-        curve_at(held_out.y, held_out.scores, q_grid(held_out, marks.peak.q, q)),
+        held_out.ranked.curve_at(q_grid(held_out, marks.peak.q, q)),
         held_out,
         q,
         [

@@ -74,7 +74,7 @@ function drawScores(box, board) {
   const flagged = sides.map((side) => drawBars(picture, board, side, base, base - 17));
   const cursor = svg(picture, "line", { class: "cursor", y1: 0, y2: height });
   for (const { name, direction } of sides) {
-    svg(picture, "text", { class: "start over", x: scale.zero - 9, y: base + 4 + direction * (base - 7) }, name);
+    svg(picture, "text", { class: "start over", x: scale.zero + 14, y: base + 4 + direction * (base - 7) }, name);
   }
   return (stop) => {
     const x = scale.x(stop.q);
