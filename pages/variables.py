@@ -1,0 +1,154 @@
+"""Which columns matter for finding the event?"""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from imbforest_core.analysis import variables
+from imbforest_core.analysis.validation import Protocol, Validation
+from imbforest_core.figures.variables import importance_figure
+from imbforest_core.models.methods import METHODS
+from pages.shell import charts, jobs, state, text
+from pages.shell.event_choice import ask_for_event
+
+MOST_BARS = 25
+EXPLANATION = """
+- Each tree leaves some rows out. One column is **shuffled** among those rows, which breaks its link
+  with the outcome, and they are scored again. Importance is how much worse the result is.
+- For RFQ, worse means a lower **G-mean** (the square root of the share of events found times the
+  share of non-events cleared) in blocks of 20 trees. BRF uses single trees' G-mean, and the plain
+  forest single trees' error rate, which hardly notices a rare event (O'Brien and Ishwaran, 2019).
+- The **95% intervals** come from refitting on 25 subsamples (Ishwaran and Lu, 2019). Of 40 columns
+  of pure noise, one may still be marked as clearly used.
+- Importance says what the model uses, **not what causes the event**. Columns that carry the same
+  information share their importance, and each can then look small.
+"""
+
+dataset, settings = state.current_dataset(), state.current_settings()
+
+
+def show_answer(ranking: pd.DataFrame, method: str) -> None:
+    label, first = METHODS[method].label, f"**{text.literal(ranking['column'].iloc[0])}**"
+    sentence = f"{label} leans most on {first} to find the event ({text.literal(dataset.event)})."
+    if "significant" in ranking:
+        clear, columns = int(ranking["significant"].sum()), text.count(len(ranking), "column")
+        if clear:
+            sentence += f" It clearly uses **{clear:,} of {columns}**."
+        else:
+            sentence = f"No column clearly helps {label}. The first, {first}, could be chance."
+    text.answer(sentence)
+
+
+def show_ranking(ranking: pd.DataFrame, method: str) -> None:
+    figure = importance_figure(ranking.head(MOST_BARS), method, variables.MEASURES[method])
+    charts.show_chart(figure, ranking, "importance", alt="Columns by importance")
+    note = "Measured on out-of-bag rows: each tree is judged only on rows it never saw"
+    if dataset.group_column:
+        note += f", leaving out each “{text.literal(dataset.group_column)}” whole"
+    note += ". The lines are 95% intervals." if "significant" in ranking else "."
+    if len(ranking) > MOST_BARS:
+        note += f" The chart has the first {MOST_BARS} columns, and the download all."
+    st.caption(note)
+
+
+def with_interval(row: pd.Series, name: str, sign: str = "") -> str:
+    value, low, high = (row[name + end] for end in ("", "_low", "_high"))
+    if pd.isna(value):
+        return text.UNDEFINED
+    return f"{value:{sign}.3f} ({low:{sign}.3f} to {high:{sign}.3f})"
+
+
+def show_refit(table: pd.DataFrame, size: int) -> None:
+    rows = table.set_index("columns")
+    flattered, some = rows.loc["chosen", "flattered"], text.count(size, "column")
+    honest = rows.loc["ranked" if flattered else "chosen"]
+    verdict = "about the same as"
+    if honest["change_low"] > 0 or honest["change_high"] < 0:
+        verdict = "better than" if honest["change"] > 0 else "worse than"
+    st.markdown(
+        f"With {'its best' if flattered else 'your'} {some}, the forest does **{verdict}** with "
+        f"all: a G-mean of {text.number(honest['g_mean'])} against "
+        f"{text.number(rows.loc['all', 'g_mean'])}."
+    )
+    labels = {
+        "all": f"All {dataset.X.shape[1]:,}",
+        "ranked": f"Best {size:,}, ranked on training rows only",
+        "chosen": f"Your {size:,}" + (" (optimistic)" if flattered else ""),
+    }
+    st.table(
+        {
+            "Columns": [labels[way] for way in rows.index],
+            "G-mean (95% interval)": [with_interval(row, "g_mean") for _, row in rows.iterrows()],
+            "Change": ["", *(with_interval(rows.loc[w], "change", "+") for w in rows.index[1:])],
+            "Events found": [text.percent(share) for share in rows["tpr"]],
+            "Non-events cleared": [text.percent(share) for share in rows["tnr"]],
+        },
+        border="horizontal",
+    )
+    note = f"Measured on {text.literal(Protocol().source(dataset))}."
+    if flattered:
+        note += (
+            " A choice made from the chart has seen every row, so its figure is optimistic. "
+            "The middle line repeats the choosing inside each training fold, and is the fair one."
+        )
+    st.caption(note)
+    charts.download_table(table, "refit")
+
+
+def offer_refit(ranking: pd.DataFrame, method: str) -> None:
+    st.subheader("Would fewer columns do?", anchor=False)
+    chosen = st.multiselect(
+        "Columns to keep",
+        list(ranking["column"]),
+        variables.suggested_columns(ranking),
+        key=f"kept_{method}_{dataset.key}_{settings}",
+        persist_state="session",
+    )
+    if not chosen:
+        st.caption("Choose at least one column.")
+        return
+    two_class = replace(dataset, all_classes=False)
+    table = jobs.run(
+        "refit",
+        lambda: variables.refit_table(Validation(two_class, settings, Protocol()), method, chosen),
+        title="Refitting on fewer columns",
+        dataset=dataset,
+        settings=settings,
+        inputs=(method, frozenset(chosen)),
+        button=f"Refit on {text.count(len(chosen), 'column')}",
+    )
+    if table is not None:
+        show_refit(table, len(chosen))
+
+
+st.title("Variables", anchor=False)
+lead = st.container()
+ask_for_event()
+method = st.segmented_control(
+    "Forest",
+    list(variables.MEASURES),
+    default="rfq",
+    required=True,
+    format_func=lambda key: METHODS[key].label,
+    key="importance_method",
+    persist_state="session",
+)
+chart = st.container()
+rankings, done = jobs.stream(
+    "importance",
+    lambda: variables.rank_columns(dataset, settings, method),
+    title="Ranking the columns",
+    dataset=dataset,
+    settings=settings,
+    inputs=method,
+)
+if rankings:
+    with lead:
+        show_answer(rankings[-1], method)
+    with chart:
+        show_ranking(rankings[-1], method)
+    if done:
+        offer_refit(rankings[-1], method)
+with st.expander("How importance is measured"):
+    st.markdown(EXPLANATION)

@@ -1,0 +1,43 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from imbforest_core.analysis.validation import Protocol, Validation
+from imbforest_core.analysis.variables import rank_columns, refit_table, suggested_columns
+from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.models.settings import ModelSettings
+
+SETTINGS = ModelSettings(trees=200)
+
+
+def noise(seed, rows, columns):
+    return pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, columns))).add_prefix("x")
+
+
+def test_the_signal_is_suggested_and_refitting_on_it_loses_nothing():
+    frame = noise(0, 800, 30)
+    frame["event"] = frame["x3"] + frame["x7"] > 1.8
+    dataset = dataset_from_frame(frame, "event", name="signal")
+    quick, full = rank_columns(dataset, SETTINGS, "rfq")
+    assert quick["importance"].tolist() == full["importance"].tolist()
+    assert set(suggested_columns(full)) == {"x3", "x7"}
+    validation = Validation(dataset, SETTINGS, Protocol())
+    table = refit_table(validation, "rfq", ["x7", "x3"]).set_index("columns")
+    assert (
+        table.loc["ranked", "g_mean"] == table.loc["chosen", "g_mean"] > table.loc["all", "g_mean"]
+    )
+    assert refit_table(validation, "rfq", ["x0", "x1"])["change_high"].iloc[2] < -0.2
+
+
+def test_ranking_inside_the_folds_removes_the_flattery_of_choosing_among_noise():
+    g_means = []
+    for seed in range(6):
+        frame = noise(seed, 80, 300).assign(event=np.arange(80) % 4 == 0)
+        dataset = dataset_from_frame(frame, "event", name="noise")
+        best = next(rank_columns(dataset, SETTINGS, "brf"))["column"].head(6)
+        table = refit_table(Validation(dataset, SETTINGS, Protocol()), "brf", list(best))
+        assert table["flattered"].tolist() == [False, False, True]
+        g_means.append(table["g_mean"])
+    _, ranked, chosen = np.mean(g_means, axis=0)
+    assert ranked == pytest.approx(0.47, abs=0.08)
+    assert chosen > 0.65

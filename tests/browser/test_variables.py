@@ -1,0 +1,11 @@
+from playwright.sync_api import expect
+
+
+def test_columns_are_ranked_and_refitted(app):
+    app.open("variables?data=newthyroid")
+    expect(app.main).to_contain_text("RFQ leans most on")
+    app.main.get_by_role("button", name="Refit on").click()
+    expect(app.main).to_contain_text("ranked on training rows only")
+    app.main.get_by_role("radio", name="BRF").click()
+    expect(app.main).to_contain_text("BRF leans most on")
+    expect(app.main).not_to_contain_text("ranked on training rows only")
