@@ -63,12 +63,12 @@ def show_refit(table: pd.DataFrame, size: int) -> None:
     rows = table.set_index("columns")
     flattered, some = rows.loc["chosen", "flattered"], text.count(size, "column")
     honest = rows.loc["ranked" if flattered else "chosen"]
-    verdict = "about the same as"
+    verdict = "not clearly better or worse than"
     if honest["change_low"] > 0 or honest["change_high"] < 0:
         verdict = "better than" if honest["change"] > 0 else "worse than"
     st.markdown(
-        f"With {'its best' if flattered else 'your'} {some}, the forest does **{verdict}** with "
-        f"all: a G-mean of {text.number(honest['g_mean'])} against "
+        f"With {some}, {'ranked first' if flattered else 'as chosen'}, the forest is **{verdict}** "
+        f"with all: a G-mean of {text.number(honest['g_mean'])} against "
         f"{text.number(rows.loc['all', 'g_mean'])}."
     )
     labels = {

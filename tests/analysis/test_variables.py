@@ -20,7 +20,9 @@ def test_the_signal_is_suggested_and_refitting_on_it_loses_nothing():
     dataset = dataset_from_frame(frame, "event", name="signal")
     quick, full = rank_columns(dataset, SETTINGS, "rfq")
     assert quick["importance"].tolist() == full["importance"].tolist()
-    assert set(suggested_columns(full)) == {"x3", "x7"}
+    suggested = suggested_columns(full)
+    # Each of the 28 noise columns passes one time in 40.
+    assert set(suggested[:2]) == {"x3", "x7"} and len(suggested) <= 4
     validation = Validation(dataset, SETTINGS, Protocol())
     table = refit_table(validation, "rfq", ["x7", "x3"]).set_index("columns")
     assert (
