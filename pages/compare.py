@@ -68,31 +68,35 @@ def choose() -> tuple[list[str], list[str], Protocol]:
     return keys, at_prevalence, Protocol(folds, repeats, size_limits)
 
 
-def outcomes_so_far(keys: list[str], protocol: Protocol) -> tuple[list[Result | Failure], bool]:
+def outcomes_so_far(keys: list[str], protocol: Protocol) -> list[Result | Failure]:
     """Methods that this visitor has already run on the same terms are not run again."""
     terms = dataset.key, settings, protocol
     if st.session_state.get("compare_terms") != terms:
         st.session_state.update(compare_terms=terms, compare_known={})
     known: dict[str, Result | Failure] = st.session_state["compare_known"]
-    if any(key not in known for key in keys):
-        ready = [known[key] for key in keys if key in known]
-        missing = [key for key in keys if key not in known]
+    ready = [known[key] for key in keys if key in known]
+    missing = [key for key in keys if key not in known]
 
-        def work() -> Iterator[Result | Failure]:
-            yield from ready
+    def work() -> Iterator[Result | Failure]:
+        yield from ready
+        if missing:
             yield from run_methods(dataset, missing, settings, protocol)
 
-        inputs = frozenset(keys), protocol
-        arrived, _ = jobs.stream(
-            "compare", work, title="Comparing", dataset=dataset, settings=settings, inputs=inputs
-        )
-        known.update((outcome.key, outcome) for outcome in arrived)
-    return [known[key] for key in keys if key in known], all(key in known for key in keys)
+    # Asked even when nothing is missing, since that is what stops a method that was taken away.
+    inputs = frozenset(keys), protocol
+    arrived, _ = jobs.stream(
+        "compare", work, title="Comparing", dataset=dataset, settings=settings, inputs=inputs
+    )
+    known.update((outcome.key, outcome) for outcome in arrived)
+    return [known[key] for key in keys if key in known]
 
 
-def show_answer(comparison: Comparison, done: bool) -> None:
-    if done or comparison.results:
-        text.answer(f"{'' if done else 'So far: '}{verdict.verdict(comparison)}")
+def show_answer(comparison: Comparison, chosen: int) -> None:
+    finished = len(comparison.results) + len(comparison.failures)
+    if finished == chosen:
+        text.answer(verdict.verdict(comparison))
+    elif comparison.results:
+        text.answer(f"{verdict.verdict(comparison)} That is {finished} of {chosen} methods so far.")
 
 
 def show_picture(comparison: Comparison) -> None:
@@ -112,25 +116,26 @@ def show_picture(comparison: Comparison) -> None:
     st.caption(f"{terms} {text.literal(' '.join(remarks))}")
 
 
-st.title("Compare", anchor=False)
-lead, picture = st.container(), st.container()
-with st.expander("Methods and validation", icon=":material/tune:"):
-    keys, at_prevalence, protocol = choose()
-if not keys:
-    lead.info("Choose at least one method under Methods and validation.")
-else:
-    with picture:
-        outcomes, done = outcomes_so_far(keys, protocol)
-        comparison = Comparison(dataset, protocol, outcomes, at_prevalence)
-        with st.container():
-            if comparison.results:
-                show_picture(comparison)
-            if comparison.failures:
-                reasons = map(text.literal, comparison.failures.values())
-                st.warning("  \n".join(reasons), icon=":material/block:")
-            if explanation := verdict.ete_explanation(comparison):
-                st.info(text.literal(explanation), title="Reading ETE's result")
-    with lead:
-        show_answer(comparison, done)
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Compare", anchor=False)
+    with st.popover("Methods and validation", icon=":material/tune:"), st.container(width=520):
+        keys, at_prevalence, protocol = choose()
+# Each part has its own container, so that none moves when another appears.
+lead, running, picture = st.container(), st.container(), st.container()
+with running:
+    comparison = Comparison(dataset, protocol, outcomes_so_far(keys, protocol), at_prevalence)
+with lead:
+    if keys:
+        show_answer(comparison, len(keys))
+    else:
+        st.info("Choose at least one method under Methods and validation.")
+with picture:
     if comparison.results:
-        compare_details.show_details(comparison)
+        show_picture(comparison)
+    if comparison.failures:
+        reasons = map(text.literal, comparison.failures.values())
+        st.warning("  \n".join(reasons), icon=":material/block:")
+    if explanation := verdict.ete_explanation(comparison):
+        st.info(text.literal(explanation), title="Reading ETE's result")
+if comparison.results:
+    compare_details.show_details(comparison)

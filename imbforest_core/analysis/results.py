@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from imbforest_core.data.dataset import Dataset
 from imbforest_core.errors import ImbForestError, LimitError, SettingError
 from imbforest_core.models.methods import METHODS, check_methods, shared_fits
 from imbforest_core.models.settings import ModelSettings
+from imbforest_core.trees.warmup import warm_up
 
 CURVE_POINTS = 100
 """For each of a curve's three sources of thresholds: events' scores, all scores, a log scale."""
@@ -66,8 +68,11 @@ def run_methods(
     fits = shared_fits(check_methods(keys))
     validation = Validation(dataset, settings, protocol)
     bootstrap = Bootstrap(validation.truth, validation.scored.groups, settings.seed)
-    for index, served in enumerate(fits.values()):
-        with progress.step(index, len(fits)):
+    # So that the first fit's time does not include the compiler's.
+    warm_up()
+    efforts = np.cumsum([0, *(METHODS[key].effort for key in fits)])
+    for served, (start, end) in zip(fits.values(), pairwise(efforts / efforts[-1]), strict=True):
+        with progress.stage(float(start), float(end)):
             outcomes = _run_fit(served, validation, bootstrap)
         yield from outcomes
 

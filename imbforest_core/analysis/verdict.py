@@ -91,7 +91,8 @@ def notes(comparison: Comparison) -> list[str]:
 def ete_explanation(comparison: Comparison) -> str | None:
     """Why ETE stands where it does, with its own figures, if it was run."""
     key = next((key for key in ETE_METHODS if key in comparison.ranking), None)
-    if key is None:
+    # Where the event is not the smaller class, ETE adds no rows and there is nothing to explain.
+    if key is None or comparison.dataset.prevalence >= 0.5:
         return None
     result, scored = comparison.results[key], comparison.scored
     own = {name: draws[0] for name, draws in result.own.measures.items()}

@@ -67,7 +67,7 @@ def differences_figure(table: pd.DataFrame) -> go.Figure:
     first = table.iloc[0]
     figure = go.Figure(dots).update_xaxes(
         title=f"{theme.escape(first['measure'])}, minus that of {first['minus']}",
-        tickformat="+~f",
+        tickformat="~f",
         rangemode="tozero",
         showgrid=True,
     )

@@ -33,6 +33,8 @@ class Method:
     max_rows: int | None = None
     max_cells: int | None = None
     """Past these sizes of training table, a comparison leaves it out as too slow."""
+    effort: float = 1.0
+    """Roughly how long a fit takes beside RFQ's, for the pace of a progress bar."""
 
 
 def _forest(name: str, settings: ModelSettings, **fixed: Any) -> Any:
@@ -61,9 +63,7 @@ def _rival(recipe: str, settings: ModelSettings) -> Any:
     return rivals.Rival(getattr(rivals, recipe), settings)
 
 
-_UNTUNED_FOREST = (
-    "The forest grows with the settings given here; the ETE paper tunes its node size."
-)
+_UNTUNED_FOREST = "Its node size is not tuned, as it is in the ETE paper."
 
 METHODS: dict[str, Method] = {
     "rfq": Method(
@@ -77,6 +77,7 @@ METHODS: dict[str, Method] = {
         partial(_forest, "BRFClassifier"),
         departure="Each tree draws exactly N₁ rows of each class, not N₁ on average.",
         rebalances=True,
+        effort=0.3,
     ),
     "ete": Method(
         "ETE (OOB)",
@@ -85,6 +86,7 @@ METHODS: dict[str, Method] = {
         departure="Synthetic events are made from training rows only, and never scored.",
         multiclass=False,
         max_cells=2_000_000,
+        effort=2,
     ),
     "ete-ss": Method(
         "ETE (SS)",
@@ -93,6 +95,7 @@ METHODS: dict[str, Method] = {
         departure="Synthetic events are made from training rows only, and never scored.",
         multiclass=False,
         max_cells=2_000_000,
+        effort=3,
     ),
     "rf": Method(
         "RF",
@@ -110,6 +113,7 @@ METHODS: dict[str, Method] = {
         "RFQ refitted on the columns whose importance is significant at 5%.",
         partial(_forest, "RFQVselClassifier"),
         max_cells=2_000_000,
+        effort=5,
     ),
     "ote": Method(
         "OTE",
@@ -125,6 +129,7 @@ METHODS: dict[str, Method] = {
         departure=f"Categories are voted by the neighbours (SMOTE-NC). {_UNTUNED_FOREST}",
         rebalances=True,
         max_cells=1_000_000,
+        effort=3,
     ),
     "over": Method(
         "Over-sampled forest",
@@ -133,6 +138,7 @@ METHODS: dict[str, Method] = {
         departure=_UNTUNED_FOREST,
         rebalances=True,
         max_cells=2_000_000,
+        effort=2,
     ),
     "under": Method(
         "Under-sampled forest",
@@ -140,6 +146,7 @@ METHODS: dict[str, Method] = {
         partial(_rival, "under_sampled_forest"),
         departure=_UNTUNED_FOREST,
         rebalances=True,
+        effort=0.3,
     ),
     "adasyn": Method(
         "ADASYN forest",
@@ -149,6 +156,7 @@ METHODS: dict[str, Method] = {
         rebalances=True,
         max_rows=100_000,
         max_cells=1_000_000,
+        effort=3,
     ),
     "oss": Method(
         "One-sided selection",
@@ -164,6 +172,7 @@ METHODS: dict[str, Method] = {
         departure="Not run in the papers. Always splits by Gini.",
         rebalances=True,
         max_cells=500_000,
+        effort=10,
     ),
     "rusboost": Method(
         "RUSBoost",
@@ -179,6 +188,7 @@ METHODS: dict[str, Method] = {
         partial(_rival, "boosted_trees"),
         departure="scikit-learn's gradient boosting in place of gbm.",
         max_cells=500_000,
+        effort=10,
     ),
     "boost-huber": Method(
         "Huber-boosted trees",
@@ -186,6 +196,7 @@ METHODS: dict[str, Method] = {
         partial(_rival, "huber_boosted_trees"),
         departure="Huber regression on the 0/1 outcome, clipped to 0–1, in place of gbm's loss.",
         max_cells=500_000,
+        effort=20,
     ),
     "boost-spline": Method(
         "Boosted splines",
@@ -227,6 +238,7 @@ METHODS: dict[str, Method] = {
         "Logistic regression with a light ridge penalty.",
         partial(_rival, "logistic_regression"),
         departure="Not run in the papers.",
+        effort=0.3,
     ),
 }
 

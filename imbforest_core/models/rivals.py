@@ -34,7 +34,9 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.validation import has_fit_parameter
 
+from imbforest_core import progress
 from imbforest_core.errors import DataError
 from imbforest_core.models.methods import METHODS, RIVAL_TREES
 from imbforest_core.models.settings import ModelSettings
@@ -64,7 +66,7 @@ class Rival(ClassifierMixin, BaseEstimator):
         self.pipeline_ = make_pipeline(*self.recipe(self.settings, table, events))
         # The cap on iterations is part of a recipe, so reaching it is no news.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            self.pipeline_.fit(table, events.astype(int))
+            self.pipeline_.fit(table, events.astype(int), **_monitoring(self.pipeline_))
         self.classes_ = np.array([False, True])
         self.threshold_ = 0.5
         return self
@@ -170,6 +172,14 @@ def neural_network(settings: ModelSettings, X: pd.DataFrame, y: Events) -> Steps
 
 def logistic_regression(settings: ModelSettings, X: pd.DataFrame, y: Events) -> Steps:
     return [_as_numbers(), LogisticRegression(max_iter=1000)]
+
+
+def _monitoring(pipeline: Any) -> dict[str, Any]:
+    """Gradient boosting is the slowest, and the only one to offer a way to report and to cancel."""
+    name, last = pipeline.steps[-1]
+    if not has_fit_parameter(last, "monitor"):
+        return {}
+    return {f"{name}__monitor": lambda done, *_: progress.report(done / last.n_estimators)}
 
 
 def _plain_table(X: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
+from imbforest_core import progress
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.models.spline_boost import BoostedSplines
@@ -60,6 +61,14 @@ def test_huber_boosting_finds_an_event_of_two_percent():
     y = (X["x"] > X["x"].quantile(0.98)).to_numpy()
     model = METHODS["boost-huber"].build(ModelSettings(trees=60)).fit(X, y)
     assert (model.predict(X) == y).mean() > 0.995
+
+
+@pytest.mark.parametrize("key", ["boost", "boost-huber", "boost-spline"])
+def test_boosting_reports_its_progress(key):
+    seen = []
+    with progress.watch(lambda done, _: seen.append(done)):
+        METHODS[key].build(QUICK).fit(*mixed_table(80, 0))
+    assert seen == [step / 20 for step in range(20)]
 
 
 def test_boosted_splines_recover_a_curved_risk():
