@@ -20,6 +20,10 @@ MISSING = frozenset(
 )
 _MISSING = pa.array(sorted(MISSING), TEXT)
 _PADDING = " \t\r\n\0\u00a0\u202f\u200b\ufeff\x1a"
+PLAIN_CHARACTERS = str.maketrans("‘’“”–−\u00a0\u202f\u2009", "''\"\"--   ") | {
+    code + 0xFEE0: code
+    for code in range(ord("!"), ord("~") + 1)  # Full-width forms.
+}
 _NOTHING = pa.scalar(None, TEXT)
 # Letter case never tells two of these apart, whereas it does tell genotype Aa from aa.
 _CASELESS_WORDS = frozenset({"yes", "no", "true", "false"})
@@ -64,6 +68,11 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).strip(_PADDING).split())
 
 
+def _plainly(text: str) -> str:
+    """`text` without what a word processor or an East Asian keyboard does to plain characters."""
+    return tidy(text).translate(PLAIN_CHARACTERS)
+
+
 def find_name(wanted: str, names: Iterable[str]) -> str | None:
     """The name equal to `wanted`, or else the only one that differs in case and spacing alone.
 
@@ -72,7 +81,7 @@ def find_name(wanted: str, names: Iterable[str]) -> str | None:
     """
 
     def loose(name: str) -> str:
-        return re.sub(r"[\s_]+", "", tidy(name)).casefold()
+        return re.sub(r"[\s_]+", "", _plainly(name)).casefold()
 
     candidates = list(names)
     if wanted in candidates:
@@ -95,7 +104,7 @@ def read_labels(cells: pa.Array, *, merge_case: bool = False) -> pd.Categorical:
     With `merge_case`, letter case counts in no label. The commonest spelling is the one kept.
     """
     spellings, rows = distinct(present(cells))
-    spellings = rewrite_non_ascii(spellings, tidy)
+    spellings = rewrite_non_ascii(spellings, _plainly)
     spellings = pc.replace_substring_regex(spellings, r"\s\s+|[\t\r\n]", " ")
     spellings = pc.replace_substring_regex(spellings, r"^(-?\d+)(\.0+|,00?)$", r"\1")
     if pc.count_distinct(pc.utf8_lower(spellings)).as_py() < len(spellings):

@@ -62,7 +62,10 @@ def _about_giveaways(dataset: Dataset, predictors: list[Column]) -> Iterator[str
 def _gives_away(column: pd.Series, distinct: int, y: NDArray[np.bool_]) -> bool:
     """Whether one cut on the column, or its being missing, all but reproduces the outcome."""
     if column.dtype == "category":
-        rankings = [_rate_among_the_others(column.cat.codes.to_numpy() + 1, y)]
+        codes = column.array.codes
+        rankings = [_rate_among_the_others(codes + 1, y)]
+        if codes.min() < 0:
+            rankings.append(codes >= 0)
     elif distinct <= _FEW_VALUES:
         rankings = [_rate_among_the_others(np.unique(column, return_inverse=True)[1], y)]
     else:

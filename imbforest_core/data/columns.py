@@ -153,4 +153,9 @@ def read_column(
     name: str, cells: pa.Array, style: NumberStyle, *, categorical: bool, row_names: bool
 ) -> Column:
     numbers = read_numbers(cells, style)
-    return Column(name, cells, numbers, numbers.plausible and not categorical, row_names)
+    # Whole numbers too long for a float are codes, and as numbers many of them would be equal.
+    is_code = (numbers.values > 2**53).any() and text.matches(
+        text.present(cells), r"^\d{16,}$"
+    ).any()
+    is_numeric = numbers.plausible and not categorical and not is_code
+    return Column(name, cells, numbers, is_numeric, row_names)

@@ -22,9 +22,6 @@ _DRESSED = (
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.])?)(?P<exponent>[eE][+-]?\d+)? ?"
     r"(?P<unit>[%‰$€£¥]|[A-Za-zµμ°][A-Za-zµμ/²³]*(?:/m\d)?)?(?P<close>[)+-])?$"
 )
-_TYPOGRAPHY = str.maketrans(
-    "０１２３４５６７８９．，－−–’\u00a0\u202f\u2009", "0123456789.,---'   "
-)
 _SYMBOLS = frozenset("%‰$€£¥")
 _NO_NUMBER = "read as missing"
 _STRAY_SHARE = 0.05
@@ -83,7 +80,7 @@ class _Parts:
 
 
 def _take_apart(cells: pa.Array) -> _Parts:
-    cells = text.rewrite_non_ascii(cells, lambda cell: cell.translate(_TYPOGRAPHY))
+    cells = text.rewrite_non_ascii(cells, lambda cell: cell.translate(text.PLAIN_CHARACTERS))
     # Captures are slow, so the bare numbers, which are most, go round them.
     bare = pc.match_substring_regex(cells, r"^-?[\d.,]+$")
     found = pc.extract_regex(pc.if_else(bare, None, cells), _DRESSED)

@@ -29,6 +29,7 @@ _FORMATS = (
 _ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16, unmarked",
     "cp1252": "Western (Windows-1252)",
     "mac-roman": "Western (old Mac)",
     "cp1250": "Central European",

@@ -1,15 +1,16 @@
 """From bytes to lines of text."""
 
+import codecs
 import io
 
-from charset_normalizer import from_bytes
+import chardet
 
 from imbforest_core.data.wording import quoted
 from imbforest_core.errors import FileError, SettingError
 
 # A table has too few words to tell one legacy code page from another, so only the commonest is
 # detected. The user can name any other.
-_DETECTED = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_DETECTED = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
 _SIGNATURES = {
     b"PK\x03\x04": "a workbook or zip archive (.xlsx, .ods or .zip)",
     b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
@@ -29,27 +30,32 @@ def find_encoding(content: bytes, chosen: str | None) -> str:
                 f"The file is not text, as its name says, but {kind}. "
                 "Give it the right ending, or export the table as CSV."
             )
-    if chosen:
-        return _checked(content, chosen)
-    match = from_bytes(content, cp_isolation=_DETECTED, preemptive_behaviour=False).best()
-    if match is None:
+    name = chosen or _detect(content)
+    try:
+        name = codecs.lookup(name).name.removesuffix("-sig")
+        stream = open_text(content, name)
+        while stream.read(1 << 22):
+            pass
+    except LookupError:
+        raise SettingError(
+            f"{quoted(name)} is not an encoding. Try utf-8, cp1250 or shift_jis."
+        ) from None
+    except UnicodeError:
+        raise FileError(
+            f"The file is not text in {quoted(name)} throughout. It may be cut short; "
+            "if not, set its encoding or save it as “CSV UTF-8”."
+        ) from None
+    return name
+
+
+def _detect(content: bytes) -> str:
+    found = chardet.detect(content, max_bytes=len(content), include_encodings=_DETECTED)
+    if found["encoding"] is None:
         raise FileError(
             "The file is not text in UTF-8, UTF-16 or Windows-1252. "
             "If it is a table, set its encoding or save it as “CSV UTF-8”."
         )
-    return match.encoding.replace("_", "-")
-
-
-def _checked(content: bytes, encoding: str) -> str:
-    try:
-        content.decode(encoding)
-    except LookupError:
-        raise SettingError(
-            f"{quoted(encoding)} is not an encoding. Try utf-8, cp1250 or shift_jis."
-        ) from None
-    except UnicodeError:
-        raise FileError(f"The file is not {quoted(encoding)} text. Set another encoding.") from None
-    return encoding
+    return found["encoding"]
 
 
 def open_text(content: bytes, encoding: str) -> io.TextIOWrapper:

@@ -41,6 +41,9 @@ def read_delimited(content: bytes, encoding: str, options: ReadOptions) -> Table
 def _detect_dialect(content: bytes, encoding: str, delimiter: str | None) -> _Dialect:
     head = open_text(content, encoding).read(_SAMPLE_CHARACTERS).splitlines(keepends=True)
     sample = "".join(islice(head[:-1] if len(head) > 2 else head, _SAMPLE_LINES))
+    sample = sample.replace(
+        "\0", ""
+    )  # Padding from fixed-width exports, which the library refuses.
     if sample.lstrip().startswith(("{", "[{", "<?xml", "<!DOCTYPE", "<html")):
         raise FileError("The file holds JSON, XML or a web page. Export the table as CSV.")
     found = Detector().detect(sample, delimiters=[delimiter] if delimiter else list(DELIMITERS))
@@ -50,7 +53,9 @@ def _detect_dialect(content: bytes, encoding: str, delimiter: str | None) -> _Di
         return _Dialect(delimiter or ",")
     # The first quoted cell may come after the sample.
     quote = "'" if found.quotechar == "'" else '"'
-    return _Dialect(delimiter or found.delimiter or ",", quote, found.escapechar or None)
+    return _Dialect(
+        delimiter or found.delimiter or ",", quote, "\\" if found.escapechar == "\\" else None
+    )
 
 
 def _lines(content: bytes, encoding: str, delimiter: str) -> Iterator[str]:

@@ -57,17 +57,25 @@ class Head:
 
     def _votes(self, index: int) -> tuple[int, int]:
         """How many cells of a row look like names, and how many like their column's data."""
-        names, labels, values = 0, 0, []
-        for cell, profile in zip(self.rows[index], self.profiles, strict=False):
-            if cell in MISSING or not profile.is_used:
-                continue
-            if is_value(cell):
-                values.append(cell)
-            elif profile.holds_values or (profile.holds_labels and profile.seen[cell] == 1):
-                names += 1
-            elif profile.seen[cell] > 1:
-                labels += 1
-        if len(values) >= 3 and self.rows[index] == [str(n) for n in range(len(values))]:
+        row = self.rows[index]
+        pairs = [
+            (cell, profile)
+            for cell, profile in zip(row, self.profiles, strict=False)
+            if cell not in MISSING and profile.is_used
+        ]
+        values = [cell for cell, _ in pairs if is_value(cell)]
+        words = [(cell, profile) for cell, profile in pairs if not is_value(cell)]
+        names = sum(profile.holds_values for _, profile in words)
+        # A header that is repeated further down does not make its own names into labels.
+        own = list(self.rows.values()).count(row) if names and not values else 1
+        others = [
+            (profile.seen[cell] > own, profile)
+            for cell, profile in words
+            if not profile.holds_values
+        ]
+        labels = sum(recurs for recurs, _ in others)
+        names += sum(profile.holds_labels and not recurs for recurs, profile in others)
+        if len(values) >= 3 and row == [str(n) for n in range(len(values))]:
             return 1, 0  # The names that pandas gives to unnamed columns.
         numbered = names > 0 and _count_upwards(values)
         return names, labels + (0 if numbered else len(values))
@@ -97,8 +105,8 @@ class Head:
 
     def first_data_row(self) -> int:
         """Where a table without a header starts."""
-        wide = (i for i in self.indices if self._fill(i) >= min(2, self.usual_fill))
-        return next((index for index in wide if self.is_data(index)), self.indices[0])
+        least = min(2, self.usual_fill)
+        return next(i for i in self.indices if self._fill(i) >= least or self.is_data(i))
 
     def is_units_row(self, index: int) -> bool:
         """Words where numbers belong, and nothing that a row of data would have."""

@@ -98,6 +98,11 @@ def _names(grid: Grid, header: int) -> list[str]:
 def _drop_units_row(layout: Layout, head: Head) -> None:
     if len(layout.rows) > 2 and head.is_units_row(first := int(layout.rows[0])):
         layout.rows = layout.rows[1:]
+        pairs = list(zip_longest(layout.names, layout.grid.row(first), fillvalue=""))
+        if any(lower and not upper for upper, lower in pairs):
+            layout.names = [lower or upper for upper, lower in pairs]
+            layout.notes.append(f"The header goes on in row {first + 1}.")
+            return
         cells = listed(filter(None, layout.grid.row(first)), most=3)
         layout.warnings.append(
             f"Row {first + 1} ({cells}) looks like units or a second header, and was left out."

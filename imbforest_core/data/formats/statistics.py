@@ -13,6 +13,7 @@ from imbforest_core.data.formats.typed import frame_column, typed_table
 from imbforest_core.data.table import Reading, ReadOptions, Table, check_size, reading_as
 from imbforest_core.data.wording import counted
 
+_TRANSPORT_RECORD_BYTES = 80
 _READERS: dict[str, tuple[str, Any]] = {
     ".sav": ("SPSS", pyreadstat.read_sav),
     ".zsav": ("SPSS", pyreadstat.read_sav),
@@ -27,7 +28,10 @@ def read_statistics(
 ) -> Table:
     """`catalogue` is the .sas7bcat file in which SAS keeps value labels apart from the data."""
     kind, read = _READERS[ending]
-    with reading_as(f"a {kind} file"):
+    with reading_as(kind):
+        # This format does not state its length, so the library cannot notice a missing end.
+        if ending == ".xpt" and len(content) % _TRANSPORT_RECORD_BYTES:
+            raise EOFError("its last record is incomplete")
         _, about = read(io.BytesIO(content), metadataonly=True, encoding=options.encoding)
         check_size(about.number_rows or 0, about.number_columns)
         # Some files do not state their length; one row too many is enough to refuse them.

@@ -1,0 +1,144 @@
+"""Test and scoring files, and the stored schema that they are read with."""
+
+import copy
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from imbforest_core.data.matching import match_table
+from imbforest_core.data.schema import Schema
+from imbforest_core.errors import DataError, FileError
+
+STORED = {
+    "version": 1,
+    "predictors": [
+        {"name": "age", "type": "numeric", "decimal": ".", "unit": ""},
+        {"name": "dose", "type": "numeric", "decimal": ".", "unit": ""},
+        {"name": "ward", "type": "categorical", "levels": ["Côte d'Or", "Süd", "east wing"]},
+    ],
+    "outcome": {"name": "y", "type": "categorical", "levels": ["alive", "died"]},
+    "event": "died",
+    "left_out": [],
+}
+
+
+@pytest.fixture
+def schema():
+    return Schema.from_dict(STORED)
+
+
+def test_the_stored_form_is_fixed_and_holds_no_identifier(clean, load, schema):
+    dataset = load(clean.assign(patient=[f"P{n // 2}" for n in range(200)]), group="patient")
+    assert json.loads(json.dumps(dataset.schema.to_dict())) == STORED
+    assert dataset.schema == schema
+
+
+def paths(stored, path=()):
+    yield path
+    if isinstance(stored, dict | list):
+        for key in stored if isinstance(stored, dict) else range(len(stored)):
+            yield from paths(stored[key], (*path, key))
+
+
+def changed(path, value):
+    holder = root = [copy.deepcopy(STORED)]
+    *parents, last = (0, *path)
+    for key in parents:
+        holder = holder[key]
+    holder[last] = value
+    return root[0]
+
+
+def test_a_wrong_type_anywhere_is_refused():
+    for path in paths(STORED):
+        for value in (None, True, 1.0, [[]], {"a": 1}):
+            with pytest.raises(FileError, match="not valid"):
+                Schema.from_dict(changed(path, value))
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        (("version",), 2),
+        (("extra",), 1),
+        (("event",), "dead"),
+        (("left_out",), ["died"]),
+        (("predictors",), []),
+        (("predictors", 0, "name"), "y"),
+        (("predictors", 0, "decimal"), ";"),
+        (("predictors", 2, "levels", 0), "Süd"),
+        (("outcome",), {"name": "y", "type": "numeric", "decimal": ".", "unit": ""}),
+    ],
+)
+def test_an_inconsistent_schema_is_refused(path, value):
+    with pytest.raises(FileError, match="not valid"):
+        Schema.from_dict(changed(path, value))
+
+
+def test_columns_are_matched_by_name_and_read_with_the_training_types(clean, load):
+    training = clean.assign(stage=np.resize(["1", "2", "2b"], 200))
+    test = training.iloc[[3, 0, 1], ::-1].assign(extra=1).rename(columns={"age": "AGE "})
+    dataset = load(training, test=test.to_csv(sep=";", decimal=",", index=False))
+    pd.testing.assert_frame_equal(dataset.test.X, dataset.X.iloc[[3, 0, 1]].reset_index(drop=True))
+    assert dataset.test.y.tolist() == [True, False, False]
+    assert dataset.key != load(training).key
+    assert "Test file: 3 of its 3 rows are also in the training data" in dataset.warnings[-1]
+
+
+def test_a_missing_column_is_named(clean, load):
+    with pytest.raises(DataError, match="lacks 2 columns.*“dose” and “y”"):
+        load(clean, test=clean[["age", "ward"]])
+
+
+def test_labels_coded_differently_are_named(clean, load, table, schema):
+    recoded = clean.assign(y=(clean.y == "died") * 1)
+    with pytest.raises(DataError, match="“0” and “1”.*“alive” and “died”"):
+        load(clean, test=recoded)
+    scored = match_table(schema, table(recoded))
+    assert scored.y is None and "coded differently" in scored.notices[0]
+
+
+def test_a_test_file_with_no_events(clean, load):
+    dataset = load(clean[:100], test=clean[100:].query("y == 'alive'"))
+    assert dataset.test.events == 0 and np.isnan(dataset.test.imbalance_ratio)
+    assert "undefined" in dataset.warnings[-1]
+
+
+def test_patients_in_both_files_are_named(clean, load):
+    frame = clean.assign(patient=np.arange(200) // 3)
+    assert "shares 1 value" in load(frame[:100], test=frame[100:], group="patient").warnings[-1]
+
+
+def test_a_scoring_file_keeps_its_rows_and_cells(table, schema):
+    text = "id,ward,dose,age,y\n007,West,pending,50,\n008,SÜD,1.50,,died\n009,Süd,2,60,alive\n"
+    matched = match_table(schema, table(text))
+    assert matched.cells.to_csv(index=False, lineterminator="\n") == text
+    assert matched.X["ward"].cat.codes.tolist() == [-1, 1, 1]
+    assert (matched.has_outcome.tolist(), matched.y.tolist()) == (
+        [False, True, True],
+        [True, False],
+    )
+    assert "“pending”" in matched.notices[0] and "“West”" in matched.notices[1]
+
+
+def test_one_row_without_an_outcome(table, schema):
+    matched = match_table(schema, table("age,dose,ward\n50,1.5,Süd\n"))
+    assert (matched.X.iloc[0].tolist(), matched.y, matched.notices) == ([50, 1.5, "Süd"], None, ())
+
+
+def test_the_training_number_style_settles_an_ambiguous_cell(clean, load, table):
+    schema = load(clean.to_csv(sep=";", decimal=",", index=False)).schema
+    matched = match_table(schema, table("age;dose;ward\n50;1.250;Süd\n"))
+    assert matched.X["dose"][0] == 1250 and "ambiguous" in matched.notices[0]
+
+
+def test_percentages_against_fractions_are_named(clean, load, table):
+    schema = load(clean.assign(age=[f"{age}%" for age in clean.age])).schema
+    assert "“%”" in match_table(schema, table("age,dose,ward\n0.5,1,Süd\n")).notices[0]
+
+
+def test_a_cutoff_is_stored_and_applied(clean, load, table):
+    schema = Schema.from_dict(load(clean, outcome="age", event=">=80").schema.to_dict())
+    assert match_table(schema, table(clean)).y.tolist() == (clean.age >= 80).tolist()

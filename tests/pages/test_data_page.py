@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from imbforest_core.data.samples import load_sample
+from imbforest_core.figures.rarity import rarity_figure
+
+ROWS = np.arange(120)
+WARD = pd.DataFrame(
+    {
+        "patient id": ROWS // 2,
+        "crp": (ROWS * 37 % 120) / 8,
+        "gene": np.resize(["AA", "Aa", "aa"], 120),
+        "site": "north",
+        "outcome": np.resize(["None"] * 4 + ["Bleed"], 120),
+    }
+)
+
+
+def current(app):
+    assert not app.exception
+    return app.session_state["visit"].dataset
+
+
+def upload(app, content, name="ward.csv", which=0):
+    content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
+    app.file_uploader[which].set_value((name, content.encode(), "text/csv")).run()
+    return current(app)
+
+
+def press(app, label):
+    next(button for button in app.button if button.label.startswith(label)).click().run()
+    return current(app)
+
+
+def choose(app, key, value):
+    app.selectbox(key=key).set_value(value).run()
+    return current(app)
+
+
+@pytest.fixture
+def ward(open_app):
+    app = open_app()
+    upload(app, WARD)
+    return app
+
+
+def test_it_opens_on_the_default_sample(open_app):
+    app = open_app()
+    assert any("267 of 7,816 rows (3.4%)" in element.value for element in app.markdown)
+    assert [metric.value for metric in app.metric] == ["267", "7,549", "0.0342", "28.3"]
+
+
+def test_samples_and_simulations(open_app):
+    app = open_app()
+    assert choose(app, "data_sample", "churn") is load_sample("churn")
+    assert press(app, "Remove the test file").test is None
+    assert choose(app, "data_sample", "friedman1").events == 25
+    assert choose(app, "data_event", "other").events == 1225
+    choose(app, "data_sample", "newthyroid")
+    app.radio(key="data_all").set_value(True).run()
+    assert current(app).all_classes
+    app.multiselect(key="data_left_out").set_value(["hyperthyroid"]).run()
+    assert (current(app).rows, current(app).rows_without_outcome) == (180, 35)
+
+
+def test_offers_are_taken_up_and_survive_a_page_change(ward):
+    assert (current(ward).outcome, current(ward).event) == ("outcome", "Bleed")
+    assert press(ward, "Group rows").groups.max() == 59
+    assert press(ward, "Merge").X["gene"].nunique() == 1
+    key = current(ward).key
+    ward.switch_page("../pages/taxonomy.py").run().switch_page("../pages/data.py").run()
+    assert (current(ward).key, ward.selectbox(key="data_group").value) == (key, "patient id")
+    assert choose(ward, "data_group", None).groups is None
+
+
+def test_a_continuous_outcome_gets_a_cutoff(ward):
+    assert choose(ward, "data_outcome", "crp").event == "≥ 13.5"
+    ward.number_input(key="data_cutoff").set_value(3.0).run()
+    assert choose(ward, "data_side", "<").y.tolist() == (WARD.crp < 3).tolist()
+
+
+def test_a_refused_choice_springs_back(ward):
+    before = current(ward)
+    assert choose(ward, "data_outcome", "site") is before
+    assert "only one class" in ward.error[0].value
+    assert ward.selectbox(key="data_outcome").value == "outcome"
+    assert press(ward, "Dismiss") is before and not ward.error
+
+
+def test_a_refused_file_can_be_read_another_way(ward):
+    before = current(ward)
+    assert upload(ward, "Counts\n", "empty.csv") is before and "no rows" in ward.error[0].value
+    assert upload(ward, "n,y\n" + "a,b\n" * 30 + "1.5,no,0\n2.5,yes,1\n" * 4, "two.csv") is before
+    ward.number_input[0].set_value(32)
+    dataset = press(ward, "Read again")
+    assert ([error.value for error in ward.error], dataset.rows) == ([], 7)
+
+
+def test_a_test_file(ward):
+    assert upload(ward, WARD.drop(columns="crp"), "new.csv", which=1).test is None
+    assert "crp" in ward.error[0].value
+    assert upload(ward, WARD[:20], "new.csv", which=1).test.events == 4
+    assert upload(ward, WARD[:100]).test is None
+
+
+def test_a_corrected_file_of_the_same_name_and_size(ward):
+    assert upload(ward, WARD.to_csv(index=False).replace("None", "none", 1)).events == 24
+    before = current(ward).key
+    corrected = WARD.assign(outcome=np.roll(WARD.outcome, 1))
+    assert upload(ward, corrected).key != before and current(ward).y[0]
+
+
+@pytest.mark.parametrize(
+    ("events", "rows", "squares", "marked", "words"),
+    [
+        (267, 7816, 1000, 34, "34 in every 1,000"),
+        (5, 103, 103, 5, "5 of 103"),
+        (2, 10**5, 1000, 1, "0.02 in"),
+    ],
+)
+def test_the_squares_can_be_counted(events, rows, squares, marked, words):
+    figure = rarity_figure(events, rows, "<b>")
+    kinds, label = np.array(figure.data[0].z), figure.layout.annotations[0].text
+    assert (np.isfinite(kinds).sum(), np.nansum(kinds)) == (squares, marked)
+    assert words in label and "&lt;b&gt;" in label
