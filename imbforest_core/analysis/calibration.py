@@ -26,6 +26,8 @@ class Calibration:
     brier: float
     baseline_brier: float
     """Of giving every patient the prevalence."""
+    is_weighted: bool
+    """Whether the rows were made to stand for another prevalence than their own."""
 
     def bin_near(self, q: float) -> pd.Series:
         return self.bins.iloc[min(int(self.bins.score_to.searchsorted(q)), len(self.bins) - 1)]
@@ -59,6 +61,7 @@ def check_calibration(
         _observed_over_expected(y, risks, weights, groups),
         float(np.average((risks - y) ** 2, weights=weights)),
         wanted * (1 - wanted),
+        wanted != own,
     )
 
 
@@ -76,9 +79,9 @@ def calibration_bins(y: NDArray[np.bool_], scores: Floats, risks: Floats) -> NDA
 
 def _spread(influence: Floats, groups: NDArray[np.int64] | None) -> float:
     """The half-width of a 95% interval, from each row's influence on the estimate."""
-    variance = influence @ influence
+    variance = float(influence @ influence)
     if groups is not None:
-        variance = max(variance, np.sum(np.bincount(groups, influence) ** 2))
+        variance = max(variance, float(np.sum(np.bincount(groups, influence) ** 2)))
     return Z * math.sqrt(variance)
 
 

@@ -16,6 +16,7 @@ from imbforest_core.analysis.rules import Rule, threshold_for
 from imbforest_core.errors import SettingError
 
 PATIENTS = 1000
+FATES = ("found", "missed", "false_alarms", "cleared")
 
 
 def consequences(marker: Marker, thresholds: ArrayLike, prevalence: float) -> pd.DataFrame:

@@ -61,12 +61,15 @@ class Tally:
     def of(
         cls, y: NDArray[np.bool_], flagged: NDArray[np.bool_], groups: NDArray | None = None
     ) -> "Tally":
+        """`groups` are codes from 0."""
         cell = 2 * y.astype(np.int8) + flagged
         if groups is None or not len(y):
             cells = np.bincount(cell, minlength=4).astype(float)
             return cls(cells, np.diag(cells))
-        codes, names = pd.factorize(groups)
-        each = np.bincount(4 * codes + cell, minlength=4 * len(names)).reshape(-1, 4).astype(float)
+        # Among a few rows of a big table, most of its groups would be counted as empty.
+        codes = groups if groups.max() < 2 * len(groups) else pd.factorize(groups)[0]
+        counts = np.bincount(4 * codes + cell, minlength=4 * (codes.max() + 1))
+        each = counts.reshape(-1, 4).astype(float)
         return cls(each.sum(axis=0), each.T @ each)
 
     @property

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from imbforest_core.analysis.consequences import PATIENTS, Scenario
+from imbforest_core.analysis.consequences import FATES, PATIENTS, Scenario
 from imbforest_core.analysis.intervals import Accuracy, Tally, accuracy, with_prevalence
 from imbforest_core.analysis.phrases import as_set
 from imbforest_core.data.dataset import Dataset
@@ -31,8 +31,8 @@ class SubgroupResult:
     rows: int
     events: int
     accuracy: Accuracy
-    per_thousand: tuple[float, float, float, float]
-    """Found, missed, false alarms and cleared."""
+    per_thousand: dict[str, float]
+    """For each of FATES."""
 
 
 def split_by(dataset: Dataset, column: str) -> Subgroups:
@@ -78,13 +78,14 @@ def by_subgroup(scenario: Scenario, subgroups: Subgroups) -> list[SubgroupResult
         per_event = PATIENTS * share / max(events, 1)
         per_other = PATIENTS * (1 - share) / max(len(y) - events, 1)
         found, missed = per_event * counts.tp, per_event * counts.fn
+        amounts = found, missed, per_other * counts.fp, per_other * counts.tn
         results.append(
             SubgroupResult(
                 label,
                 len(y),
                 events,
                 accuracy(tally, share if is_moved else None),
-                (found, missed, per_other * counts.fp, per_other * counts.tn),
+                dict(zip(FATES, amounts, strict=True)),
             )
         )
     return results

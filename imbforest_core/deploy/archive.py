@@ -17,6 +17,8 @@ from imbforest_core.trees.compiling import Array
 from imbforest_core.trees.storage import ARRAYS
 
 ENDING = "imbforest"
+MAX_UNPACKED_BYTES = 500 * 1024**2
+"""About what packs into the largest file that can be opened."""
 MAX_DESCRIPTION_BYTES = 64 * 1024**2
 _DESCRIPTION = "model.json"
 _MEMBERS = {f"forest/{name}.bin": name for name in ARRAYS}
@@ -102,8 +104,8 @@ def _check_packed(size: int) -> None:
 
 
 def _check_unpacked(sizes: dict[str, int]) -> None:
-    if sum(sizes.values()) > limits.MAX_UNPACKED_BYTES:
-        limit = f"{limits.MAX_UNPACKED_BYTES / 1024**3:g} GB unpacked"
+    if sum(sizes.values()) > MAX_UNPACKED_BYTES:
+        limit = f"{MAX_UNPACKED_BYTES / 1024**2:g} MB unpacked"
     elif sizes[_DESCRIPTION] > MAX_DESCRIPTION_BYTES:
         limit = f"{MAX_DESCRIPTION_BYTES / 1024**2:g} MB for the description of its columns"
     else:

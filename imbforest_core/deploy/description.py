@@ -103,7 +103,7 @@ def damaged(fault: str) -> FileError:
 def describe(model: SavedModel) -> tuple[dict[str, Any], dict[str, Array]]:
     """model.json in plain types, and the forest's arrays."""
     forest, arrays = model.forest.to_parts()
-    parts = {
+    parts: dict[str, Any] = {
         "settings": model.settings,
         "calibration": model.recalibration,
         "threshold": model.threshold,
@@ -192,5 +192,6 @@ def _threshold(stored: dict[str, Any]) -> Threshold:
         rule = Rule(stored["rule"]["kind"], float(stored["rule"]["value"]))
     except SettingError as error:
         raise damaged("its threshold's rule is impossible") from error
-    typed = {"q": float(stored["q"]), "rule": rule, "counts": Counts(**stored["counts"])}
-    return Threshold(**stored | typed)
+    words = stored["rationale"], stored["note"]
+    counts = Counts(**stored["counts"])
+    return Threshold(float(stored["q"]), rule, stored["clinic_prevalence"], *words, counts)

@@ -73,13 +73,15 @@ def calibration_figure(trusts: Sequence[Trust], risk: float) -> go.Figure:
     """On square-root axes, which open up the low risks and, unlike logarithms, can show 0."""
     raw = trusts[0].uncalibrated
     tops = [t.calibration.bins[["predicted", "high"]].to_numpy().max() for t in trusts]
-    top = 1.04 * np.sqrt(max(risk, *tops, raw.bins.predicted.max() if raw else 0))
+    top = 1.04 * np.sqrt(max(*tops, raw.bins.predicted.max() if raw else 0))
     ticks = [0.0]
     for tick in _RISK_TICKS:
         if np.sqrt(tick) - np.sqrt(ticks[-1]) > top / 14:
             ticks.append(tick)
     axis = {"range": [0, top], "tickvals": np.sqrt(ticks), "ticktext": list(map(share, ticks))}
-    figure = theme.new_figure("Risk given", "Share who had the event", xaxis=axis, yaxis=axis)
+    figure = theme.new_figure(
+        "Risk given", "Share who had the event", xaxis=axis, yaxis=axis, height=450
+    )
     figure.add_scatter(
         x=[0, top], y=[0, top], mode="lines", name="Perfect", line=_GUIDE, hoverinfo="skip"
     )
@@ -97,9 +99,10 @@ def calibration_figure(trusts: Sequence[Trust], risk: float) -> go.Figure:
         )
         _add_bins(figure, bins, f"{_label(trust.label)} risk", line, "circle")
     if raw is not None:
-        name, line = "Its score, if read as a risk", _GUIDE | {"dash": "dot"}
-        _add_bins(figure, raw.bins, name, line, "circle-open")
-    _mark(figure, np.sqrt(risk), f"Threshold: {share(risk)}", on_left=np.sqrt(risk) > 0.7 * top)
+        name = f"{_label(trusts[0].label)} score, if read as a risk"
+        _add_bins(figure, raw.bins, name, _GUIDE | {"dash": "dot"}, "circle-open")
+    if (place := np.sqrt(risk)) <= top:
+        _mark(figure, place, f"Threshold: {share(risk)}", on_left=place > 0.7 * top)
     return figure.update_layout(legend_traceorder="normal")
 
 

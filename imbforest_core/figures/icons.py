@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from imbforest_core.analysis.consequences import PATIENTS
+from imbforest_core.analysis.consequences import FATES, PATIENTS
 from imbforest_core.figures.theme import EVENT_COLOR, GUIDE_COLOR, OTHER_COLOR
 
-FATES = ("found", "missed", "false_alarms", "cleared")
 _ROWS, _PITCH = 20, 10
-ICON_STYLE = f"""
+_STYLE = f"""
 .icon.found {{ fill: {EVENT_COLOR}; rx: 4px; }}
 .icon.missed {{ fill: none; stroke: {EVENT_COLOR}; stroke-width: 1.5px; rx: 4px; }}
 .icon.false_alarms {{ fill: {OTHER_COLOR}; }}
@@ -45,5 +44,5 @@ def _svg(fates: Sequence[str], rows: int) -> str:
     box = f"0 0 {len(fates) // rows * _PITCH} {rows * _PITCH}"
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" aria-hidden="true">'
-        f"<style>{ICON_STYLE}</style>{icons}</svg>"
+        f"<style>{_STYLE}</style>{icons}</svg>"
     )

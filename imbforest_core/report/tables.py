@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from imbforest_core.analysis.calibration import Calibration
-from imbforest_core.analysis.consequences import Scenario
+from imbforest_core.analysis.consequences import FATES, Scenario
 from imbforest_core.analysis.intervals import Accuracy
 from imbforest_core.analysis.optimism import Optimism
 from imbforest_core.analysis.phrases import digits, fixed, interval, people, share
 from imbforest_core.analysis.subgroups import Subgroups, by_subgroup
 from imbforest_core.analysis.trust import Trust
 from imbforest_core.deploy.scoring import Validation
-from imbforest_core.report.wording import cut_off, name_of
+from imbforest_core.report.wording import cut_off, fates, name_of
 
 _MEANINGS = {
     "Sensitivity": "Events that are flagged",
@@ -57,7 +57,7 @@ def validation_table(validation: Validation) -> pd.DataFrame:
 
 def summary(scenario: Scenario) -> dict[str, str]:
     """A scenario as one column of a side-by-side table."""
-    outcome, found = scenario.outcome, scenario.accuracy
+    outcome, found, patients = scenario.outcome, scenario.accuracy, fates(scenario.outcome)
     return {
         "Score": name_of(scenario.marker),
         "Follows from": scenario.reason,
@@ -69,9 +69,9 @@ def summary(scenario: Scenario) -> dict[str, str]:
         "Specificity": interval(found.specificity),
         "PPV": interval(found.ppv),
         "Patients worked up": share(outcome["flagged_share"]),
-        "Found, per 1,000": people(outcome["found"]),
-        "Missed, per 1,000": people(outcome["missed"]),
-        "False alarms, per 1,000": people(outcome["false_alarms"]),
+        "Found, per 1,000": patients["found"],
+        "Missed, per 1,000": patients["missed"],
+        "False alarms, per 1,000": patients["false_alarms"],
         "Work-ups per case found": people(outcome["work_ups_per_case"]),
     }
 
@@ -95,11 +95,11 @@ def subgroup_tables(scenario: Scenario, subgroups: Subgroups) -> tuple[pd.DataFr
         }
         for result in results
     )
-    fates = ("Found per 1,000", "Missed", "False alarms", "Cleared")
+    headings = ("Found per 1,000", "Missed", "False alarms", "Cleared")
     per_thousand = pd.DataFrame(
         {
             "Subgroup": result.label,
-            **dict(zip(fates, map(people, result.per_thousand), strict=True)),
+            **dict(zip(headings, map(fates(result.per_thousand).get, FATES), strict=True)),
             "LR+": interval(result.accuracy.positive_ratio, _ratio),
             "LR−": interval(result.accuracy.negative_ratio, _ratio),
         }
@@ -115,7 +115,7 @@ def calibration_summary(trusts: Sequence[Trust]) -> pd.DataFrame:
             "Slope (ideal 1)": interval(checked.slope, fixed),
             "Observed / expected (ideal 1)": interval(checked.observed_over_expected, fixed),
             "Brier score (lower is better)": (
-                f"{digits(checked.brier)}, against {digits(checked.baseline_brier)}"
+                f"{digits(checked.brier)} (prevalence alone: {digits(checked.baseline_brier)})"
             ),
             "ROC AUC": auc,
         }
@@ -125,7 +125,7 @@ def calibration_summary(trusts: Sequence[Trust]) -> pd.DataFrame:
         auc = interval(trust.auc, fixed)
         rows.append(row(f"{name_of(trust)} risk", trust.calibration, auc))
         if trust.uncalibrated is not None:
-            rows.append(row("Its score, if read as a risk", trust.uncalibrated, auc))
+            rows.append(row(f"{name_of(trust)} score, if read as a risk", trust.uncalibrated, auc))
     return pd.DataFrame(rows)
 
 

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from imbforest_core.analysis.consequences import Scenario
+from imbforest_core.analysis.consequences import FATES, Scenario
 from imbforest_core.analysis.intervals import FN, TP, events_to_show
 from imbforest_core.analysis.markers import OWN, Marker
 from imbforest_core.analysis.optimism import Optimism
-from imbforest_core.analysis.phrases import as_set, digits, interval, people, share
+from imbforest_core.analysis.phrases import as_set, digits, interval, people, people_split, share
 from imbforest_core.analysis.recalibration import FLATTEST
 from imbforest_core.analysis.rules import SLACK, alarms_per_miss
 from imbforest_core.analysis.trust import Trust
@@ -52,19 +52,22 @@ def cut_off(scenario: Scenario) -> str:
     return f"{'≥' if scenario.marker.sign > 0 else '≤'} {scenario.written}"
 
 
+def fates(outcome: Mapping[str, float]) -> dict[str, str]:
+    """Patients per 1,000, in writing, for a row of `consequences`."""
+    found, missed, events = people_split(outcome["found"], outcome["missed"])
+    alarms, cleared, _ = people_split(outcome["false_alarms"], outcome["cleared"])
+    return dict(zip((*FATES, "events"), (found, missed, alarms, cleared, events), strict=True))
+
+
 def per_thousand(outcome: Mapping[str, float]) -> str:
     """`outcome` is a row of `consequences`."""
-    found, missed, alarms, cleared = (
-        people(outcome[fate]) for fate in ("found", "missed", "false_alarms", "cleared")
-    )
     return (
-        f"Of 1,000 patients, {people(outcome['found'] + outcome['missed'])} have the event: "
-        f"{found} found and {missed} missed. Of the rest, {alarms} get a false alarm and {cleared} "
-        f"are correctly cleared. {work_ups(outcome['work_ups_per_case'])}"
-    )
+        "Of 1,000 patients, {events} have the event: {found} found and {missed} missed. Of the "
+        "rest, {false_alarms} get a false alarm and {cleared} are correctly cleared. {work_ups}"
+    ).format(**fates(outcome), work_ups=_work_ups(outcome["work_ups_per_case"]))
 
 
-def work_ups(per_case: float) -> str:
+def _work_ups(per_case: float) -> str:
     if math.isnan(per_case):
         return "No case is found."
     amount = people(per_case)
@@ -102,7 +105,7 @@ def cautions(scenario: Scenario) -> Iterator[str]:
     marker, outcome, name = scenario.marker, scenario.outcome, name_of(scenario.marker)
     if marker.recalibration.slope <= FLATTEST:
         hint = " Check its direction." if marker.key == OWN else ""
-        yield f"The risk does not rise with {name}'s score, so no threshold will help.{hint}"
+        yield f"For {name}, risk does not rise with the score, so no threshold will help.{hint}"
     if needs_everyone(scenario):
         yield _lowest_score_caution(scenario)
     elif outcome["flagged_share"] in (0, 1):
@@ -222,14 +225,15 @@ def benefit_verdict(trusts: Sequence[Trust], risk: float) -> str:
 
 def calibration_verdict(trust: Trust, q: float) -> str:
     near = trust.calibration.bin_near(q)
+    weighted = " when weighted to your prevalence" if trust.calibration.is_weighted else ""
     agrees = near.low <= near.predicted <= near.high
     verdict = "which agrees" if agrees else "so the risks there are too "
     if not agrees:
         verdict += "high" if near.predicted > near.high else "low"
     return (
-        f"The {counted(int(near.rows), 'patient')} nearest {name_of(trust)}'s threshold were given "
-        f"an average risk of {share(near.predicted)}, and {share(near.observed)} "
-        f"({share(near.low)} to {share(near.high)}) had the event, {verdict}."
+        f"{name_of(trust)} gave the {counted(int(near.rows), 'patient')} nearest its threshold an "
+        f"average risk of {share(near.predicted)}, and {share(near.observed)} ({share(near.low)} "
+        f"to {share(near.high)}) had the event{weighted}, {verdict}."
     )
 
 
@@ -246,8 +250,8 @@ def optimism_verdict(scenario: Scenario, optimism: Optimism) -> str:
         f"{lead}On patients who had no part in choosing the threshold, {name_of(marker)} has a "
         f"sensitivity of {share(optimism.sensitivity)} and a specificity of "
         f"{share(optimism.specificity)}, against an apparent {share(outcome['sensitivity'])} and "
-        f"{share(outcome['specificity'])}. In 95% of resamples the threshold falls from "
-        f"{digits(low)} to {digits(high)}."
+        f"{share(outcome['specificity'])}. In 95% of resamples the threshold lies between "
+        f"{digits(low)} and {digits(high)}."
     )
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
+import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -97,7 +98,8 @@ def _show_scored(scored: ScoredFile, name: str) -> None:
         type="primary",
         icon=":material/download:",
     )
-    cells = scored.matched.table.to_frame(PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]
+    table = scored.matched.table
+    cells = table.to_frame(np.arange(min(table.rows, PREVIEW_ROWS))).iloc[:, :PREVIEW_COLUMNS]
     preview = with_results(cells, scored.results.head(PREVIEW_ROWS))
     added = list(preview.columns[-3:])
     st.dataframe(

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from imbforest_core.analysis.consequences import Scenario, consequences
+from imbforest_core.analysis.consequences import FATES, Scenario, consequences
 from imbforest_core.analysis.phrases import people, share
 from imbforest_core.analysis.q_scale import q_grid
 from imbforest_core.figures import icons
@@ -22,13 +22,15 @@ def stops(scenario: Scenario) -> pd.DataFrame:
 
 def show_board(plan: Plan, scenario: Scenario) -> None:
     table = stops(scenario)
+    rows = table.to_dict("records")
     shown = pd.DataFrame(
         {
             "q": table.q,
-            "sentence": [wording.per_thousand(row) for row in table.to_dict("records")],
+            "sentence": [wording.per_thousand(row) for row in rows],
             "icon_ends": icons.icon_ends(table).tolist(),
             **{name: table[name].map(share) for name in _SHARES},
-            **{name: table[name].map(people) for name in (*icons.FATES, "alarms_per_miss")},
+            "alarms_per_miss": table.alarms_per_miss.map(people),
+            **pd.DataFrame(map(wording.fates, rows))[list(FATES)],
         }
     )
     _BOARD.show(
@@ -38,7 +40,7 @@ def show_board(plan: Plan, scenario: Scenario) -> None:
         [],
         data={
             "icons": icons.icon_array(scenario.outcome),
-            "keys": {fate: icons.icon_key(fate) for fate in icons.FATES},
+            "keys": {fate: icons.icon_key(fate) for fate in FATES},
         },
         on_move=plan.set_by_hand,
     )

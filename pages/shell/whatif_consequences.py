@@ -6,7 +6,7 @@ import streamlit as st
 
 from imbforest_core.analysis.consequences import Scenario
 from imbforest_core.analysis.phrases import digits
-from imbforest_core.analysis.subgroups import Subgroups, split_by
+from imbforest_core.analysis.subgroups import split_by
 from imbforest_core.figures import icons
 from imbforest_core.report import tables, wording
 from pages.shell import charts, jobs, scores, state, text
@@ -100,8 +100,8 @@ def _show_subgroups(plan: Plan, scenarios: Sequence[Scenario]) -> None:
         categories = dataset.X.select_dtypes("category").columns
         plan.subgroup = next(iter(categories), dataset.X.columns[0])
     st.selectbox("Subgroups of", columns, width=320, **bound(plan, "subgroup"))
-    column = plan.subgroup
-    subgroups: Subgroups | None = jobs.run(
+    column = str(plan.subgroup)
+    subgroups = jobs.run(
         "subgroups",
         lambda: split_by(dataset, column),
         title="Finding the subgroups",

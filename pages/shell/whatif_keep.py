@@ -40,7 +40,9 @@ def show_keep(plan: Plan, scenarios: Sequence[Scenario], trusts: Sequence[Trust]
     with report:
         st.markdown("**The report**: one HTML file that opens offline and prints.")
         _show_report(plan, scenarios, trusts)
-        st.checkbox("List the missed patients' rows in it", **bound(plan, "with_patient_rows"))
+        st.checkbox(
+            "List the missed patients' rows in it", wrap=True, **bound(plan, "with_patient_rows")
+        )
 
 
 def _show_model(plan: Plan, scenario: Scenario) -> None:

@@ -11,7 +11,7 @@ from imbforest_core.analysis.rules import Rule
 from imbforest_core.models.methods import METHODS
 from imbforest_core.report import wording
 from pages.shell import jobs, state, text
-from pages.shell.whatif_plan import Plan, Tuning, bound, current_basis, linked
+from pages.shell.whatif_plan import SHARES_Q, Plan, Tuning, bound, current_basis, linked
 
 _KINDS = {
     "prevalence": "Prevalence π̂",
@@ -21,10 +21,10 @@ _KINDS = {
     "capacity": "Capacity",
     "q": "By hand",
 }
-_PERCENT = {"min_value": 0.0, "max_value": 100.0, "step": 1.0}
+_PERCENT = (0.0, 100.0)
 # The field's label, what a unit of the rule is typed as, the first value, and the field's range.
 _FIELDS = {
-    "cost": ("One miss = this many false alarms", 1, 20.0, {"min_value": 0.001, "step": 1.0}),
+    "cost": ("One miss = this many false alarms", 1, 20.0, (0.001, 1e9)),
     "sensitivity": ("Find at least (% of events)", 100, 0.9, _PERCENT),
     "specificity": ("Clear at least (% of the others)", 100, 0.9, _PERCENT),
     "capacity": ("We can work up (% of patients)", 100, 0.05, _PERCENT),
@@ -53,6 +53,11 @@ def show_rule(plan: Plan, scenario: Scenario) -> None:
             _show_value(plan, kind)
     if kind == "prevalence":
         st.caption(text.literal(wording.prevalence_implies(scenario)))
+    if plan.method != SHARES_Q:
+        st.caption(
+            f"{scenario.marker.label} has its own scale of scores. The q in the sidebar and on the "
+            "Threshold page is RFQ's."
+        )
     for caution in wording.cautions(scenario):
         text.show_warning(caution)
     if wording.needs_everyone(scenario) and plan.method != "brf":
@@ -60,16 +65,14 @@ def show_rule(plan: Plan, scenario: Scenario) -> None:
 
 
 def _show_value(plan: Plan, kind: str) -> None:
-    label, scale, _, bounds = _FIELDS[kind]
+    label, scale, _, (low, high) = _FIELDS[kind]
 
     def take(typed: float) -> None:
         plan.rule_values[kind] = round(typed / scale, 12)
         plan.set_rule(Rule(kind, plan.rule_values[kind]))
 
-    shown = round(plan.rule.value * scale, 10)
-    st.number_input(
-        label, format="%g", width=230, **bounds, **linked(f"whatif_{kind}", shown, take)
-    )
+    link = linked(f"whatif_{kind}", round(plan.rule.value * scale, 10), take)
+    st.number_input(label, low, high, step=1.0, format="%g", width=230, **link)
 
 
 def show_stale(plan: Plan, scenario: Scenario) -> None:

@@ -1,0 +1,138 @@
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from imbforest_core import RFQClassifier
+from imbforest_core.cli import main
+from imbforest_core.data.locations import app_directory
+from imbforest_core.data.samples import load_sample
+from imbforest_core.deploy.archive import read_model_path
+
+FATES = ("found", "missed", "false_alarms", "cleared")
+YEAST = load_sample("yeast")
+
+
+def download(app, label, folder):
+    with app.page.expect_download() as pending:
+        app.main.get_by_role("button", name=label).click()
+    path = folder / pending.value.suggested_filename
+    pending.value.save_as(path)
+    return path
+
+
+def open_model(app, path):
+    app.main.get_by_role("button", name="Open a saved model").click()
+    app.page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(path)
+
+
+def score_in_app(app, path, folder):
+    app.main.get_by_role("radio", name="A file").click()
+    app.wait().main.locator("input[type=file]").set_input_files(path)
+    expect(app.main).to_contain_text("rows flagged")
+    return pd.read_csv(download(app.wait(), "Download the scored file", folder))
+
+
+@pytest.fixture
+def files(tmp_path):
+    table = pd.read_csv(app_directory() / "sample_data" / "hypothyroid.csv")
+    table[:900].to_csv(tmp_path / "clinic.csv", index=False)
+    table[900:1500].to_csv(tmp_path / "new.csv", index=False)
+    return tmp_path / "clinic.csv", tmp_path / "new.csv"
+
+
+def test_from_an_upload_through_90_percent_sensitivity_to_a_model_and_a_report(
+    new_app, files, tmp_path
+):
+    (training, new), app = files, new_app().open()
+    app.main.locator("input[type=file]").first.set_input_files(training)
+    expect(app.sidebar).to_contain_text("clinic.csv")
+    app.wait().go("What-if").main.get_by_role("radio", name="Sensitivity").click()
+    expect(app.main).to_contain_text("It follows from a sensitivity of at least 90%")
+    path = download(app.wait(), "Save the model", tmp_path)
+    report = download(app, "Download the report", tmp_path)
+    threshold = read_model_path(path).threshold
+    assert threshold.counts.tp - 1 < 0.9 * (threshold.counts.tp + threshold.counts.fn)
+    assert threshold.counts.tpr >= 0.9
+    expect(app.page.get_by_label("Type a threshold q")).to_have_value(str(threshold.q))
+
+    other = new_app().open("predict?data=yeast")
+    open_model(other, training)
+    expect(other.main).to_contain_text("not an ImbForest model")
+    other.page.keyboard.press("Escape")
+    open_model(other.wait(), path)
+    expect(other.main).to_contain_text("Saved model clinic.imbforest")
+    expect(other.main).to_contain_text("This patient's risk of “hypothyroid”")
+    other.page.keyboard.press("Escape")
+    scored = score_in_app(other, new, tmp_path)
+    expect(other.main).to_contain_text("Validation on this file")
+    assert scored.flagged.equals((scored.score >= threshold.q).astype(int))
+    other.main.locator("input[type=file]").set_input_files(training)
+    expect(other.main).to_contain_text("the table the model was fitted on")
+    expect(other.wait().main).not_to_contain_text("Validation on this file")
+
+    offline = app.page.context.browser.new_context(offline=True)
+    page, trouble = offline.new_page(), []
+    page.on("request", lambda request: trouble.append(request.url))
+    page.on("pageerror", lambda error: trouble.append(str(error)))
+    page.goto(report.as_uri())
+    expect(page.locator("#counts")).to_contain_text(f"{threshold.counts.tp} found")
+    expect(page.locator("#decision .legend")).to_contain_text("Logistic regression")
+    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    assert trouble == [report.as_uri()]
+    offline.close()
+
+
+def test_q_0037_gives_the_same_counts_and_flags_everywhere(app, tmp_path):
+    forest = RFQClassifier(q=0.037, random_state=0).fit(YEAST.X, YEAST.y)
+    flagged, y = forest.oob_scores_ >= 0.037, YEAST.y
+    cells = (~flagged & y, flagged & y, ~flagged & ~y, flagged & ~y)
+    fn, tp, tn, fp = (f"{cell.sum():,}" for cell in cells)
+
+    box = app.open("threshold?data=yeast").page.get_by_label("Type a threshold q")
+    box.fill("0.037")
+    box.press("Enter")
+    expect(app.sidebar).to_contain_text("q = 0.037")
+    expect(app.wait().page.locator(".counts td [data-show]")).to_have_text([fn, tp, tn, fp])
+    table = app.go("What-if").main.get_by_test_id("stTable")
+    expect(table).to_contain_text(re.compile(f" {tp} of 51.* {tn} of 1,433"))
+    report = download(app, "Download the report", tmp_path).read_text("utf-8")
+    for words in (f"{tp} found", f"{fn} missed", f"{fp} false alarms", f"{tn} cleared"):
+        assert f"<td>{words}</td>" in report
+
+    model, new, out = (
+        download(app, "Save the model", tmp_path),
+        tmp_path / "new.csv",
+        tmp_path / "o",
+    )
+    patients = (YEAST.X[:300] + 0.013).round(3)
+    patients.to_csv(new, index=False)
+    assert main(["score", str(model), str(new), "-o", str(out)]) == 0
+    in_app = score_in_app(app.go("Predict"), new, tmp_path)
+    assert in_app.equals(pd.read_csv(out))
+    assert list(in_app.flagged) == list(forest.predict(patients)) and in_app.flagged.nunique() == 2
+
+
+def test_the_consequences_follow_a_drag_before_release(app):
+    page, y = app.open("what-if?data=yeast").page, YEAST.y
+    scores = RFQClassifier(random_state=0).fit(YEAST.X, y).oob_scores_
+    track, seen = page.get_by_role("slider", name="Threshold q").bounding_box(), set()
+    page.mouse.move(track["x"] + track["width"] * 0.3, track["y"] + 12)
+    page.mouse.down()
+    for share in (0.4, 0.7, 0.9):
+        page.mouse.move(track["x"] + track["width"] * share, track["y"] + 12)
+        q = page.get_by_label("Type a threshold q").input_value()
+        flagged = scores >= float(q)
+        cells = (flagged & y, ~flagged & y, flagged & ~y, ~flagged & ~y)
+        expected = pytest.approx([1000 * cell.mean() for cell in cells], abs=1)
+        written = [page.locator(f"li [data-show={fate}]").inner_text() for fate in FATES]
+        assert list(map(float, written)) == expected
+        assert [page.locator(f".icons .{fate}").count() for fate in FATES] == expected
+        seen.add(page.locator(".sentence").inner_text())
+    assert len(seen) == 3
+    expect(app.sidebar).to_contain_text("q = π̂")
+    page.mouse.up()
+    expect(app.sidebar).to_contain_text(f"q = {q}")
+    expect(app.main.get_by_role("radio", name="By hand")).to_be_checked()
+    expect(app.main).to_contain_text(f"{(flagged & y).sum()} of 51")

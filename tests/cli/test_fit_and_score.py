@@ -1,0 +1,93 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from imbforest_core import RFQClassifier
+from imbforest_core.cli import main
+from imbforest_core.data.locations import app_directory
+from imbforest_core.deploy.archive import read_model_path
+
+YEAST = pd.read_csv(app_directory() / "sample_data" / "yeast.csv")
+TRAINING, NEW = YEAST[::2], YEAST[1::2]
+FIT = ["fit", "training.csv", "--outcome", "site", "--event", "ME2", "--trees", "80"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    TRAINING.to_csv("training.csv", index=False)
+    NEW.to_csv("new.csv", index=False)
+    return tmp_path
+
+
+def test_the_flags_are_the_estimators_and_the_report_has_its_counts(folder, capsys):
+    assert main([*FIT, "--q", "0.037", "--seed", "5", "-o", "model", "--report", "r.html"]) == 0
+    X, y = TRAINING.drop(columns="site"), (TRAINING.site == "ME2").to_numpy()
+    forest = RFQClassifier(80, q=0.037, random_state=5).fit(X, y)
+    flagged = forest.oob_decision_function_[:, 1] >= 0.037
+    assert f"{flagged[y].sum()} of {y.sum()}" in capsys.readouterr().out
+    assert f"<td>{flagged[~y].sum()} false alarms" in (folder / "r.html").read_text("utf-8")
+
+    assert main(["score", "model", "new.csv", "-o", "out.csv"]) == 0
+    out = pd.read_csv("out.csv")
+    assert list(out) == [*NEW, "score", "risk", "flagged"]
+    assert np.array_equal(out.flagged, forest.predict(NEW.drop(columns="site")))
+    assert "threshold frozen" in capsys.readouterr().out
+
+
+def test_the_same_seed_gives_the_same_file_and_each_method_its_own_threshold(folder):
+    for name, options in {"a": [], "b": [], "brf": ["--method", "brf"]}.items():
+        assert main([*FIT, *options, "-o", name]) == 0
+    assert (folder / "a").read_bytes() == (folder / "b").read_bytes()
+    assert read_model_path("a").threshold.q == (TRAINING.site == "ME2").mean()
+    assert read_model_path("brf").threshold.q == 0.5
+
+
+@pytest.mark.parametrize("q", ["0", "1"])
+def test_thresholds_0_and_1(q):
+    assert main([*FIT, "--q", q, "-o", "model"]) == 0
+    assert main(["score", "model", "new.csv", "-o", "out.csv"]) == 0
+    out = pd.read_csv("out.csv")
+    assert np.array_equal(out.flagged, out.score >= int(q)) and out.flagged.all() == (q == "0")
+
+
+def test_a_files_own_cells_are_kept_and_clashing_names_are_prefixed(capsys):
+    main([*FIT, "-o", "model"])
+    own = NEW.drop(columns="site")[:3].assign(id=["007", "1e3", "NA"], risk=["1.50", "", "=A1"])
+    own.to_csv("own.csv", index=False)
+    capsys.readouterr()
+    assert main(["score", "model", "own.csv", "-o", "out.csv"]) == 0
+    out = pd.read_csv("out.csv", dtype=str, keep_default_na=False)
+    assert list(out) == [*own, "imbforest_score", "imbforest_risk", "imbforest_flagged"]
+    assert (list(out.id), list(out.risk)) == (["007", "1e3", "NA"], ["1.50", "", "'=A1"])
+    assert "Sensitivity" not in capsys.readouterr().out
+
+
+def test_scoring_the_training_file_warns_and_gives_no_figures(capsys):
+    main([*FIT, "-o", "model"])
+    capsys.readouterr()
+    assert main(["score", "model", "training.csv", "-o", "out.csv"]) == 0
+    out, err = capsys.readouterr()
+    assert "the model was fitted on" in err and "ensitivity" not in out
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ([*FIT, "--q", "1.5", "-o", "out"], "from 0 to 1"),
+        ([*FIT, "--q", "nan", "-o", "out"], "from 0 to 1"),
+        ([*FIT, "--seed", "-1", "-o", "out"], "seed"),
+        ([*FIT, "--trees", "0", "-o", "out"], "trees"),
+        ([*FIT, "-o", "training.csv"], "overwrite"),
+        ([*FIT, "-o", "no/such/folder"], "folder does not exist"),
+        ([*FIT, "-o", "."], "is a folder"),
+        (["score", "training.csv", "new.csv", "-o", "out"], "not an ImbForest model"),
+        (["score", "gone", "new.csv", "-o", "out"], "cannot be opened"),
+        (["score", "model", "new.csv", "-o", "new.csv"], "overwrite"),
+    ],
+)
+def test_bad_input_gets_one_message_and_writes_nothing(folder, capsys, words, said):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert main(words) == 2
+    assert said in capsys.readouterr().err.splitlines()[-1]
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before

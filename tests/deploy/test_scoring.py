@@ -1,0 +1,163 @@
+import io
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from imbforest_core.analysis.consequences import Scenario
+from imbforest_core.analysis.held_out import held_out_scores
+from imbforest_core.analysis.markers import model_marker
+from imbforest_core.analysis.rules import Rule
+from imbforest_core.data.build import Choices, build_dataset
+from imbforest_core.data.read import read_table
+from imbforest_core.deploy import patient as patients
+from imbforest_core.deploy.archive import model_bytes, read_model
+from imbforest_core.deploy.model import FinalForest, SavedModel
+from imbforest_core.deploy.scoring import TRAINING_FILE, load_model, score_table, validate
+from imbforest_core.errors import DataError
+from imbforest_core.figures.decide import profile_figure
+from imbforest_core.models.methods import METHODS
+from imbforest_core.models.settings import ModelSettings
+
+SETTINGS = ModelSettings(trees=60, seed=3)
+
+
+def ward(rows, seed):
+    rng = np.random.default_rng(seed)
+    age, unit = rng.integers(30, 95, rows), rng.choice(["medical", "surgical"], rows)
+    lactate = rng.lognormal(0.4, 0.5, rows).round(2)
+    is_ill = rng.random(rows) < expit(-6.5 + 0.04 * age + 0.9 * lactate)
+    columns = {"age": age, "lactate": lactate, "unit": unit, "ill": np.where(is_ill, "yes", "no")}
+    return pd.DataFrame({"patient": [f"MRN{seed}-{n // 2}" for n in range(rows)], **columns})
+
+
+def table(frame, **options):
+    return read_table(frame.to_csv(index=False, **options).encode(), "ward.csv")
+
+
+TRAINING, NEW = ward(500, 0), ward(400, 1)
+DATASET = build_dataset(table(TRAINING), Choices("ill", group="patient"))
+
+
+def saved(method="rfq", settings=SETTINGS, clinic=None):
+    marker = model_marker(held_out_scores(DATASET, settings, method), method)
+    scenario = Scenario.by_rule(marker, Rule("sensitivity", 0.6), clinic)
+    final = FinalForest.grow(DATASET, settings, method)
+    return read_model(model_bytes(SavedModel.of(DATASET, settings, final, scenario, "Agreed.")))
+
+
+@pytest.fixture(scope="module")
+def model():
+    return saved()
+
+
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [("brf", SETTINGS), ("ete", SETTINGS), ("rfq", ModelSettings(40, "sqrt", 3, "hellinger", 2.0))],
+)
+def test_a_reopened_model_scores_as_its_estimator_does(method, settings):
+    model = saved(method, settings)
+    estimator = METHODS[method].build(settings).fit(DATASET.X, DATASET.y)
+    results, scores = (
+        score_table(model, table(NEW)).results,
+        estimator.event_scores(NEW.iloc[:, 1:4]),
+    )
+    assert np.array_equal(results.score, scores)
+    assert np.array_equal(results.flagged, scores >= model.threshold.q)
+    assert (model.settings, model.threshold.note) == (settings, "Agreed.")
+
+
+def test_the_file_holds_no_identifier_and_nothing_per_row(model):
+    with zipfile.ZipFile(io.BytesIO(model_bytes(model))) as file:
+        assert not any(b"MRN" in file.read(name) for name in file.namelist())
+        assert len(file.read("model.json")) < 2500
+
+
+def test_a_clinics_prevalence_is_saved_in_the_risks(model):
+    here, there = (score_table(m, table(NEW)).results for m in (model, saved(clinic=0.01)))
+    ratio = there.risk / (1 - there.risk) / (here.risk / (1 - here.risk))
+    np.testing.assert_allclose(ratio, DATASET.imbalance_ratio / 99)
+    assert here.flagged.equals(there.flagged)
+
+
+@pytest.mark.parametrize(
+    "again",
+    [
+        table(TRAINING),
+        table(TRAINING.iloc[::-1, ::-1], sep=";", decimal=","),
+        table(TRAINING.drop(columns="ill")),
+    ],
+)
+def test_the_training_table_is_known_in_any_form_and_gets_no_figures(model, again):
+    scored = score_table(model, again)
+    assert TRAINING_FILE in scored.notices and validate(model, scored) is None
+
+
+def test_part_of_the_training_table_raises_suspicion(model):
+    notices = validate(model, score_table(model, table(TRAINING[:400]))).notices
+    assert any("not among its training rows" in notice for notice in notices)
+
+
+def test_a_validation_refits_nothing_and_skips_rows_with_no_outcome(model):
+    new = NEW.assign(ill=NEW.ill.where(NEW.index >= 20))
+    scored = score_table(model, table(new))
+    without = score_table(model, table(NEW.drop(columns="ill")))
+    assert scored.results.equals(without.results) and validate(model, without) is None
+
+    found, y, results = validate(model, scored), NEW.ill[20:] == "yes", scored.results[20:]
+    assert (found.rows, found.accuracy.counts.tp) == (380, results.flagged[y].sum())
+    ratio = found.trust.calibration.observed_over_expected.value
+    assert ratio == pytest.approx(y.sum() / results.risk.sum())
+    assert found.notices == ("Scored, but left out of the validation: 20 rows with no outcome.",)
+
+
+def test_a_validation_goes_by_groups_when_the_file_has_them(model):
+    def width(frame):
+        found = validate(model, score_table(model, table(frame))).accuracy.specificity
+        return found.high - found.low
+
+    copies = pd.concat([NEW] * 4)
+    assert width(copies) >= width(NEW) * 0.9 > width(copies.drop(columns="patient")) * 1.5
+
+
+def test_a_file_with_no_events_has_no_sensitivity(model):
+    found = validate(model, score_table(model, table(NEW[NEW.ill == "no"])))
+    assert np.isnan(found.accuracy.sensitivity.value) and found.trust is None
+
+
+def test_python_gets_the_same_results_and_the_notices_as_warnings(model, tmp_path):
+    (tmp_path / "model").write_bytes(model_bytes(model))
+    score = load_model(tmp_path / "model")
+    odd = NEW.iloc[[7, 3], ::-1].assign(age=[50, 400])
+    with pytest.warns(UserWarning, match="outside the training range: 1 in “age”"):
+        results = score(odd)
+    assert results.equals(score_table(model, table(odd)).results.set_axis([7, 3]))
+    with pytest.raises(DataError, match="“lactate”"):
+        score(NEW.drop(columns="lactate"))
+
+
+def test_one_patient_scores_as_in_a_file(model):
+    scored = score_table(model, table(NEW.assign(unit=NEW.unit.where(NEW.index != 1))))
+    for row in range(3):
+        patient = patients.patient_in_row(scored.matched.X, row)
+        assert patients.score_patient(model, patient).equals(scored.results.iloc[row])
+
+
+@pytest.mark.parametrize("name", ["age", "unit"])
+def test_a_profile_varies_one_input_and_passes_through_the_patient(model, name):
+    patient = patients.typical_patient(model) | {"lactate": 3.3}
+    profile = patients.profile(model, patient, name)
+    last = patient | {name: profile.value.iloc[-1]}
+    assert profile.risk.iloc[-1] == patients.score_patient(model, last).risk
+    marked = profile_figure(profile, name, patient[name], model.threshold_risk).data[1]
+    assert list(marked.y) == [patients.score_patient(model, patient).risk]
+
+
+def test_a_patient_is_warned_of_range_gaps_and_nearness(model):
+    typical, q = patients.typical_patient(model), model.threshold.q
+    assert list(patients.cautions(model, typical, 0.95)) == []
+    out, gap, near = patients.cautions(model, typical | {"age": 120.0, "unit": None}, q * 1.05)
+    assert "120, outside the training range of 30 to 94" in out
+    assert "“unit”" in gap and "near the threshold" in near

@@ -1,0 +1,110 @@
+from dataclasses import replace
+
+import pytest
+
+from imbforest_core import RFQClassifier
+from imbforest_core.data.samples import load_sample
+
+YEAST = load_sample("yeast")
+
+
+def said(elements):
+    return " ".join(element.value for element in elements).replace("\\", "").replace("\u2060", "")
+
+
+def press(app, label):
+    next(button for button in app.button if button.label.startswith(label)).click().run()
+    assert not app.exception
+
+
+def rule(app):
+    return app.segmented_control(key="whatif_kind")
+
+
+def q(app):
+    return app.session_state["visit"].q
+
+
+@pytest.fixture
+def tuned(open_app):
+    app = open_app("what_if", data="yeast", trees=60)
+    rule(app).set_value("sensitivity").run()
+    return app.number_input(key="whatif_sensitivity").set_value(70.0).run()
+
+
+@pytest.mark.parametrize("typed", ["0.037", "0", "1"])
+def test_the_shared_q_gives_the_forests_own_counts(open_app, typed):
+    app = open_app("what_if", data="yeast", q=typed, trees=60)
+    scores = RFQClassifier(60, random_state=0).fit(YEAST.X, YEAST.y).oob_scores_
+    flagged, cells = scores >= float(typed), app.table[0].value.iloc[:, 1].str.replace("\\", "")
+    assert rule(app).value == "q"
+    assert cells[0].endswith(f" {flagged[YEAST.y].sum()} of 51")
+    assert cells[1].endswith(f" {(~flagged[~YEAST.y]).sum():,} of 1,433")
+
+
+def test_a_new_seed_makes_a_tuned_threshold_stale_until_it_is_tuned_again(tuned):
+    app, before = tuned, q(tuned)
+    assert not app.warning
+    app.number_input(key="seed").set_value(1).run()
+    assert "stale" in said(app.warning) and "before the seed changed" in said(app.warning)
+    assert q(app) == before and "Save the model" not in [b.label for b in app.download_button]
+
+    app.number_input(key="seed").set_value(0).run()
+    assert not app.warning and rule(app).value == "sensitivity"
+
+    app.number_input(key="seed").set_value(1).run()
+    press(app, "Tune it again")
+    assert not app.warning and rule(app).value == "sensitivity" and q(app) != before
+    assert "Save the model" in [button.label for button in app.download_button]
+
+
+def test_a_changed_predictor_makes_it_stale_and_marks_the_pins(tuned):
+    app, visit = tuned, tuned.session_state["visit"]
+    press(app, "Pin this")
+    schema = replace(YEAST.schema, predictors=YEAST.schema.predictors[1:])
+    visit.dataset = replace(YEAST, X=YEAST.X.iloc[:, 1:], schema=schema, key="fewer")
+    visit.q = None
+    app.run()
+    assert "before the predictors or rows changed" in said(app.warning)
+    assert "earlier forest" in app.table[0].value.columns[1]
+    press(app, "Keep q")
+    assert not app.warning and rule(app).value == "prevalence"
+
+
+def test_a_q_moved_on_another_page_replaces_the_rule(tuned):
+    tuned.session_state["visit"].q = 0.2
+    assert rule(tuned.run()).value == "q" and q(tuned) == 0.2 and not tuned.warning
+
+
+def test_a_sensitivity_that_needs_q_0_offers_brf(tuned):
+    app = tuned.number_input(key="whatif_sensitivity").set_value(100.0).run()
+    assert "needs q = 0" in said(app.warning)
+    press(app, "Try BRF")
+    assert rule(app).value == "sensitivity" and app.table[0].value.columns[1].startswith("BRF")
+
+
+def test_an_existing_score_waits_for_its_direction_and_joins_every_view(open_app):
+    app, column = open_app("what_if", data="yeast", trees=60), YEAST.X.columns[0]
+    app.selectbox(key="whatif_own_column").set_value(column).run()
+    assert "higher or lower" in said(app.info) and app.table[0].value.shape[1] == 3
+    app.radio(key="whatif_own_higher").set_value(True).run()
+    app.number_input(key="whatif_clinic_percent").set_value(20.0).run()
+    assert app.table[0].value.shape[1] == 4 and "This assumes" in said(app.info)
+    assert f"“{column}”" in said(app.markdown).split("treating all")[1]
+    for details, trust, words in (
+        ("By subgroup", "Are the risks right?", f"“{column}” gave the"),
+        ("Missed cases", "Will the threshold hold?", f"“{column}” has a sensitivity"),
+    ):
+        app.session_state["whatif_details"], app.session_state["whatif_trust"] = details, trust
+        assert not app.run().exception and words in said(app.markdown)
+    assert f"“{column}” misses" in said(app.markdown)
+
+
+def test_predict_uses_the_tuned_threshold_and_warns_of_an_odd_patient(open_app):
+    app, column = open_app("predict", data="yeast", q="0", trees=60), YEAST.X.columns[0]
+    assert app.metric[2].value == "Flagged" and not app.warning
+    app.number_input(key=f"input_numeric_{column}").set_value(50.0).run()
+    assert "outside the training range" in said(app.warning)
+    app.segmented_control(key="patient_start").set_value("A row of the table").run()
+    assert app.number_input(key=f"input_numeric_{column}").value == YEAST.X[column][0]
+    assert "remembers the outcome" in said(app.info) and not app.warning
