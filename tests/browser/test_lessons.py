@@ -65,7 +65,7 @@ def test_a_link_gives_another_visitor_the_same_picture_and_reset_undoes_it(new_a
     expect(takeaway(student)).to_contain_text("draw 5 non-events")
 
 
-def test_a_damaged_link_opens_on_the_defaults_and_views_and_shortcuts_work(app):
+def test_a_damaged_link_opens_on_the_defaults_and_the_rest_of_the_page_works(app):
     app.open("lessons?lesson=luck&view=none&events=-3&study=nan")
     expect(picture(app)).to_contain_text("As study 1 sees it")
     press(app, "Redraw")
@@ -76,3 +76,7 @@ def test_a_damaged_link_opens_on_the_defaults_and_views_and_shortcuts_work(app):
     press(app, "The mathematics")
     expect(app.main.locator(".katex-display").first).to_be_visible()
     expect(app.main.locator(".katex-error")).to_have_count(0)
+    picture(app).hover()
+    app.main.get_by_role("button", name="Fullscreen").click()
+    app.page.wait_for_function("document.querySelector('.main-svg')?.clientHeight > 600")
+    expect(picture(app)).to_be_in_viewport(ratio=0.95)

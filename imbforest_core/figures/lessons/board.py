@@ -23,7 +23,7 @@ Span = tuple[float, float]
 def axis(title: str, span: Sequence[float], **options: Any) -> Options:
     """An axis with a fixed range and no grid."""
     return {
-        "title": {"text": title, "font": {"size": AXIS_SIZE + 1}, "standoff": 12},
+        "title": {"text": title, "font": {"size": AXIS_SIZE + 1}, "standoff": 12} if title else {},
         "range": list(span),
         "tickfont": {"size": AXIS_SIZE},
         "tickangle": 0,

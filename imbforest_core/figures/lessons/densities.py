@@ -22,7 +22,10 @@ def boundaries_figure(line: Line) -> go.Figure:
     sums = axis("TPR + TNR", (0.93, 2.25), tickvals=[1, 1.5, 2], showgrid=True)
     bottom = board.panel(axis(_X_TITLE, SPAN, dtick=1), sums, up=(0, 0.41))
     _densities(top, line)
-    top.label(line.world.gap, 0.44, "<b>Events</b>", EVENT_COLOR, xanchor="left", xshift=-14)
+    # Over their peak, unless the moving boundary would strike the word through.
+    peak = line.world.gap
+    place = (peak + 1.3, 0.33) if abs(line.at_half.boundary - peak) < 0.6 else (peak, 0.44)
+    top.label(*place, "<b>Events</b>", EVENT_COLOR)
     bottom.line(line.curves.x, line.curves.tpr_plus_tnr, GUIDE_COLOR)
     rules = [
         (line.at_half, "q = 0.5", GUIDE_COLOR, "dash", "left", 6),

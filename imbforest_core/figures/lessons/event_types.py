@@ -12,12 +12,12 @@ _MARKS = {"safe": "●", "borderline": "◆", "rare": "✖"}
 def types_figure(typed: TypedEvents) -> go.Figure:
     board = Board()
     plane = board.panel(
-        bare_axis((-3.6, 8), "The one column on which the classes differ"),
+        bare_axis((-3.9, 8.5), "The one column on which the classes differ"),
         bare_axis((-3.6, 3.6)),
         (0, 0.62),
     )
     plane.others(typed.others[:, 0], typed.others[:, 1])
-    plane.label(-3.5, 3.3, "<b>Non-events</b>", OTHER_COLOR, xanchor="left")
+    plane.label(-3.8, 3.3, "<b>Non-events</b>", OTHER_COLOR, xanchor="left")
     plane.title("Filled: found at π̂. Hollow: missed.")
     bars = board.panel(bare_axis((0, EVENTS)), bare_axis((2.3, -0.7)), (0.66, 1))
     for place, (kind, row) in enumerate(typed.by_type.iterrows()):

@@ -61,7 +61,7 @@ def _keyed(board: Board, panel: Panel, *more: str) -> go.Figure:
         colored("● non-events", OTHER_COLOR),
         "shaded: flagged",
     ]
-    panel.above(0.5, " \u2003".join(marks), xref="paper", yshift=24)
+    panel.above(0.5, "\u2003".join(marks), xref="paper", yshift=24)
     return board.figure(top=52)
 
 
@@ -80,7 +80,8 @@ def sampling_figure(plane: Plane, seen: World, regions: list[Region]) -> go.Figu
     _circle(left, seen, 0.5, GUIDE_COLOR, "dash")
     title = f"<b>At the sample's prevalence, {at_prevalence.q:.2g}</b>"
     _region_panel(board, (0.52, 0.92), plane, at_prevalence, title)
-    return _keyed(board, left, colored("╍ true 0.5 boundary", GUIDE_COLOR))
+    absent = ": none" if np.isnan(seen.boundary(0.5)) else ""
+    return _keyed(board, left, colored(f"╍ true 0.5 boundary{absent}", GUIDE_COLOR))
 
 
 def calibration_figure(plane: Plane, bins: pd.DataFrame) -> go.Figure:

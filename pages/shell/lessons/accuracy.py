@@ -3,7 +3,7 @@
 from imbforest_core.figures.lessons.accuracy import flagging_figure
 from imbforest_core.lessons.accuracy import EVENTS, OTHERS, PREVALENCE, flag_new_rows
 from pages.shell import text
-from pages.shell.lessons.parts import Control, Lesson, Scene, Shortcut, Slide, gap_control
+from pages.shell.lessons.parts import RATES, Control, Lesson, Scene, Shortcut, Slide, gap_control
 
 MATHEMATICS = r"""
 A forest gives each row a **score** from 0 to 1, and a row is **flagged** when its score is at
@@ -75,4 +75,5 @@ LESSON = Lesson(
         ),
     ),
     MATHEMATICS,
+    ("π̂", *RATES),
 )

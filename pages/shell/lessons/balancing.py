@@ -5,7 +5,7 @@ import pandas as pd
 from imbforest_core.figures.lessons import balancing as figures
 from imbforest_core.lessons import TREES, balancing
 from imbforest_core.lessons.balancing import EVENTS, OTHERS
-from pages.shell.lessons.parts import Control, Lesson, Scene, Slide
+from pages.shell.lessons.parts import RATES, Control, Lesson, Scene, Slide
 
 MATHEMATICS = r"""
 **ETE**, the enhanced tree ensemble (Safi and Gul, 2024), works in three steps.
@@ -28,10 +28,7 @@ between a real one and one of its five nearest fellow events.
 **The trap.** Cross-validation tests each part of a table with a model grown on the other parts.
 Balance the table first, and the tested part holds synthetic rows whose twins the model has learnt
 from. It then scores well even when the labels are shuffled and there is nothing to learn. Split
-first, balance only the training rows, and test on real rows alone, as ImbForest always does.
-
-**AUC** is the chance that an event outscores a non-event, and the **G-mean** is
-$\sqrt{\text{TPR} \times \text{TNR}}$.
+first, balance only the training rows, and test on real rows alone, as the Compare page does.
 """
 
 
@@ -132,4 +129,5 @@ LESSON = Lesson(
         Scene("trap", "The trap", _TRAP, _trap),
     ),
     MATHEMATICS,
+    (*RATES, "AUC"),
 )

@@ -91,4 +91,5 @@ LESSON = Lesson(
         Scene("kinds", "Two kinds of imbalance", (replace(_PREVALENCE, options=_RARE),), _kinds),
     ),
     MATHEMATICS,
+    ("π", "TPR", "TNR"),
 )

@@ -5,7 +5,7 @@ from functools import partial
 from imbforest_core.figures.lessons.luck import luck_figure
 from imbforest_core.lessons import luck
 from imbforest_core.lessons.luck import STUDIES
-from pages.shell.lessons.parts import Control, Lesson, Scene, Shortcut, Slide
+from pages.shell.lessons.parts import RATES, Control, Lesson, Scene, Shortcut, Slide
 
 MATHEMATICS = r"""
 The **tuned** threshold is the $q$ at which a study's own G-mean,
@@ -77,4 +77,5 @@ LESSON = Lesson(
         Scene("chance", "Events by chance", _CONTROLS, partial(_slide, by_chance=True), _REDRAW),
     ),
     MATHEMATICS,
+    ("π", "π̂", *RATES),
 )

@@ -4,12 +4,12 @@ from imbforest_core.figures.lessons import regions as figures
 from imbforest_core.lessons import regions
 from imbforest_core.lessons.regions import SAMPLING_IR, Plane
 from pages.shell import text
-from pages.shell.lessons.parts import Control, Lesson, Scene, Slide, Values, gap_control
+from pages.shell.lessons.parts import RATES, Control, Lesson, Scene, Slide, Values, gap_control
 
 MATHEMATICS = rf"""
 **RF** is a plain random forest flagging at 0.5, and **RFQ** the same forest at the prevalence
 $\hat\pi$. **BRF** gives each tree as many events as non-events, and **ETE** adds synthetic events
-(lesson 6); both flag at 0.5. The **G-mean** is $\sqrt{{\text{{TPR}} \times \text{{TNR}}}}$.
+(lesson 6); both flag at 0.5.
 
 Keep every event and a share $s$ of the non-events. In that sample the odds of an event are larger
 by $1/s$, at every $x$ and overall (O'Brien and Ishwaran, 2019, equation 8):
@@ -127,4 +127,5 @@ LESSON = Lesson(
         Scene("calibration", "Calibration", (_IR, _GAP), _calibration),
     ),
     MATHEMATICS,
+    ("π", "π̂", "q\\*", *RATES),
 )
