@@ -113,6 +113,8 @@ def show_picture(comparison: Comparison) -> None:
     alt = "Each method's results, with 95% intervals"
     charts.show_chart(measures_figure(table), table.drop(columns="key"), "methods", alt=alt)
     remarks = [verdict.basis(comparison), *verdict.notes(comparison)]
+    if settings.majority_ratio:
+        remarks.append("Subsampling is on for RFQ and RF; see Forest settings.")
     st.caption(f"{terms} {text.literal(' '.join(remarks))}")
 
 

@@ -69,7 +69,8 @@ def run_methods(
     validation = Validation(dataset, settings, protocol)
     bootstrap = Bootstrap(validation.truth, validation.scored.groups, settings.seed)
     # So that the first fit's time does not include the compiler's.
-    warm_up()
+    with progress.stage(0.0, 0.0):
+        warm_up()
     efforts = np.cumsum([0, *(METHODS[key].effort for key in fits)])
     for served, (start, end) in zip(fits.values(), pairwise(efforts / efforts[-1]), strict=True):
         with progress.stage(float(start), float(end)):

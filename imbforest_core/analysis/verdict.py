@@ -1,6 +1,7 @@
 """A comparison in words, the same on the page and at the command line. All of it is plain text."""
 
 import math
+from dataclasses import astuple
 
 from imbforest_core.analysis.bootstrap import RESAMPLES, Estimate
 from imbforest_core.analysis.comparison import FEWEST_FOR_A_VERDICT, Comparison
@@ -9,16 +10,19 @@ from imbforest_core.models.methods import ETE_METHODS, METHODS, shared_fits
 
 
 def with_interval(estimate: Estimate, *, signed: bool = False) -> str:
-    """A value as tables show it.
+    """A value as tables show it, with the digits it takes not to round it to 0 or 1.
 
     >>> with_interval(Estimate(0.7123, 0.68, 0.74)), with_interval(Estimate(*[math.nan] * 3))
     ('0.712 (0.680–0.740)', 'undefined')
+    >>> with_interval(Estimate(0.00042, 0.0003, 0.0005))
+    '0.00042 (0.00030–0.00050)'
     """
     if math.isnan(estimate.value):
         return "undefined"
-    if signed:
-        return f"{estimate.value:+.3f} ({estimate.low:+.3f} to {estimate.high:+.3f})"
-    return f"{estimate.value:.3f} ({estimate.low:.3f}–{estimate.high:.3f})"
+    edge = min(abs(estimate.value), 1 - abs(estimate.value))
+    decimals = 1 - math.floor(math.log10(edge)) if 1e-7 < edge < 0.001 else 3
+    value, low, high = (f"{part:{'+' * signed}.{decimals}f}" for part in astuple(estimate))
+    return f"{value} ({low}{' to ' if signed else '–'}{high})"
 
 
 def count(mean: float) -> str:
@@ -85,6 +89,12 @@ def notes(comparison: Comparison) -> list[str]:
             f"Flagging at π̂ corrects for the imbalance a second time in {joined(twice)}, so "
             "expect many false alarms."
         )
+    estimates = comparison.measure_table()
+    if len(estimates) and (estimates["low"] == estimates["high"]).any():
+        found.append(
+            "An interval of no width is not certainty: resampling cannot show what never happened "
+            "in these rows."
+        )
     return found
 
 
@@ -98,15 +108,15 @@ def ete_explanation(comparison: Comparison) -> str | None:
     own = {name: draws[0] for name, draws in result.own.measures.items()}
     moved = result.at_prevalence.measures["g_mean"][0]
     precision = "undefined" if math.isnan(own["precision"]) else f"{own['precision']:.1%}"
+    error_rate, silent = (f"{100 * rate:.3g}%" for rate in (own["error_rate"], scored.prevalence))
     return (
         f"At its threshold of 0.5, {METHODS[key].label} finds {count(own['tp'])} of "
         f"{scored.events:,} events, for a G-mean of {own['g_mean']:.3f}; at π̂ the same model gives "
         f"{moved:.3f}. Its synthetic events are averages of real ones and form one tight clump, "
         "which a tree fences off in a few cuts, so real events stay as rare to it as before. By "
-        f"its paper's measures, its precision is {precision} and its error rate "
-        f"{own['error_rate']:.1%}, against {scored.prevalence:.1%} for flagging nobody. Balancing "
-        "a table before it is split puts the clump among the test rows and flatters ETE; here "
-        "only real rows are scored."
+        f"its paper's measures, its precision is {precision} and its error rate {error_rate}, "
+        f"against {silent} for flagging nobody. Balancing a table before it is split puts the "
+        "clump among the test rows and flatters ETE; here only real rows are scored."
     )
 
 

@@ -16,7 +16,7 @@ def _dots(table: pd.DataFrame, number_format: str) -> list[go.Scatter]:
             x=[row.value],
             y=[row.method],
             mode="markers",
-            marker={"color": theme.method_color(row.key), "size": 11},
+            marker={"color": theme.method_color(row.key), "size": 9},
             error_x={
                 "array": [row.high - row.value],
                 "arrayminus": [row.value - row.low],
