@@ -179,8 +179,8 @@ def stress_findings(outcomes: Sequence[Outcome]) -> list[str]:
     return [
         f"With {' and '.join(harms)}, the G-mean of RFQ goes {change('rfq')}, "
         f"BRF {change('brf')} and RF {change('rf')}.",
-        f"Of the {len(outcomes)} scenarios, RFQ is clearly ahead of BRF in {ahead} and clearly "
-        f"behind in {behind}; in {len(outcomes) - ahead - behind} the difference could be chance.",
+        f"RFQ's G-mean is clearly above BRF's in {ahead} of {len(outcomes)} scenarios, and clearly "
+        f"below in {behind}.",
     ]
 
 

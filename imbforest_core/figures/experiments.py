@@ -79,8 +79,8 @@ def _rare_bars(rows: pd.DataFrame) -> go.Bar:
     return go.Bar(
         x=[f"{noise:,}" for noise in rows["noise_columns"]],
         y=list(rows["rare_share"]),
-        width=0.4,
-        marker_color=theme.TYPE_COLORS["rare"],
+        width=0.3,
+        marker_color=theme.translucent(theme.TYPE_COLORS["rare"], 0.6),
         texttemplate="%{y:.0%}",
         textposition="outside",
         constraintext="none",

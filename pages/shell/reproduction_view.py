@@ -99,26 +99,24 @@ def _optional_count(label: str, key: str, least: int, most: int, default: int) -
 def _show_result(key: str, result: Reproduction) -> None:
     measures, (answer, *remarks) = result.experiment.measures, result.findings
     text.answer(text.literal(answer))
+    measure = st.selectbox(
+        "Measure",
+        list(measures),
+        format_func=lambda measure: measures[measure].title,
+        key=f"reproduce_measure_{key}",
+        persist_state="session",
+        label_visibility="collapsed",
+        width=310,
+    )
+    alt = f"{measures[measure].label} of each method in each scenario"
+    charts.show_chart(reproduction_figure(result, measure), result.table, key, alt=alt)
     if result.setting == result.experiment.quick:
         remarks.append("This is the quick setting: more repeats and trees give steadier figures.")
     st.markdown(text.literal(" ".join(remarks)))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        measure = st.selectbox(
-            "Measure",
-            list(measures),
-            format_func=lambda measure: measures[measure].title,
-            key=f"reproduce_measure_{key}",
-            persist_state="session",
-            label_visibility="collapsed",
-            width=310,
-        )
-        st.caption(text.literal(measures[measure].meaning), width="stretch")
-    alt = f"{measures[measure].label} of each method in each scenario"
-    charts.show_chart(reproduction_figure(result, measure), result.table, key, alt=alt)
     cells = result.cells(measure)
     has_bars = result.setting.repeats > 1 and cells.shape[1] <= MOST_METHODS_AS_DOTS
-    if has_bars:
-        st.caption("Bars reach two standard errors each way.")
+    bars = " Bars reach two standard errors each way." if has_bars else ""
+    st.caption(f"**{measures[measure].label}**: {text.literal(measures[measure].meaning)}{bars}")
     with st.expander("The figures", icon=":material/table_chart:"):
         st.dataframe(cells.rename_axis("Scenario"), height="content")
         st.caption(result.legend(measure))
