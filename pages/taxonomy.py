@@ -1,5 +1,6 @@
 """Are the events safe, borderline or rare?"""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -32,8 +33,8 @@ EXPLANATION = """
 """
 COLUMNS = {
     "row": st.column_config.NumberColumn("Row", help="Its place in the file", pinned=True),
-    "class": "Class",
-    "type": "Type",
+    "class": st.column_config.Column("Class"),
+    "type": st.column_config.Column("Type"),
     "majority_neighbors": st.column_config.NumberColumn(
         "Unlike neighbours", help="How many of its five neighbours are of another class"
     ),
@@ -86,11 +87,6 @@ def show_events(typed: pd.DataFrame) -> None:
     st.subheader("The smaller classes' rows" if dataset.all_classes else "All events", anchor=False)
     table = typed if dataset.all_classes else typed.drop(columns="class")
     listed, key = table.head(MOST_ROWS_LISTED), f"events_{dataset.key}"
-
-    def ticked() -> None:
-        for place in st.session_state[key].selection.rows:
-            taxonomy_map.choose(listed.index[place])
-
     st.dataframe(
         event_types.with_predictors(listed, dataset, MOST_PREDICTORS_LISTED),
         height=min(320, 38 + 35 * len(listed)),
@@ -98,7 +94,7 @@ def show_events(typed: pd.DataFrame) -> None:
         column_config=COLUMNS,
         placeholder="",
         key=key,
-        on_select=ticked,
+        on_select=partial(taxonomy_map.choose_ticked, key, listed.index),
         selection_mode="single-row",
     )
     if len(listed) < len(table) or dataset.X.shape[1] > MOST_PREDICTORS_LISTED:

@@ -95,13 +95,13 @@ def show_all_samples() -> None:
     )
     number = st.column_config.NumberColumn
     columns = {
-        "sample": "Sample",
+        "sample": st.column_config.Column("Sample"),
         "prevalence": number("π̂", format="%.4f"),
         "peak_q": number("q at the peak", format="%.4f"),
         "g_mean_at_prevalence": number("G-mean at π̂", format="%.3f"),
         "g_mean_at_peak": number("At the peak", format="%.3f"),
         "g_mean_at_half": number("At 0.5", format="%.3f"),
-        "measured_on": "Measured on",
+        "measured_on": st.column_config.Column("Measured on"),
     }
     st.dataframe(summary, hide_index=True, column_order=list(columns), column_config=columns)
     st.caption("Each peak is optimistic: it was chosen on the rows that score it.")

@@ -11,6 +11,7 @@ makes no Streamlit call, session state included, and reports through `imbforest_
 It goes on across page changes. Results may be shared, so never change one in place.
 """
 
+import gc
 import threading
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
@@ -236,9 +237,10 @@ def show_running() -> None:
         if wait.job.finished.is_set() or wait.is_stale():
             visitor.stop_waiting(name)
     # A result may hold its table, and tables that were replaced should not add up.
-    if visitor.dataset != state.current_dataset().key:
-        visitor.dataset = state.current_dataset().key
+    before, visitor.dataset = visitor.dataset, state.current_dataset().key
+    if before not in (None, visitor.dataset):
         visitor.kept.discard(lambda key, _: key.dataset not in (None, visitor.dataset))
+        gc.collect()  # Old runs of a page hold the table in cycles, and none is collected per run.
     visitor.sidebar = st.container()
     with visitor.sidebar:
         st.empty()  # A fragment may only add a job here if something was written first.

@@ -13,8 +13,14 @@ from pages.shell import charts, state
 VIEWS = ("Principal components", "Two columns")
 
 
-def choose(position: int) -> None:
+def _choose(position: int) -> None:
     st.session_state["chosen_event"] = state.current_dataset().key, int(position)
+
+
+def choose_ticked(key: str, positions: pd.Index) -> None:
+    """Not in the page's script: Streamlit keeps each table's callback, and so all that it holds."""
+    for place in st.session_state[key].selection.rows:
+        _choose(positions[place])
 
 
 def chosen_position(typed: pd.DataFrame) -> int:
@@ -54,7 +60,7 @@ def show_map(
 
     def clicked() -> None:
         for point in st.session_state["taxonomy_map"].selection.points[:1]:
-            choose(point["customdata"][0])
+            _choose(point["customdata"][0])
 
     figure = map_figure(points, axes, chosen)
     charts.show_chart(

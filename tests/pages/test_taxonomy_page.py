@@ -1,4 +1,6 @@
+import gc
 import json
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -62,3 +64,14 @@ def test_too_few_rows_is_a_message(open_app):
     frame = pd.DataFrame({"x": [1, 2, 3, 4, 5], "y": list("aabbb")})
     test = open_app("taxonomy", dataset=dataset_from_frame(frame, "y", name="tiny"))
     assert "needs 5 neighbours" in test.error[0].value
+
+
+def test_tables_that_were_replaced_are_let_go(open_app):
+    sample, alive = load_sample("newthyroid"), weakref.WeakSet()
+    test = open_app("taxonomy", dataset=sample, trees=10)
+    for key in "abcd":
+        test.session_state["visit"].dataset = replace(sample, key=key)
+        alive.add(test.session_state["visit"].dataset)
+        test.run().run()
+    gc.collect()
+    assert [dataset.key for dataset in alive] == ["d"]
