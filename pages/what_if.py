@@ -25,10 +25,17 @@ def show_steps(plan: Plan, forest: Scenario) -> None:
     with st.container():
         text.answer(answer(forest))
         whatif_rule.show_stale(plan, forest)
+    # A caution that appeared above the slider would move it from under the hand that set it.
+    is_by_hand = plan.rule.kind == "q"
     with st.container(gap="xsmall"):
         st.subheader("1 · Choose the rule", anchor=False)
         whatif_rule.show_rule(plan, forest)
+        if not is_by_hand:
+            whatif_rule.show_cautions(plan, forest)
     show_board(plan, forest)
+    with st.container():
+        if is_by_hand:
+            whatif_rule.show_cautions(plan, forest)
     whatif_consequences.show_context(plan, forest)
     with st.container():
         own = whatif_rule.own_scenario(plan, forest)

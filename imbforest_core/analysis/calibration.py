@@ -32,6 +32,10 @@ class Calibration:
     def bin_near(self, q: float) -> pd.Series:
         return self.bins.iloc[min(int(self.bins.score_to.searchsorted(q)), len(self.bins) - 1)]
 
+    def holds_near(self, q: float) -> bool:
+        near = self.bin_near(q)
+        return bool(near.low <= near.predicted <= near.high)
+
 
 def check_calibration(
     y: NDArray[np.bool_],

@@ -15,6 +15,7 @@ from imbforest_core.analysis.markers import Marker, model_marker
 from imbforest_core.analysis.measures import ranking_measures
 from imbforest_core.analysis.recalibration import Floats
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.errors import DataError
 from imbforest_core.models.settings import ModelSettings
 
 
@@ -47,7 +48,14 @@ def judge_marker(marker: Marker, clinic_prevalence: float | None = None) -> Trus
 
 def logistic_marker(dataset: Dataset, settings: ModelSettings) -> Marker:
     """The plain rival that a forest has to beat, held out as the forest is."""
-    return model_marker(held_out_scores(dataset, settings, "logistic"), "logistic", settings.seed)
+    try:
+        held_out = held_out_scores(dataset, settings, "logistic")
+    except ValueError as error:
+        raise DataError(
+            f"Logistic regression cannot be fitted to this table ({str(error).splitlines()[0]}), "
+            "so the decision curve goes without it. Look for extreme values in the predictors."
+        ) from error
+    return model_marker(held_out, "logistic", settings.seed)
 
 
 def judge(

@@ -17,7 +17,7 @@ from imbforest_core.data.dataset import Dataset
 from imbforest_core.deploy.archive import model_bytes
 from imbforest_core.deploy.model import FinalForest, SavedModel
 from imbforest_core.deploy.writing import check_destination, write_atomically
-from imbforest_core.errors import SettingError
+from imbforest_core.errors import DataError, SettingError
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.report import tables, wording
 from imbforest_core.report.html import report_bytes
@@ -78,7 +78,11 @@ def _rule(method: str, q: float | None) -> Rule:
 
 def _report(dataset: Dataset, settings: ModelSettings, scenario: Scenario) -> bytes:
     with console.progress_on_stderr(), progress.stage(0.0, 1.0, "writing the report"):
-        markers = scenario.marker, logistic_marker(dataset, settings)
+        markers = [scenario.marker]
+        try:
+            markers.append(logistic_marker(dataset, settings))
+        except DataError as error:
+            console.warn(str(error))
         return report_bytes(Review(dataset, settings, [scenario], list(map(judge_marker, markers))))
 
 

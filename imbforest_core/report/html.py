@@ -1,6 +1,7 @@
 """One HTML file that opens offline and prints, in the order of a TRIPOD+AI write-up."""
 
 import platform
+from collections.abc import Iterator
 from datetime import date
 from importlib.metadata import version
 from typing import Any
@@ -66,7 +67,7 @@ def _context(review: Review) -> dict[str, Any]:
         "calibration": decide.calibration_figure(judged, risk),
         "calibration_summary": tables.calibration_summary(judged),
         "decision": decide.decision_figure(review.trusts, risk),
-        "warnings": [*(c for s in scenarios for c in wording.cautions(s)), *dataset.warnings],
+        "warnings": list(_warnings(review)),
         "missed": _missed(forest) if review.with_patient_rows else None,
         "versions": _versions(),
         "today": date.today().isoformat(),
@@ -77,6 +78,14 @@ def _context(review: Review) -> dict[str, Any]:
         "tables": tables,
         "wording": wording,
     }
+
+
+def _warnings(review: Review) -> Iterator[str]:
+    for scenario, trust in zip(review.scenarios, review.trusts, strict=False):
+        yield from wording.cautions(scenario)
+        if not trust.calibration.holds_near(scenario.q):
+            yield wording.calibration_verdict(trust, scenario.q)
+    yield from review.dataset.warnings
 
 
 def _chart(figure: go.Figure, name: str) -> Markup:

@@ -226,12 +226,12 @@ def benefit_verdict(trusts: Sequence[Trust], risk: float) -> str:
 def calibration_verdict(trust: Trust, q: float) -> str:
     near = trust.calibration.bin_near(q)
     weighted = " when weighted to your prevalence" if trust.calibration.is_weighted else ""
-    agrees = near.low <= near.predicted <= near.high
+    agrees = trust.calibration.holds_near(q)
     verdict = "which agrees" if agrees else "so the risks there are too "
     if not agrees:
         verdict += "high" if near.predicted > near.high else "low"
     return (
-        f"{name_of(trust)} gave the {counted(int(near.rows), 'patient')} nearest its threshold an "
+        f"{name_of(trust)} gave the {counted(int(near.rows), 'patient')} around its threshold an "
         f"average risk of {share(near.predicted)}, and {share(near.observed)} ({share(near.low)} "
         f"to {share(near.high)}) had the event{weighted}, {verdict}."
     )

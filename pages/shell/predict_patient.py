@@ -1,5 +1,6 @@
 """Predict for one patient."""
 
+import math
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -121,7 +122,7 @@ def _show_field(
     extent, step = None, 1.0
     if seen.low is not None and seen.high is not None:
         extent = f"The training rows run from {as_set(seen.low)} to {as_set(seen.high)}."
-        step = float(f"1e{int(f'{seen.high - seen.low:e}'.split('e')[1]) - 1}")
+        step = 10.0 ** math.floor(math.log10(seen.high / 10 - seen.low / 10 or 1))
     st.number_input(
         label, value=None, step=step, format="%.10g", placeholder="Missing", help=extent, **link
     )

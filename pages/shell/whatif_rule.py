@@ -15,7 +15,7 @@ from pages.shell.whatif_plan import SHARES_Q, Plan, Tuning, bound, current_basis
 
 _KINDS = {
     "prevalence": "Prevalence π̂",
-    "cost": "Cost of a miss",
+    "cost": "Cost",
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
     "capacity": "Capacity",
@@ -28,6 +28,13 @@ _FIELDS = {
     "sensitivity": ("Find at least (% of events)", 100, 0.9, _PERCENT),
     "specificity": ("Clear at least (% of the others)", 100, 0.9, _PERCENT),
     "capacity": ("We can work up (% of patients)", 100, 0.05, _PERCENT),
+}
+_HINTS = {
+    "cost": "Flags from the risk at which a missed event and the false alarms cost the same.",
+    "sensitivity": "The highest threshold that finds this share of the events.",
+    "specificity": "The lowest threshold that clears this share of those without the event.",
+    "capacity": "The lowest threshold that flags no more than this share of patients.",
+    "q": "Drag the slider or type q. A patient is flagged when the forest's score is q or more.",
 }
 _SETTING_NAMES = {"seed": "the seed", "trees": "the number of trees"}
 
@@ -51,13 +58,15 @@ def show_rule(plan: Plan, scenario: Scenario) -> None:
         )
         if kind in _FIELDS:
             _show_value(plan, kind)
-    if kind == "prevalence":
-        st.caption(text.literal(wording.prevalence_implies(scenario)))
+    st.caption(_HINTS.get(kind) or text.literal(wording.prevalence_implies(scenario)))
     if plan.method != SHARES_Q:
         st.caption(
             f"{scenario.marker.label} has its own scale of scores. The q in the sidebar and on the "
             "Threshold page is RFQ's."
         )
+
+
+def show_cautions(plan: Plan, scenario: Scenario) -> None:
     for caution in wording.cautions(scenario):
         text.show_warning(caution)
     if wording.needs_everyone(scenario) and plan.method != "brf":
