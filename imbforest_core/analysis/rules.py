@@ -56,8 +56,8 @@ class Rule:
 def alarms_per_miss(risk: float) -> float:
     """What acting at `risk` says that one miss is worth.
 
-    >>> digits(alarms_per_miss(0.02))
-    '49'
+    >>> alarms_per_miss(0.02)
+    49.0
     """
     return (1 - risk) / risk if risk > 0 else math.inf
 

@@ -157,8 +157,8 @@ def test_a_clinics_prevalence_gives_what_a_table_of_that_prevalence_would():
 )
 def test_everything_works_on_scores_from_0001_to_0008(rule):
     rng = np.random.default_rng(0)
-    scores = rng.uniform(0.001, 0.008, 20_000).round(5)
-    y = rng.random(20_000) < scores
+    scores = rng.uniform(0.001, 0.008, 21_000).round(5)
+    y = rng.random(21_000) < scores
     scenario = Scenario.by_rule(model_marker(held(y, scores), "rfq"), rule)
     trust, optimism = judge_marker(scenario.marker), replay(scenario)
     counts = scenario.accuracy.counts
