@@ -14,10 +14,19 @@ from pages.shell import charts, data_controls, data_desk, data_details, state, t
 HERE = Path(__file__).parent
 
 
+def event_words(dataset: Dataset) -> str:
+    """A label such as 1 or ≥ 7.5 says nothing without its column."""
+    if dataset.schema.cutoff:
+        return f"{dataset.outcome} {dataset.event}"
+    is_bare = len(dataset.event) < 2 or dataset.event.casefold() in ("yes", "no", "true", "false")
+    return f"{dataset.outcome} = {dataset.event}" if is_bare else dataset.event
+
+
 def show_answer(dataset: Dataset) -> None:
+    event = text.literal(event_words(dataset))
     text.answer(
         f"**{dataset.events:,} of {text.count(dataset.rows, 'row')} "
-        f"({text.percent(dataset.prevalence)})** have the event “{text.literal(dataset.event)}”. "
+        f"({text.percent(dataset.prevalence)})** have the event “{event}”. "
         f"A model that never predicts it is right {text.percent(1 - dataset.prevalence)} of the "
         "time, and finds nothing."
     )
@@ -48,7 +57,7 @@ def show_rarity(dataset: Dataset) -> None:
             help="IR: how many other rows there are for each event.",
         )
     charts.show_chart(
-        rarity_figure(dataset.events, dataset.rows, dataset.event),
+        rarity_figure(dataset.events, dataset.rows, event_words(dataset)),
         class_counts(dataset),
         "classes",
         alt=f"A grid of squares, {text.percent(dataset.prevalence)} of them marked as events",

@@ -96,8 +96,11 @@ def ask(request: Source | None) -> None:
 
 def choose(**changes: Any) -> None:
     """Change some of the choices made about the loaded table."""
-    loaded = desk().loaded
-    ask(loaded.revised(choices=replace(loaded.choices, **changes)))
+    loaded, request = desk().loaded, desk().request
+    # On a big table the last choice may still be under way, and must not be lost.
+    under_way = request and not request.error and request.tables.get("file") is desk().table
+    base = request if request and under_way else loaded
+    ask(base.revised(choices=replace(base.choices, **changes), new_part=base.new_part))
 
 
 def open_sample(key: str | None) -> None:
@@ -160,7 +163,7 @@ def settle() -> None:
             return True
 
         jobs.run("read", work, title="Loading the table", inputs=kept.revision, shared=False)
-    if request.error:
+    if request.error and request.new_part != "file":
         # The control that was used may be far below the message.
         st.toast(
             "That did not work. The reason is at the top of the page.", icon=":material/error:"

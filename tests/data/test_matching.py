@@ -88,13 +88,13 @@ def test_columns_are_matched_by_name_and_read_with_the_training_types(clean, loa
 
 
 def test_a_missing_column_is_named(clean, load):
-    with pytest.raises(DataError, match="lacks 2 columns.*“dose” and “y”"):
+    with pytest.raises(DataError, match=r"lacks 2 columns.*“dose” and “y”"):
         load(clean, test=clean[["age", "ward"]])
 
 
 def test_labels_coded_differently_are_named(clean, load, table, schema):
     recoded = clean.assign(y=(clean.y == "died") * 1)
-    with pytest.raises(DataError, match="“0” and “1”.*“alive” and “died”"):
+    with pytest.raises(DataError, match=r"“0” and “1”.*“alive” and “died”"):
         load(clean, test=recoded)
     scored = match_table(schema, table(recoded))
     assert scored.y is None and "coded differently" in scored.notices[0]

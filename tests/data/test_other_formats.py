@@ -236,5 +236,5 @@ def test_a_stray_cell_in_the_far_corner_of_a_sheet(table):
     book, buffer = openpyxl.Workbook(), io.BytesIO()
     book.active["A1"], book.active["XFD1048576"] = "a", 1
     book.save(buffer)
-    with pytest.raises(LimitError, match="cells.*XFD"):
+    with pytest.raises(LimitError, match=r"cells.*XFD"):
         table(buffer.getvalue(), "t.xlsx")

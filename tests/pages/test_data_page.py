@@ -76,6 +76,7 @@ def test_offers_are_taken_up_and_survive_a_page_change(ward):
 
 def test_a_continuous_outcome_gets_a_cutoff(ward):
     assert choose(ward, "data_outcome", "crp").event == "≥ 13.5"
+    assert any("“crp ≥ 13\\.5”" in element.value for element in ward.markdown)
     ward.number_input(key="data_cutoff").set_value(3.0).run()
     assert choose(ward, "data_side", "<").y.tolist() == (WARD.crp < 3).tolist()
 
@@ -91,10 +92,13 @@ def test_a_refused_choice_springs_back(ward):
 def test_a_refused_file_can_be_read_another_way(ward):
     before = current(ward)
     assert upload(ward, "Counts\n", "empty.csv") is before and "no rows" in ward.error[0].value
-    assert upload(ward, "n,y\n" + "a,b\n" * 30 + "1.5,no,0\n2.5,yes,1\n" * 4, "two.csv") is before
+    assert (
+        upload(ward, "n,y\n" + "a,b\n" * 30 + "x,w,y\n" + "1.5,2,no\n2.5,3,yes\n" * 4, "two.csv")
+        is before
+    )
     ward.number_input[0].set_value(32)
     dataset = press(ward, "Read again")
-    assert ([error.value for error in ward.error], dataset.rows) == ([], 7)
+    assert ([error.value for error in ward.error], dataset.rows) == ([], 8)
 
 
 def test_a_test_file(ward):

@@ -10,7 +10,7 @@ from imbforest_core.errors import FileError, SettingError
 
 # A table has too few words to tell one legacy code page from another, so only the commonest is
 # detected. The user can name any other.
-_DETECTED = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
+_DETECTED = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
 _SIGNATURES = {
     b"PK\x03\x04": "a workbook or zip archive (.xlsx, .ods or .zip)",
     b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
