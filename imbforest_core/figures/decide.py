@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from imbforest_core.analysis.consequences import PATIENTS, Scenario
 from imbforest_core.analysis.markers import OWN
 from imbforest_core.analysis.optimism import Optimism
-from imbforest_core.analysis.phrases import digits, share
+from imbforest_core.analysis.phrases import share
 from imbforest_core.analysis.trust import Trust
 from imbforest_core.figures import theme
 
@@ -141,7 +141,7 @@ def spread_figure(scenario: Scenario, optimism: Optimism) -> go.Figure:
     )
     figure.update_yaxes(range=[0, 1.25 * table.resamples.max()])
     q = marker.sign * scenario.q
-    _mark(figure, q, f"Yours: {digits(q, 4)}", on_left=q > table["to"].quantile(0.7))
+    _mark(figure, q, f"Yours: {scenario.written}", on_left=q > table["to"].quantile(0.7))
     return figure
 
 
