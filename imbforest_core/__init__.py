@@ -15,6 +15,7 @@ _HOMES = {
     "RFQClassifier": "models.rfq",
     "RFQVselClassifier": "models.vsel",
     "decision_curve": "analysis.decision",
+    "load_model": "deploy.scoring",
     "minority_taxonomy": "analysis.taxonomy",
     "threshold_curve": "analysis.thresholds",
     "variable_importance": "models.importance",
