@@ -1,6 +1,7 @@
 """Figure 8 of O'Brien and Ishwaran (2019): RFQ's CPU time over BRF's."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from time import process_time
@@ -21,7 +22,6 @@ from imbforest_core.experiments.design import (
 )
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
-from imbforest_core.trees.warmup import warm_up
 
 Result = TypeVar("Result")
 
@@ -36,11 +36,12 @@ def _scenario(rows: int, columns: int) -> str:
 
 def cpu_figures(rows: int, columns: int, settings: ModelSettings) -> Figures:
     """The CPU time that this process spends on each fit, summed over its threads."""
-    warm_up()
     random = np.random.default_rng(settings.seed)
     ((X, y),) = with_noise([friedman(1, random, rows)], columns - SIGNAL_COLUMNS, random)
     seconds = {}
     for method in ("rfq", "rfq-sub", "brf"):
+        # A first fit also pays for imports and for loading the kernels.
+        METHODS[method].build(replace(settings, trees=1)).fit(X[:2], [True, False])
         model = METHODS[method].build(settings)
         started = process_time()
         model.fit(X, y)
