@@ -1,12 +1,13 @@
 """Independent tasks, run here one after another or spread over a Dask cluster."""
 
 import logging
+import pickle
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ _TASKS_PER_THREAD = 3
 """Sent ahead: enough to keep the workers busy, without a copy of the table for every task."""
 
 _client: ContextVar[Any] = ContextVar("dask_client", default=None)
+_loading = threading.Lock()
 
 
 def run_tasks(tasks: Sequence[Callable[[], Result]], noun: str = "") -> list[Result]:
@@ -30,6 +32,7 @@ def run_tasks(tasks: Sequence[Callable[[], Result]], noun: str = "") -> list[Res
     of a module's function does) and carry its own seed. Otherwise they run in this thread: the
     tree engine already uses every core, and reports progress to the thread that called it.
 
+    >>> from functools import partial
     >>> run_tasks([partial(pow, 2, power) for power in range(4)])
     [1, 2, 4, 8]
     """
@@ -92,14 +95,15 @@ def _on_cluster(client: Any, tasks: Sequence[Callable[[], Result]]) -> Iterator[
     This uses Dask's futures, not joblib's Dask backend, which waits for ever when the cluster
     cannot load a task, and runs everything here when the cluster has a single thread.
     """
-    unsent = iter(tasks)
+    import cloudpickle
+
+    unsent = map(cloudpickle.dumps, tasks)
     futures: deque[Any] = deque()
     for _ in tasks:
         try:
             room = _TASKS_PER_THREAD * max(1, sum(client.nthreads().values())) - len(futures)
             futures.extend(
-                client.submit(partial(_attempt, task), pure=False)
-                for task in islice(unsent, max(0, room))
+                client.submit(_attempt, task, pure=False) for task in islice(unsent, max(0, room))
             )
             result, failure = futures.popleft().result()
         except Exception as error:
@@ -109,8 +113,14 @@ def _on_cluster(client: Any, tasks: Sequence[Callable[[], Result]]) -> Iterator[
         yield result
 
 
-def _attempt(task: Callable[[], Result]) -> tuple[Result | None, Exception | None]:
-    """Hand back a task's own error as a value, to tell it from the cluster's."""
+def _attempt(pickled: bytes) -> tuple[Any, Exception | None]:
+    """Hand back a task's own error as a value, to tell it from the cluster's.
+
+    The task is unpickled here, since that imports scikit-learn. Left to Dask, it would block the
+    worker's network loop, and on a busy machine for long enough to lose the connection.
+    """
+    with _loading:
+        task = pickle.loads(pickled)
     try:
         return task(), None
     except Exception as error:

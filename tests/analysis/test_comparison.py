@@ -122,7 +122,7 @@ def test_progress_only_rises_and_cancel_is_not_taken_for_a_failure():
 
     def watcher(done, _message):
         seen.append(done)
-        if done > 0.6:
+        if done > 0.85:
             raise progress.Cancelled
 
     outcomes = run_methods(table(), ["rfq", "brf"], QUICK, Protocol(folds=2))

@@ -44,7 +44,8 @@ def cluster(tmp_path_factory):
 
     def start(*words):
         command = [sys.executable, "-m", "dask", *words, *LOCAL_ONLY]
-        processes.append(subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL))
+        with (folder / f"{words[0]}-{len(processes)}.log").open("wb") as log:
+            processes.append(subprocess.Popen(command, cwd=folder, stderr=log))
 
     try:
         start("scheduler", "--port", str(port))
