@@ -15,7 +15,7 @@ from imbforest_core.data.cells import case_variants, find_name, is_text, read_la
 from imbforest_core.data.columns import Column, Role
 from imbforest_core.data.dataset import ColumnSummary, Dataset
 from imbforest_core.data.formats.typed import read_frame
-from imbforest_core.data.matching import match_table
+from imbforest_core.data.matching import match_table, other_columns
 from imbforest_core.data.outcome import Outcome, read_outcome, suggest_outcome
 from imbforest_core.data.schema import ColumnSchema, Schema
 from imbforest_core.data.table import Table
@@ -204,6 +204,9 @@ def _with_test(dataset: Dataset, training: Table, table: Table) -> Dataset:
         )
     X = matched.X[matched.has_outcome].reset_index(drop=True)
     key = _digest(dataset.key, table.digest, table.options)
+    kept = np.flatnonzero(matched.has_outcome)
+    others = other_columns(dataset.table.drop(columns=[*X, dataset.outcome]), table)
+    group = dataset.group_column and find_name(dataset.group_column, table.cells)
     test = Dataset(
         name=table.name,
         key=_digest(key, "test"),
@@ -212,8 +215,10 @@ def _with_test(dataset: Dataset, training: Table, table: Table) -> Dataset:
         labels=matched.labels,
         outcome=dataset.outcome,
         event=dataset.event,
-        table=pd.concat([X, matched.labels], axis="columns"),
-        row_numbers=np.flatnonzero(matched.has_outcome) + 1,
+        table=pd.concat([X, others.iloc[kept].set_axis(X.index), matched.labels], axis="columns"),
+        row_numbers=kept + 1,
+        groups=_group_codes(table.columns[group], kept) if group else None,
+        group_column=dataset.group_column if group else None,
         schema=dataset.schema,
         all_classes=dataset.all_classes,
         rows_without_outcome=table.rows - len(X),
@@ -240,6 +245,8 @@ def _test_warnings(dataset: Dataset, test: Dataset, training: Table, table: Tabl
             "results too good. Remove them from one file."
         )
     group = dataset.group_column
+    if group and test.groups is None:
+        yield f"It has no column {quoted(group)}, so its intervals take every row as independent."
     if group and (there := find_name(group, table.cells)):
         theirs = read_labels(table.cells[there]).categories
         if shared := len(theirs.intersection(training.columns[group].labels.categories)):

@@ -66,6 +66,19 @@ def match_table(schema: Schema, table: Table, *, outcome_required: bool = False)
     return Matched(table, X, has_outcome, known, (known == schema.event).to_numpy(), tuple(notices))
 
 
+def other_columns(training: pd.DataFrame, table: Table) -> pd.DataFrame:
+    """Those of `training`'s columns that `table` has too, such as a subgroup or an old score."""
+    columns = {}
+    for name, dtype in training.dtypes.items():
+        if source := find_name(name, table.cells):
+            cells = table.cells[source]
+            is_numeric = dtype.kind == "f"
+            columns[name] = (
+                read_numbers(cells, table.number_style).values if is_numeric else read_labels(cells)
+            )
+    return pd.DataFrame(columns, index=pd.RangeIndex(table.rows))
+
+
 def _find_columns(schema: Schema, table: Table, outcome_required: bool) -> dict[str, str]:
     """The file's column for each of the schema's. One column never serves for two."""
     wanted = [column.name for column in (*schema.predictors, schema.outcome)]

@@ -142,3 +142,16 @@ def test_percentages_against_fractions_are_named(clean, load, table):
 def test_a_cutoff_is_stored_and_applied(clean, load, table):
     schema = Schema.from_dict(load(clean, outcome="age", event=">=80").schema.to_dict())
     assert match_table(schema, table(clean)).y.tolist() == (clean.age >= 80).tolist()
+
+
+def test_a_test_file_brings_its_groups_and_its_ignored_columns(load, clean):
+    frame = clean.assign(patient=np.arange(200) // 4, old_score=np.arange(200) % 7 + 0.5)
+    test = frame[100:].assign(y=frame["y"].mask(frame.index == 100))
+    choices = {"group": "patient", "roles": {"old_score": "ignored"}}
+    found = load(frame[:100], test=test, **choices).test
+    assert found.groups.tolist() == (np.arange(1, 100) // 4).tolist()
+    assert found.table["old_score"].tolist() == frame["old_score"][101:].tolist()
+    assert list(found.X) == ["age", "dose", "ward"]
+    without = load(frame[:100], test=test.drop(columns=["patient", "old_score"]), **choices)
+    assert without.test.groups is None
+    assert any("take every row as independent" in warning for warning in without.warnings)
