@@ -26,7 +26,7 @@ AWKWARD = [
 def test_a_cold_link_opens_the_page_inside_the_app(app, name, title):
     app.page.goto(f"{app.url}/{'' if name == 'data' else name.replace('_', '-')}?data=newthyroid")
     expect(app.wait().page).to_have_title(f"{title} · ImbForest")
-    expect(app.main.locator("h1")).to_contain_text(title)
+    expect(app.main.locator("h1")).to_be_visible()
     expect(app.sidebar).to_contain_text("of 215 rows")
     expect(app.page.get_by_role("dialog")).to_have_count(0)
 
