@@ -10,7 +10,8 @@ def test_a_comparison_finishes_with_no_click_and_its_table_downloads(app):
     expect(app.main.get_by_text("methods so far")).to_have_count(0)
     expect(app.main.get_by_text("Reading ETE's result")).to_be_visible()
     ticks = app.main.locator(".st-key-methods .ytick")
-    expect(ticks).to_have_text(["RFQ", "BRF", "ETE (OOB)", "ETE (SS)", "RF"])
+    # Plotly lists them from the bottom up.
+    expect(ticks).to_have_text(["RF", "ETE (SS)", "ETE (OOB)", "BRF", "RFQ"])
 
     with app.page.expect_download() as download:
         app.main.locator(".st-key-download_methods").get_by_role("button").click()
