@@ -42,10 +42,7 @@ def main() -> None:
     # Before the navigation, or the page's own icon would be fetched from Google as the favicon.
     icon = str(WEB / "icon.svg")
     st.set_page_config(page_icon=icon, layout="wide", initial_sidebar_state=260)
-    sections = {
-        section: [_page(*entry) for entry in entries if (FOLDER / f"{entry[0]}.py").exists()]
-        for section, entries in PAGES.items()
-    }
+    sections = {section: [_page(*entry) for entry in entries] for section, entries in PAGES.items()}
     page = st.navigation(sections, expanded=True)
     st.set_page_config(f"{page.title} · ImbForest")
     st.logo(str(WEB / "logo.svg"), icon_image=icon, size="large")
@@ -56,7 +53,7 @@ def main() -> None:
         startup.wait_for_imports()
     shown = _shared_state()
     write_address(page.url_path)
-    show_sidebar()
+    show_sidebar(with_data=page.title != "Lessons")
     with notices:
         startup.show_first_launch_note()
         if notice := state.notice():

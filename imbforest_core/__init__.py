@@ -6,7 +6,7 @@ The names listed here are the public interface; every submodule is private and m
 from importlib import import_module
 from typing import Any
 
-# Imported on first use: scikit-learn and Numba take seconds to load, and the launcher needs neither.
+# Imported on first use: scikit-learn and Numba take seconds, and the launcher needs neither.
 _HOMES = {
     "BRFClassifier": "models.brf",
     "ETEClassifier": "models.ete",

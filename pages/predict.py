@@ -4,6 +4,7 @@ import streamlit as st
 
 from imbforest_core.report import wording
 from pages.shell import predict_model
+from pages.shell.event_choice import ask_for_event
 from pages.shell.predict_file import show_file
 from pages.shell.predict_patient import show_patient
 
@@ -22,6 +23,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
         persist_state="session",
     )
     predict_model.show_opener()
+with st.container():
+    if "opened_model" not in st.session_state:
+        ask_for_event()
 top = st.container()
 with st.container():
     in_use = predict_model.current_model()

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from imbforest_core.analysis import variables
+from imbforest_core.analysis.effort import fit_seconds
 from imbforest_core.analysis.validation import Protocol, Validation
 from imbforest_core.figures.variables import importance_figure
 from imbforest_core.models.methods import METHODS
@@ -13,6 +14,8 @@ from pages.shell import charts, jobs, state, text
 from pages.shell.event_choice import ask_for_event
 
 MOST_BARS = 25
+FITS_TO_RANK = 12
+"""The ranking and its 25 subsamples take about as long as this many fits."""
 EXPLANATION = """
 - Each tree leaves some rows out. One column is **shuffled** among those rows, which breaks its link
   with the outcome, and they are scored again. Importance is how much worse the result is.
@@ -142,6 +145,7 @@ rankings, done = jobs.stream(
     dataset=dataset,
     settings=settings,
     inputs=method,
+    estimate=FITS_TO_RANK * fit_seconds(dataset, settings, method),
 )
 if rankings:
     with lead:

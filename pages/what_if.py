@@ -6,6 +6,7 @@ from imbforest_core.analysis.consequences import Scenario
 from imbforest_core.analysis.phrases import share
 from imbforest_core.report import wording
 from pages.shell import state, text, whatif_consequences, whatif_rule, whatif_trust
+from pages.shell.event_choice import ask_for_event
 from pages.shell.whatif_board import show_board
 from pages.shell.whatif_keep import show_keep
 from pages.shell.whatif_plan import Plan, current_plan, current_scenario
@@ -61,5 +62,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.caption(wording.NOT_A_DEVICE, width="stretch")
     whatif_rule.show_forest_choice(plan)
     whatif_rule.show_own_choice(plan)
+with st.container():
+    ask_for_event()
 if (forest := current_scenario(plan)) is not None:
     show_steps(plan, forest)

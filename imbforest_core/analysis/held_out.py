@@ -11,10 +11,8 @@ from imbforest_core import progress
 from imbforest_core.analysis.thresholds import RankedScores
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.errors import DataError
-from imbforest_core.models.settings import ModelSettings
+from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
 
-MAJORITY_RATIO = 10.0
-"""The majority rows that each tree draws per event when a table is subsampled (Theorem 4)."""
 BIG_TABLE_ROWS = 50_000
 FOLDS = 5
 
@@ -51,6 +49,11 @@ def needs_subsampling(dataset: Dataset) -> bool:
     return dataset.rows >= BIG_TABLE_ROWS and dataset.imbalance_ratio > MAJORITY_RATIO
 
 
+def has_out_of_bag_scores(dataset: Dataset, method: str) -> bool:
+    """Honest ones: with groups they would leak, and ETE's would count synthetic rows."""
+    return dataset.groups is None and method in ("rfq", "rf", "brf")
+
+
 def held_out_scores(
     dataset: Dataset, settings: ModelSettings, method: str = "rfq", *, use_test: bool = True
 ) -> HeldOutScores:
@@ -71,7 +74,7 @@ def held_out_scores(
             model = _fit(dataset, slice(None), settings, method)
         with progress.stage(0.9, 1.0):
             scores, source = model.event_scores(scored.X), "the separate test file"
-    elif dataset.groups is None and method in ("rfq", "rf", "brf"):
+    elif has_out_of_bag_scores(dataset, method):
         scores = _fit(dataset, slice(None), settings, method).oob_scores_
         source = "out-of-bag scores: each row is scored only by trees that never saw it"
     else:

@@ -11,9 +11,8 @@ from typing import Any
 import imbforest_core
 from imbforest_core.data.wording import quoted
 from imbforest_core.errors import SettingError
-from imbforest_core.models.settings import ModelSettings
+from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
 
-DEFAULT_MAJORITY_RATIO = 10.0
 RIVAL_TREES = 1000
 
 
@@ -54,7 +53,7 @@ def _rfq(settings: ModelSettings, q: float | None = None) -> Any:
 
 
 def _subsampled_rfq(settings: ModelSettings) -> Any:
-    return _rfq(replace(settings, majority_ratio=settings.majority_ratio or DEFAULT_MAJORITY_RATIO))
+    return _rfq(replace(settings, majority_ratio=settings.majority_ratio or MAJORITY_RATIO))
 
 
 def _rival(recipe: str, settings: ModelSettings) -> Any:

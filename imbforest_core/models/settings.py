@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+MAJORITY_RATIO = 10.0
+"""The majority rows that each tree draws per event when a table is subsampled (Theorem 4)."""
+
 
 @dataclass(frozen=True)
 class ModelSettings:

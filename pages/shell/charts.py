@@ -14,7 +14,8 @@ Table: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame]
 _CONFIG = {
     "displaylogo": False,
     "showSendToCloud": False,
-    "modeBarButtonsToRemove": ["lasso2d", "select2d", "zoomIn2d", "zoomOut2d"],
+    # Listed in full, or the picture's download would go with Streamlit's own exports.
+    "modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
 }
 
 

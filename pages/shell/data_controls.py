@@ -18,6 +18,7 @@ from imbforest_core.data.simulations import SIMULATIONS
 from imbforest_core.data.table import Reading, ReadOptions
 from pages.shell import data_desk, text
 from pages.shell.data_desk import Part, Source, Upload, desk
+from pages.shell.uploads import ask_for_file
 
 AUTOMATIC = "Automatic"
 _CUTOFF = "Use a cut-off…"
@@ -69,16 +70,11 @@ def choose_table() -> None:
 
 
 def uploader(label: str, part: Part) -> None:
-    # A new key empties the widget, so that it never shows a file that is not the one in use.
-    key = f"data_upload_{part}_{st.session_state.get('data_uploads', 0)}"
+    def take(name: str, content: bytes) -> None:
+        base = Source() if part == "file" else desk().loaded
+        data_desk.read_upload(base, part, Upload(name, content))
 
-    def take() -> None:
-        if (file := st.session_state[key]) is not None:
-            st.session_state["data_uploads"] = st.session_state.get("data_uploads", 0) + 1
-            base = Source() if part == "file" else desk().loaded
-            data_desk.read_upload(base, part, Upload(file.name, file.getvalue()))
-
-    st.file_uploader(label, key=key, on_change=take, help=_FORMATS)
+    ask_for_file(label, f"data_{part}", take, _FORMATS)
 
 
 def _set_outcome(name: str) -> None:
@@ -157,11 +153,6 @@ def reading_form(source: Source, part: Part, key: str) -> None:
     if not fields:
         return
 
-    def submit() -> None:
-        chosen = {name: st.session_state[f"{key}_{name}"] for name in fields}
-        options = ReadOptions(**{name: value for name, value in chosen.items() if value != ""})
-        data_desk.read_upload(source, part, replace(upload, options=options))
-
     with st.form(key, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         for name, (label, names) in fields.items():
             now = getattr(upload.options, name)
@@ -186,7 +177,22 @@ def reading_form(source: Source, part: Part, key: str) -> None:
                 key=f"{key}_{name}",
                 width=140,
             )
-        st.form_submit_button("Read again", on_click=submit)
+        arguments = key, list(fields), part, source is desk().request
+        st.form_submit_button("Read again", on_click=_read_again, args=arguments)
+
+
+# Streamlit keeps a callback for the whole session, so these look their table up and hold none.
+def _read_again(key: str, names: list[str], part: Part, was_refused: bool) -> None:
+    if (source := desk().request if was_refused else desk().loaded) is None:
+        return
+    chosen = {name: st.session_state[f"{key}_{name}"] for name in names}
+    options = ReadOptions(**{name: value for name, value in chosen.items() if value != ""})
+    data_desk.read_upload(source, part, replace(source.uploads[part], options=options))
+
+
+def _retry_with_outcome(key: str) -> None:
+    if (request := desk().request) is not None:
+        data_desk.ask(request.revised(choices=Choices(st.session_state[key]), new_part="file"))
 
 
 def _reading_fields(upload: Upload, reading: Reading | None) -> dict[str, tuple[str, dict]]:
@@ -223,10 +229,12 @@ def show_refusal() -> None:
             st.caption(text.literal(account_of(table)))
             st.dataframe(first_cells(table, 5), hide_index=True)
             key = f"data_retry_outcome_{desk().revision}"
-
-            def retry() -> None:
-                choices = Choices(st.session_state[key])
-                data_desk.ask(request.revised(choices=choices, new_part=part))
-
-            st.selectbox("Its outcome", list(table.cells), None, key=key, on_change=retry)
+            st.selectbox(
+                "Its outcome",
+                list(table.cells),
+                None,
+                key=key,
+                on_change=_retry_with_outcome,
+                args=(key,),
+            )
         st.button("Forget this file", on_click=data_desk.ask, args=(None,))

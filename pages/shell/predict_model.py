@@ -11,6 +11,7 @@ from imbforest_core.deploy.model import SavedModel
 from imbforest_core.errors import ImbForestError
 from imbforest_core.models.methods import METHODS
 from pages.shell import state, text, whatif_rule
+from pages.shell.uploads import ask_for_file
 from pages.shell.whatif_plan import current_basis, current_plan, current_scenario, final_forest
 
 
@@ -28,23 +29,17 @@ def show_opener() -> None:
     if opened is not None:
         st.button("Use What-if's model", on_click=st.session_state.pop, args=("opened_model",))
     with st.popover("Open a saved model", icon=":material/folder_open:", key="predict_opener"):
-        # A new key empties the uploader, so that the same file can be chosen again.
-        key = f"model_upload_{st.session_state.setdefault('model_uploads', 0)}"
-        st.file_uploader("A model saved by ImbForest", key=key, on_change=_open, args=(key,))
+        ask_for_file("A model saved by ImbForest", "model", _open)
 
 
-def _open(key: str) -> None:
-    if (upload := st.session_state[key]) is None:
-        return
-    st.session_state["model_uploads"] += 1
-    content = upload.getvalue()
+def _open(name: str, content: bytes) -> None:
     try:
         model = read_model(content)
     except ImbForestError as error:
-        st.session_state["model_problem"] = f"{upload.name}: {error}"
+        st.session_state["model_problem"] = f"{name}: {error}"
     else:
         digest = hashlib.sha256(content).hexdigest()
-        st.session_state["opened_model"] = InUse(model, digest, upload.name)
+        st.session_state["opened_model"] = InUse(model, digest, name)
 
 
 def current_model() -> InUse | None:

@@ -2,7 +2,13 @@
 
 import streamlit as st
 
-from imbforest_core.analysis.held_out import HeldOutScores, held_out_scores
+from imbforest_core.analysis.effort import fit_seconds
+from imbforest_core.analysis.held_out import (
+    FOLDS,
+    HeldOutScores,
+    has_out_of_bag_scores,
+    held_out_scores,
+)
 from pages.shell import jobs, state, text
 
 
@@ -10,12 +16,14 @@ def current_scores(method: str = "rfq", *, use_test: bool = True) -> HeldOutScor
     """The scores for the current data and settings, or None while their progress shows here."""
     dataset, settings = state.current_dataset(), state.current_settings()
     use_test = use_test and dataset.test is not None
+    in_folds = not use_test and not has_out_of_bag_scores(dataset, method)
     return jobs.run(
         f"{method}_scores_{'test' if use_test else 'own'}",
         lambda: held_out_scores(dataset, settings, method, use_test=use_test),
         title="Growing the forest",
         dataset=dataset,
         settings=settings,
+        estimate=fit_seconds(dataset, settings, method) * (FOLDS - 1 if in_folds else 1),
     )
 
 

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from imbforest_core.analysis.held_out import MAJORITY_RATIO, needs_subsampling
+from imbforest_core.analysis.held_out import needs_subsampling
 from imbforest_core.limits import MAX_TREES
-from imbforest_core.models.settings import ModelSettings
+from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
 from pages.shell import jobs, state, text
 
 _MTRY: dict[str, float | str | None] = {
@@ -16,13 +16,16 @@ _MTRY: dict[str, float | str | None] = {
 }
 
 
-def show_sidebar() -> None:
+def show_sidebar(*, with_data: bool) -> None:
+    """A page that has its own data and forests leaves ours out, which would only mislead."""
     with st.sidebar:
         shared = st.container(gap="xsmall")
-        with st.expander("Forest settings", icon=":material/tune:"):
-            _settings()
+        if with_data:
+            with st.expander("Forest settings", icon=":material/tune:"):
+                _settings()
         with shared:
-            _summary()
+            if with_data:
+                _summary()
             jobs.show_running()
 
 
@@ -53,6 +56,7 @@ def _settings() -> None:
         None,
         100,
         key="trees",
+        persist_state="session",
         placeholder="1,000",
         help="More trees give steadier scores and take longer. Left empty: 1,000, or ETE's 1,500.",
     )
@@ -60,6 +64,7 @@ def _settings() -> None:
         "Columns tried per split (mtry)",
         list(_MTRY),
         key="mtry",
+        persist_state="session",
         help="RFQ and BRF try a third of the columns, and ETE the square root.",
     )
     leaf = st.number_input(
@@ -67,6 +72,7 @@ def _settings() -> None:
         1,
         10_000,
         key="leaf",
+        persist_state="session",
         help="Rows in a leaf. Larger leaves give smoother scores, and fewer that are exactly 0.",
     )
     criterion = st.radio(
@@ -74,10 +80,13 @@ def _settings() -> None:
         ["gini", "hellinger"],
         format_func=str.title,
         key="criterion",
+        persist_state="session",
         horizontal=True,
         help="Gini seeks pure nodes. Hellinger separates the classes whatever their sizes.",
     )
-    seed = st.number_input("Seed", 0, 2**31 - 1, key="seed", help="Same seed, same result.")
+    seed = st.number_input(
+        "Seed", 0, 2**31 - 1, key="seed", persist_state="session", help="Same seed, same result."
+    )
     state.set_settings(ModelSettings(trees, _MTRY[mtry], leaf, criterion, seed=seed))
     st.session_state["subsample"] = state.current_settings().majority_ratio is not None
     st.toggle(

@@ -15,13 +15,11 @@ _warming: list[Any] = []
 def _prepare() -> None:
     with ExitStack() as warming:
         with _importing:
-            from numba.core.event import install_recorder
-
             import imbforest_core.analysis.event_map
             import imbforest_core.models.rfq  # noqa: F401
-            from imbforest_core.trees.warmup import warm_up
+            from imbforest_core.trees.warmup import record_compiling, warm_up
 
-            _warming.append(warming.enter_context(install_recorder("numba:compile")))
+            _warming.append(warming.enter_context(record_compiling()))
             warming.callback(_warming.clear)
         warm_up()
 
@@ -46,7 +44,7 @@ def _watch_compiling() -> None:
     if any(recorder.buffer for recorder in _warming):
         st.info(
             "First launch: the tree engine is being compiled for this computer. It happens once, "
-            "and takes about 20 seconds.",
+            "and takes about 10 seconds.",
             icon=":material/hourglass_top:",
         )
 

@@ -11,6 +11,7 @@ from typing import Any
 import streamlit as st
 
 from imbforest_core.analysis.consequences import Scenario
+from imbforest_core.analysis.effort import fit_seconds
 from imbforest_core.analysis.markers import Marker, model_marker
 from imbforest_core.analysis.rules import Rule
 from imbforest_core.deploy.model import FinalForest
@@ -153,5 +154,6 @@ def final_forest(method: str, *, ask: bool) -> FinalForest | None:
         dataset=dataset,
         settings=settings,
         inputs=method,
+        estimate=fit_seconds(dataset, settings, method),
         button="Prepare the model" if ask and dataset.X.size > QUICK_CELLS else None,
     )

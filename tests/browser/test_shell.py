@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from app import FOLDER, PAGES
+from app import PAGES
 
 TABLE = "dose,outcome\n" + "".join(f"{i % 37},{'well' if i % 9 else 'ill'}\n" for i in range(180))
 AWKWARD = [
@@ -16,18 +16,13 @@ AWKWARD = [
 
 @pytest.mark.parametrize(
     ("name", "title"),
-    [
-        (name, title)
-        for entries in PAGES.values()
-        for name, title, _ in entries
-        if (FOLDER / f"{name}.py").exists()
-    ],
+    [(name, title) for entries in PAGES.values() for name, title, _ in entries],
 )
-def test_a_cold_link_opens_the_page_inside_the_app(app, name, title):
+def test_a_cold_deep_link_opens_the_page_inside_the_app(app, name, title):
     app.page.goto(f"{app.url}/{'' if name == 'data' else name.replace('_', '-')}?data=newthyroid")
     expect(app.wait().page).to_have_title(f"{title} · ImbForest")
     expect(app.main.locator("h1")).to_be_visible()
-    expect(app.sidebar).to_contain_text("of 215 rows")
+    expect(app.sidebar.get_by_text("of 215 rows")).to_have_count(int(name != "lessons"))
     expect(app.page.get_by_role("dialog")).to_have_count(0)
 
 

@@ -1,0 +1,29 @@
+"""A file uploader that hands its file over and keeps nothing."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+
+def ask_for_file(
+    label: str, name: str, take: Callable[[str, bytes], None], help: str | None = None
+) -> None:
+    """Call `take(file name, content)` for each file chosen.
+
+    The widget then empties, so it never shows a file that is not the one in use, and the same
+    file can be chosen again.
+    """
+    key = f"{name}_upload_{st.session_state.setdefault('uploads', 0)}"
+
+    def hand_over() -> None:
+        if (file := st.session_state[key]) is None:
+            return
+        st.session_state["uploads"] += 1
+        # Streamlit would hold the bytes of every file until the session ends.
+        run: Any = get_script_run_ctx()
+        run.uploaded_file_mgr.remove_file(run.session_id, file.file_id)
+        take(file.name, file.getvalue())
+
+    st.file_uploader(label, key=key, on_change=hand_over, help=help)

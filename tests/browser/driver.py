@@ -1,0 +1,120 @@
+"""Start the real app and use it in Chromium: for tests, benchmarks and screenshots."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+ROOT = Path(__file__).resolve().parents[2]
+HOST = "127.0.0.1"
+PATIENCE_MS = 120_000
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+# True once no script has run, and nothing has been loading or in progress, for a moment.
+IDLE = """() => {
+    const app = document.querySelector('[data-testid="stApp"]');
+    const busy = app?.dataset.testScriptState !== "notRunning" || !document.querySelector("h1")
+        || document.querySelector('[class*="st-key-cancel_"], [data-testid="stSkeleton"], '
+            + '[data-testid="stSpinner"], [data-stale="true"]');
+    if (busy) window.idleSince = performance.now();
+    return document.querySelector('[data-testid="stException"]')
+        || performance.now() - window.idleSince > 400;
+}"""
+
+
+class App:
+    """A tab on the app. `page` is Playwright's, and `url` is the server's."""
+
+    def __init__(self, page, url):
+        self.page, self.url = page, url
+        self.outside_requests, self.script_errors = [], []
+        page.on("request", lambda request: self._note(request.url))
+        page.on("websocket", lambda connection: self._note(connection.url))
+        page.on("pageerror", lambda error: self.script_errors.append(str(error)))
+
+    def _note(self, url):
+        parts = urlsplit(url)
+        if parts.scheme not in ("data", "blob") and parts.netloc != urlsplit(self.url).netloc:
+            self.outside_requests.append(url)
+
+    def open(self, path=""):
+        """Follow a cold link, such as "threshold?data=yeast", and wait for its result."""
+        self.page.goto(f"{self.url}/{path}")
+        return self.wait()
+
+    def go(self, title):
+        """Change page as a user does, from the sidebar."""
+        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        expect(self.page).to_have_title(f"{title} · ImbForest")
+        return self.wait()
+
+    def wait(self):
+        """Wait for the page and its jobs to finish, and fail if it shows a traceback."""
+        self.page.evaluate("window.idleSince = performance.now()")
+        self.page.wait_for_function(IDLE, polling=25, timeout=PATIENCE_MS)
+        assert self.page.get_by_test_id("stException").all_inner_texts() == []
+        return self
+
+    @property
+    def main(self):
+        return self.page.get_by_test_id("stMain")
+
+    @property
+    def sidebar(self):
+        return self.page.get_by_test_id("stSidebar")
+
+
+@contextmanager
+def serve(folder, **settings):
+    """Run the app from `folder`, with `settings` in its environment. Gives its url and pid."""
+    with socket.socket() as probe:
+        probe.bind((HOST, 0))
+        port = probe.getsockname()[1]
+    environment = os.environ | settings
+    if installed := os.environ.get("IMBFOREST_UNDER_TEST"):
+        command = [installed]
+    else:
+        command = [sys.executable, "-m", "imbforest_core.cli"]
+        environment["PYTHONPATH"] = str(ROOT)
+    command += ["--no-browser", "--port", str(port)]
+    log = folder / "server.log"
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            command, cwd=folder, env=environment, stdout=output, stderr=output
+        )
+    try:
+        deadline = time.monotonic() + PATIENCE_MS / 1000
+        while not _is_listening(port):
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.1)
+        yield SimpleNamespace(url=f"http://{HOST}:{port}", pid=process.pid)
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def find_chromium():
+    return shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+def launch_chromium(playwright):
+    return playwright.chromium.launch(executable_path=find_chromium(), args=CHROMIUM_FLAGS)
