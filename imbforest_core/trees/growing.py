@@ -28,6 +28,7 @@ from imbforest_core.trees.splitting import (
     SplitRule,
     best_cut,
     gather_bins,
+    trust_in_levels,
 )
 
 
@@ -166,11 +167,15 @@ def _choose_split(
         column = columns[unsigned(pick)]
         columns[unsigned(pick)], columns[drawn] = columns[drawn], column
         count, missing = gather_bins(table, column, rows, work.node_tallies, rule, bins)
+        trust = 1.0
+        if table.is_category[column]:
+            trust = trust_in_levels(bins, count, work.node_tallies[: len(rows)], total)
         for side in range(2 if missing else 1):
             on_left = missing * side
-            best, taken, left = best_cut(bins.tallies, count, on_left, total, rule, best)
+            gain, taken, left = best_cut(bins.tallies, count, on_left, total, rule, best / trust)
             if taken < 0:
                 continue
+            best = gain * trust
             # What the node did not see, a level or a missing value, follows the larger child.
             right_is_larger = 2 * (left & WEIGHT_MASK) < (total & WEIGHT_MASK)
             node["column"] = column

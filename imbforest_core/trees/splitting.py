@@ -11,6 +11,9 @@ EVENT_SHIFT = 32
 """A tally is one integer, (event weight << EVENT_SHIFT) + weight, so one addition updates both."""
 WEIGHT_MASK = (1 << EVENT_SHIFT) - 1
 NO_GAIN = -1.0
+FREE_LEVELS = 10
+"""By chance alone, a set of this many levels gains about what the best cut of a number does."""
+LEAST_TRUST = 1e-6
 
 
 class SplitRule(NamedTuple):
@@ -130,6 +133,27 @@ def _order_by_rate(bins: Bins, count: Word) -> None:
 
 
 @helper
+def trust_in_levels(bins: Bins, count: Word, tallies: Array, total: Word) -> float:
+    """The share of a category's gain that is not owed to its number of levels.
+
+    The best set of 50 levels fits any node well, and would crowd out columns that matter. So, as
+    in an adjusted R², the levels' chi-square loses what chance gives those past FREE_LEVELS: one
+    each, times the design effect of drawing rows more than once. `tallies` is by row.
+    """
+    if count <= FREE_LEVELS:
+        return 1.0
+    weight, squares = total & WEIGHT_MASK, 0
+    for tally in tallies:
+        squares += (tally & WEIGHT_MASK) ** 2
+    rate, spread = (total >> EVENT_SHIFT) / weight, 0.0
+    for tally in bins.tallies[:count]:
+        level_weight = tally & WEIGHT_MASK
+        spread += ((tally >> EVENT_SHIFT) - rate * level_weight) ** 2 / level_weight
+    by_chance = (count - FREE_LEVELS) * squares / weight * rate * (1 - rate)
+    return max(LEAST_TRUST, 1 - by_chance / spread)
+
+
+@helper
 def best_cut(
     tallies: Array, count: Word, left: Word, total: Word, rule: SplitRule, best: float
 ) -> Word:
@@ -147,7 +171,7 @@ def best_cut(
             right_events = events - left_events
             overlap = np.sqrt(left_events * (left_weight - left_events))
             overlap += np.sqrt(right_events * (right_weight - right_events))
-            gain, scale = weight - overlap, 1.0
+            gain, scale = max(0.0, np.sqrt(events * (weight - events)) - overlap), 1.0
         else:
             # The fall in Gini impurity is 2 * gain / (scale * weight^2); comparing by products
             # saves a division for every cut.

@@ -142,6 +142,25 @@ def test_out_of_bag_scores_agree_with_scikit_learns_forest():
     assert np.abs(ours - theirs.oob_decision_function_).mean() < 0.016
 
 
+@pytest.mark.parametrize("criterion", ["gini", "hellinger"])
+def test_a_category_of_many_levels_counts_only_when_it_carries_signal(criterion):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(9000, 5))).add_prefix("x")
+    X["site"] = pd.Categorical(sites := rng.integers(200, size=9000))
+    risk = X["x0"] + X["x1"] + rng.logistic(size=9000)
+
+    def gain_from_site(y):
+        model = RFQClassifier(150, criterion=criterion, random_state=0)
+        with_site, without = (
+            roc_auc_score(y[3000:], model.fit(table[:3000], y[:3000]).event_scores(table[3000:]))
+            for table in (X, X.drop(columns="site"))
+        )
+        return with_site - without
+
+    assert gain_from_site(risk > 3) > -0.01
+    assert gain_from_site(risk + 3 * (sites % 2) > 5) > 0.02
+
+
 def test_subsampled_scores_come_back_to_the_prevalence():
     """With nothing to split on, each leaf holds its tree's share of events: 1 in 4, not 1 in 50."""
     X, y = np.ones((1000, 1)), np.arange(1000) < 20
