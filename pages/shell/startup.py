@@ -1,8 +1,9 @@
 """Load the heavy libraries and the compiled kernels while the browser is still opening."""
 
+import gc
 import threading
-from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from typing import Any
 
 import streamlit as st
@@ -12,9 +13,20 @@ _warming: list[Any] = []
 """While the kernels are being prepared, Numba's record of what it has had to compile."""
 
 
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Imports make many objects that all live on, so looking for garbage only costs time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _prepare() -> None:
     with ExitStack() as warming:
-        with _importing:
+        with _importing, _no_collection():
             import imbforest_core.analysis.event_map
             import imbforest_core.models.rfq  # noqa: F401
             from imbforest_core.trees.warmup import record_compiling, warm_up
@@ -30,11 +42,19 @@ async def lifespan(_app: st.App) -> AsyncIterator[None]:
     yield
 
 
-def wait_for_imports() -> None:
+def wait_for_imports(*, opens_on_plotly: bool) -> None:
     """Two threads that import scikit-learn at once can each be handed half of the other's."""
     if _importing.locked():
-        with st.spinner("Starting…"), _importing:
-            pass
+        place = st.empty()
+        with place.container(), st.spinner("Starting…"):
+            if opens_on_plotly:
+                # The browser needs over a second to load Plotly, and a blank chart starts that now.
+                hidden = {"visible": False}
+                blank = {"data": [{"type": "bar"}], "layout": {"xaxis": hidden, "yaxis": hidden}}
+                st.plotly_chart(blank, height=10, config={"staticPlot": True}, key="blank")
+            with _importing:
+                pass
+        place.empty()
 
 
 @st.fragment(run_every=1)
