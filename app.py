@@ -50,7 +50,7 @@ def main() -> None:
     # One container, so that what comes and goes in it never moves the page's own elements.
     notices = st.container()
     with notices:
-        startup.wait_for_imports(opens_on_plotly=page.title not in ("Threshold", "What-if"))
+        startup.wait_for_imports()
     shown = _shared_state()
     write_address(page.url_path)
     show_sidebar(with_data=page.title != "Lessons")

@@ -97,7 +97,7 @@ def launch(browser: Browser) -> None:
         first = first_chart("threshold", COUNTS, cache)
         report("Very first launch to the threshold curve", first, "s", 25)
         for name, *where in [
-            ("first chart", "", ".st-key-classes .main-svg"),
+            ("first chart", "", ".st-key-classes img"),
             ("threshold curve", "threshold", COUNTS),
         ]:
             seconds = median(first_chart(where[0], where[1], cache) for _ in range(3))

@@ -8,7 +8,8 @@ from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.overview import class_counts
 from imbforest_core.data.samples import SAMPLES
 from imbforest_core.data.simulations import SIMULATIONS
-from imbforest_core.figures.rarity import rarity_figure
+from imbforest_core.figures.rarity import rarity_picture
+from imbforest_core.figures.theme import EVENT_COLOR
 from pages.shell import charts, data_controls, data_desk, data_details, state, text
 
 HERE = Path(__file__).parent
@@ -56,12 +57,12 @@ def show_rarity(dataset: Dataset) -> None:
             text.number(dataset.imbalance_ratio, 1),
             help="IR: how many other rows there are for each event.",
         )
-    charts.show_chart(
-        rarity_figure(dataset.events, dataset.rows, event_words(dataset)),
-        class_counts(dataset),
-        "classes",
-        alt=f"A grid of squares, {text.percent(dataset.prevalence)} of them marked as events",
-    )
+    picture, proportion = rarity_picture(dataset.events, dataset.rows)
+    with st.container(gap="xxsmall", key="classes"):
+        event = text.literal(event_words(dataset))
+        st.markdown(f':color[■]{{foreground="{EVENT_COLOR}"}} **{event}**: {proportion}')
+        st.image(picture, width="stretch", alt=f"A grid of squares. Events: {proportion}")
+        charts.download_table(class_counts(dataset), "classes")
     with st.container(horizontal=True, key="data_onward"):
         st.page_link(
             HERE / "taxonomy.py",

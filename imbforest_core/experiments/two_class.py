@@ -1,7 +1,6 @@
 """Tables 3, 4 and 5 of O'Brien and Ishwaran (2019): RFQ, BRF and RF among noise columns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,7 +17,6 @@ from imbforest_core.experiments.agreement import (
     PRINTED_RATES,
     RATES,
     agreement,
-    nearness,
     rate_figures,
 )
 from imbforest_core.experiments.design import (
@@ -26,9 +24,7 @@ from imbforest_core.experiments.design import (
     Experiment,
     Figures,
     Measure,
-    Reproduction,
     Setting,
-    Trial,
     printed,
 )
 from imbforest_core.experiments.stress import add_noise, predict_thinned, rare_share, scenario_name
@@ -36,7 +32,6 @@ from imbforest_core.models.settings import ModelSettings
 
 FOLDS = 10
 PAPER_SETTING = Setting(repeats=250, trees=5000, full=True)
-_STATELESS = "smoothed_g_mean_without_state"
 
 
 def _simulated_trial(key: str, settings: ModelSettings) -> Figures:
@@ -67,36 +62,6 @@ def _sample_trial(sample: str, events: int | None, noise: int, settings: ModelSe
     return stressed_rates(load_sample(sample), events, noise, settings)
 
 
-def _stateless_trial(events: int | None, noise: int, settings: ModelSettings) -> Figures:
-    def without_state(dataset: Dataset) -> Dataset:
-        test = dataset.test and without_state(dataset.test)
-        return replace(dataset, X=dataset.X.drop(columns="state"), test=test)
-
-    return _as_stateless(
-        stressed_rates(without_state(load_sample("churn")), events, noise, settings)
-    )
-
-
-def _as_stateless(figures: Figures) -> Figures:
-    return {
-        (scenario, method, _STATELESS): value
-        for (scenario, method, measure), value in figures.items()
-        if measure == "smoothed_g_mean"
-    }
-
-
-def _churn_trials(full: bool) -> list[Trial]:
-    trials = partial(_sample_trial, "churn"), _stateless_trial
-    return [partial(trial, *scenario) for scenario in published.TABLE_5 for trial in trials]
-
-
-def _churn_findings(result: Reproduction) -> list[str]:
-    return [
-        *agreement(result),
-        f"Without the 51-level state column, {nearness(result, _STATELESS, 'rfq')}",
-    ]
-
-
 def _stressed_figures(rows: Mapping[tuple[int | None, int], Sequence[float]]) -> Figures:
     named = {scenario_name(*scenario): values for scenario, values in rows.items()}
     return printed(named, FORESTS, PRINTED_RATES)
@@ -109,11 +74,6 @@ def _by_title(rows: Mapping[str, Sequence[float]]) -> dict[str, Sequence[float]]
 _RARE = Measure(
     "Rare events",
     "The share of training events with 4 or 5 non-events among their 5 nearest neighbours.",
-)
-_STATELESS_G_MEAN = Measure(
-    "G-mean, smoothed, without state",
-    "The same run without the state column, and so without noise copied from it. A split on its "
-    "51 levels can fit any node by chance, so such noise crowds out the real columns.",
 )
 _STRESS_CLAIM = (
     "RFQ keeps finding events as noise columns are added and events are removed, while BRF and "
@@ -161,11 +121,10 @@ TABLE_5 = Experiment(
         "Training events are thinned in nested subsamples. Each repeat draws new noise and "
         "subsamples; the paper reports a single run."
     ),
-    measures=RATES | {_STATELESS: _STATELESS_G_MEAN},
+    measures=RATES,
     quick=Setting(repeats=2, trees=500),
     full=Setting(repeats=1, trees=5000, full=True),
-    trials=_churn_trials,
-    findings=_churn_findings,
-    published=_stressed_figures(published.TABLE_5)
-    | _as_stateless(_stressed_figures(published.TABLE_5)),
+    trials=lambda full: [partial(_sample_trial, "churn", *row) for row in published.TABLE_5],
+    findings=agreement,
+    published=_stressed_figures(published.TABLE_5),
 )

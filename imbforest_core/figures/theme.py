@@ -10,6 +10,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from imbforest_core.models.methods import METHODS
+
 BLUE = "#2B7FD4"
 SKY = "#56B4E9"
 GREEN = "#12A07A"
@@ -41,7 +43,9 @@ _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
 
 def _method_line(key: str) -> tuple[str, str]:
-    dash, color = divmod(zlib.crc32(key.encode()), len(_SPARE_COLORS))
+    """Other methods take the spare colours in the order of their table, so neighbours differ."""
+    place = list(METHODS).index(key) if key in METHODS else zlib.crc32(key.encode())
+    dash, color = divmod(place, len(_SPARE_COLORS))
     return _METHOD_LINES.get(key, (_SPARE_COLORS[color], _DASHES[dash % len(_DASHES)]))
 
 

@@ -42,19 +42,11 @@ async def lifespan(_app: st.App) -> AsyncIterator[None]:
     yield
 
 
-def wait_for_imports(*, opens_on_plotly: bool) -> None:
+def wait_for_imports() -> None:
     """Two threads that import scikit-learn at once can each be handed half of the other's."""
     if _importing.locked():
-        place = st.empty()
-        with place.container(), st.spinner("Starting…"):
-            if opens_on_plotly:
-                # The browser needs over a second to load Plotly, and a blank chart starts that now.
-                hidden = {"visible": False}
-                blank = {"data": [{"type": "bar"}], "layout": {"xaxis": hidden, "yaxis": hidden}}
-                st.plotly_chart(blank, height=10, config={"staticPlot": True}, key="blank")
-            with _importing:
-                pass
-        place.empty()
+        with st.spinner("Starting…"), _importing:
+            pass
 
 
 @st.fragment(run_every=1)

@@ -40,6 +40,6 @@ def test_hostile_names_stay_text(app):
     shown = app.wait().main.inner_text().replace("\u2060", "")
     for text in (picture, event, "*odd*", "`a` **b**.csv"):
         assert text in shown
-    expect(app.main.locator(".annotation-text")).to_contain_text(event)
-    assert app.main.locator("img").count() == 0
+    assert event in app.main.locator(".st-key-classes").inner_text().replace("\u2060", "")
+    assert app.main.locator("img:not([src^=data])").count() == 0
     assert [url for url in requests if "spy" in url] == []

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from imbforest_core.data.samples import load_sample
-from imbforest_core.figures.rarity import rarity_figure
+from imbforest_core.figures.rarity import rarity_picture
+from imbforest_core.figures.theme import EVENT_COLOR
 
 ROWS = np.arange(120)
 WARD = pd.DataFrame(
@@ -124,7 +125,6 @@ def test_a_corrected_file_of_the_same_name_and_size(ward):
     ],
 )
 def test_the_squares_can_be_counted(events, rows, squares, marked, words):
-    figure = rarity_figure(events, rows, "<b>")
-    kinds, label = np.array(figure.data[0].z), figure.layout.annotations[0].text
-    assert (np.isfinite(kinds).sum(), np.nansum(kinds)) == (squares, marked)
-    assert words in label and "&lt;b&gt;" in label
+    picture, proportion = rarity_picture(events, rows)
+    assert (picture.count("<rect"), picture.count(EVENT_COLOR)) == (squares, marked)
+    assert words in proportion
