@@ -2,6 +2,7 @@
 
 import argparse
 import tracemalloc
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 
@@ -15,6 +16,7 @@ from benchmarks.tables import TABLES, Table, card_sized, friedman
 from imbforest_core.models.brf import BRFClassifier
 from imbforest_core.models.importance import variable_importance
 from imbforest_core.models.rfq import RFQClassifier
+from imbforest_core.trees.routing import LEAF
 from imbforest_core.trees.warmup import warm_up
 
 rfq = partial(RFQClassifier, n_jobs=THREADS, random_state=0)
@@ -78,9 +80,25 @@ def _peak_megabytes(model: RFQClassifier, table: Table) -> float:
     return peak / 1e6
 
 
+def _mean_depth(model: RFQClassifier, table: Table) -> float:
+    """How many splits a row passes on its way down a tree."""
+    depths = []
+    for tree in range(5):
+        nodes = model.forest_.take([tree]).nodes
+        depth = np.zeros(len(nodes))
+        for place in np.flatnonzero(nodes["kind"] != LEAF):
+            depth[nodes["left"][place] : nodes["left"][place] + 2] = depth[place] + 1
+        nodes["value"] = np.where(nodes["kind"] == LEAF, depth, nodes["value"])
+        relabelled = replace(model.forest_.part(tree, tree + 1), nodes=nodes)
+        depths.append(relabelled.scores(table.X.to_numpy().T, THREADS).mean())
+    return float(np.mean(depths))
+
+
 def scaling() -> None:
     """Memory is the peak that a fit allocates; the kernels allocate nothing themselves."""
-    print_header("Friedman 1 x 30, 100 trees", "Seconds", "MB", "Time ratio", "Memory ratio")
+    print_header(
+        "Friedman 1 x 30, 100 trees", "Seconds", "MB", "Depth", "Time ratio", "Memory ratio"
+    )
     for name, ratio in [("RFQ", None), ("subsampled", 10)]:
         before = None
         for rows in (5_000, 50_000, 500_000):
@@ -90,7 +108,15 @@ def scaling() -> None:
             if before:
                 ratios = zip(np.divide(now, before), (15, 10), strict=True)
                 growth = [f"{times:.1f}, {verdict(times <= most)}" for times, most in ratios]
-            print_row([f"{name}, {rows:,} rows", f"{now[0]:.3g}", f"{now[1]:.0f}", *growth])
+            print_row(
+                [
+                    f"{name}, {rows:,} rows",
+                    f"{now[0]:.3g}",
+                    f"{now[1]:.0f}",
+                    f"{_mean_depth(model, table):.0f}",
+                    *growth,
+                ]
+            )
             before = now
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imbforest_core.trees.compiling import Array, kernel_ready
+from imbforest_core.trees.compiling import Array
 from imbforest_core.trees.routing import UNIT, add_forest_scores, new_stack
 from imbforest_core.trees.threads import BATCH_STEPS, in_batches
 
@@ -72,7 +72,7 @@ class Forest:
 
         def add_up(batch: slice) -> list[tuple[slice, Array]]:
             spans = [(slice(*bounds[block : block + 2]), part) for block, part in tasks[batch]]
-            return [(span, part._block_totals(values[:, span])) for span, part in spans]
+            return [(span, part._block_totals(values, span)) for span, part in spans]
 
         totals = np.zeros(rows, np.int64)
         for batch in in_batches(add_up, len(tasks), steps * len(self) / len(parts), threads):
@@ -80,12 +80,16 @@ class Forest:
                 totals[span] += block_totals
         return totals
 
-    def _block_totals(self, values: Array) -> Array:
-        rows = values.shape[1]
-        totals = np.zeros(rows, np.int64)
+    def _block_totals(self, values: Array, block: slice) -> Array:
+        size = block.stop - block.start
+        if not values.flags.c_contiguous:
+            values, block = np.ascontiguousarray(values[:, block]), slice(0, size)
+        # Always read-only, as a DataFrame's values are, so that one compiled version serves.
+        values = values.view()
+        values.flags.writeable = False
+        totals = np.zeros(block.stop, np.int64)
         add_forest_scores(
-            self.nodes, self.node_starts, self.sets, self.set_starts,
-            kernel_ready(values), totals,
-            np.empty(rows, np.uint32), np.empty(rows + 1, np.uint32), new_stack(rows),
+            self.nodes, self.node_starts, self.sets, self.set_starts, values, block.start, totals,
+            np.empty(size, np.uint32), np.empty(size + 1, np.uint32), new_stack(size),
         )  # fmt: skip
-        return totals
+        return totals[block].copy()

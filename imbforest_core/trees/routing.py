@@ -136,13 +136,15 @@ def add_forest_scores(
     sets: Array,
     set_starts: Array,
     values: Array,
+    first: int,
     totals: Array,
     rows: Array,
     spare: Array,
     stack: Array,
 ) -> None:
+    """Add every tree's score to `totals`, for `len(rows)` rows from `first` on."""
     for tree in range(len(node_starts) - 1):
         for row in range(len(rows)):
-            rows[row] = row
+            rows[row] = first + row
         tree_nodes, tree_sets = nodes[node_starts[tree] :], sets[set_starts[tree] :]
         add_tree_scores(tree_nodes, tree_sets, values, rows, len(rows), totals, spare, stack)

@@ -109,6 +109,7 @@ def test_threads_and_concurrent_fits_change_nothing():
     many = np.tile(table[0], 7)
     scores = first.forest.scores(many, 1)
     assert np.array_equal(scores, first.forest.scores(many, 5))
+    assert np.array_equal(scores, first.forest.scores(np.asfortranarray(many), 2))
     alone = [first.forest.scores(many[:, [row]], 2)[0] for row in range(0, 21_000, 700)]
     assert np.array_equal(alone, scores[::700])
 
