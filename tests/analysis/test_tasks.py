@@ -9,13 +9,13 @@ import threading
 import time
 from functools import partial
 from importlib import import_module
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from distributed import Client
 
 from imbforest_core import progress
+from imbforest_core.analysis import tasks
 from imbforest_core.analysis.comparison import compare
 from imbforest_core.analysis.tasks import on_scheduler, run_tasks
 from imbforest_core.analysis.validation import Protocol
@@ -26,6 +26,8 @@ from imbforest_core.errors import SettingError
 from imbforest_core.models.settings import ModelSettings
 
 HOST = "127.0.0.1"
+PATIENCE = 120
+"""Seconds. Only a failing test waits this long."""
 LOCAL_ONLY = ["--host", HOST, "--no-dashboard", "--dashboard-address", f"{HOST}:0"]
 YEAST = str(app_directory() / "sample_data" / "yeast.csv")
 
@@ -36,28 +38,67 @@ def closed_port():
         return probe.getsockname()[1]
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    """Its tests run in order: the last ones take processes away."""
-    folder, port, processes = tmp_path_factory.mktemp("dask"), closed_port(), []
-    address = f"tcp://{HOST}:{port}"
+class Cluster:
+    """Processes that the tests share, since each worker takes seconds to import the forests."""
 
-    def start(*words):
+    def __init__(self, folder):
+        self.folder, self.started = folder, []
+        self.scheduler, self.workers, self.address = None, [], None
+
+    def mend(self):
+        """Replace whatever an earlier test killed."""
+        if self.scheduler is None or self.scheduler.poll() is not None:
+            self.stop()
+            self.address = f"tcp://{HOST}:{closed_port()}"
+            self.scheduler = self.start("scheduler", "--port", self.address.rpartition(":")[2])
+        self.workers = [worker for worker in self.workers if worker.poll() is None]
+        while len(self.workers) < 2:
+            options = ["--nthreads", "1", "--no-nanny", "--local-directory", "."]
+            self.workers.append(self.start("worker", self.address, *options))
+        with Client(self.address, timeout=PATIENCE, set_as_default=False) as client:
+            # By process, because the scheduler may still count a worker that has just died.
+            wait_until(lambda: set(client.run(os.getpid, on_error="ignore").values()) == self.pids)
+
+    @property
+    def pids(self):
+        return {worker.pid for worker in self.workers}
+
+    def start(self, *words):
         command = [sys.executable, "-m", "dask", *words, *LOCAL_ONLY]
-        with (folder / f"{words[0]}-{len(processes)}.log").open("wb") as log:
-            processes.append(subprocess.Popen(command, cwd=folder, stderr=log))
+        with (self.folder / f"{words[0]}-{len(self.started)}.log").open("wb") as log:
+            self.started.append(subprocess.Popen(command, cwd=self.folder, stderr=log))
+        return self.started[-1]
 
-    try:
-        start("scheduler", "--port", str(port))
-        for _ in range(2):
-            start("worker", address, "--nthreads", "1", "--no-nanny", "--local-directory", ".")
-        with Client(address, timeout=120, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
-        yield SimpleNamespace(address=address, scheduler=processes[0], workers=processes[1:])
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+    def stop(self):
+        for process in self.started:
+            kill(process)
+
+
+def kill(process):
+    process.kill()
+    process.wait()
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + PATIENCE
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.fixture(scope="module")
+def processes(tmp_path_factory):
+    cluster = Cluster(tmp_path_factory.mktemp("dask"))
+    yield cluster
+    cluster.stop()
+
+
+@pytest.fixture
+def cluster(processes, monkeypatch):
+    """A scheduler and two workers, whatever ran before."""
+    monkeypatch.setattr(tasks, "CONNECT_SECONDS", PATIENCE)
+    processes.mend()
+    return processes
 
 
 def test_local_tasks_run_in_order_in_this_thread_with_progress():
@@ -69,19 +110,22 @@ def test_local_tasks_run_in_order_in_this_thread_with_progress():
 
 
 def test_an_unreachable_scheduler_is_one_clear_error(capsys, monkeypatch):
-    monkeypatch.setattr("imbforest_core.analysis.tasks.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(tasks, "CONNECT_SECONDS", 0.3)
     address = f"tcp://{HOST}:{closed_port()}"
     assert main(["compare", YEAST, "--scheduler", address]) == 2
     assert f"imbforest: No Dask scheduler answers at {address}" in capsys.readouterr().err
 
 
-def test_tasks_run_on_both_workers(cluster):
-    def whose():
-        time.sleep(0.1)
+def test_tasks_run_on_both_workers_at_once(cluster, tmp_path):
+    def meet():
+        (tmp_path / str(os.getpid())).touch()
+        deadline = time.monotonic() + PATIENCE
+        while len(list(tmp_path.iterdir())) < 2 and time.monotonic() < deadline:
+            time.sleep(0.01)
         return os.getpid()
 
     with on_scheduler(cluster.address):
-        assert set(run_tasks([whose] * 8)) == {worker.pid for worker in cluster.workers}
+        assert set(run_tasks([meet] * 4)) == cluster.pids
 
 
 def test_a_tasks_own_error_comes_back_as_it_is(cluster):
@@ -113,25 +157,25 @@ def test_results_are_the_same_when_a_worker_is_killed_midway(cluster):
 
     def kill_midway(_done, message):
         if message == "RFQ, fit 6 of 20":
-            victim.kill()
+            kill(victim)
 
     with on_scheduler(cluster.address), progress.watch(kill_midway):
         spread = run()
-    assert victim.wait(timeout=30) != 0
+    assert victim.poll() is not None
+    with on_scheduler(cluster.address):
+        assert run_tasks([os.getpid] * 2) == [cluster.workers[1].pid] * 2
     local = run()
     for name, draws in local.judgement("rfq").measures.items():
         np.testing.assert_array_equal(spread.judgement("rfq").measures[name], draws)
 
 
-def test_the_one_worker_left_still_does_the_work(cluster):
-    with on_scheduler(cluster.address):
-        assert set(run_tasks([os.getpid] * 2)) <= {worker.pid for worker in cluster.workers}
+def test_losing_the_scheduler_is_a_clear_error(cluster, monkeypatch):
+    # Dask tries to reconnect for this long.
+    monkeypatch.setattr(tasks, "CONNECT_SECONDS", 3)
 
-
-def test_losing_the_scheduler_is_a_clear_error(cluster):
     def kill_midway(done, _message):
         if done > 0:
-            cluster.scheduler.kill()
+            kill(cluster.scheduler)
 
     with (
         pytest.raises(SettingError, match="lost"),
