@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from imbforest_core.analysis.intervals import Accuracy, Tally, accuracy
 from imbforest_core.analysis.markers import Marker
 from imbforest_core.analysis.phrases import digits
-from imbforest_core.analysis.q_scale import roundest_equivalent
+from imbforest_core.analysis.q_scale import USUAL_Q, roundest_equivalent
 from imbforest_core.analysis.recalibration import Recalibration
 from imbforest_core.analysis.rules import Rule, threshold_for
 from imbforest_core.errors import SettingError
@@ -82,6 +82,8 @@ class Scenario:
     @property
     def reason(self) -> str:
         """Completes "It follows from ..."."""
+        if self.marker.key in ("brf", "ete") and self.rule == Rule("q", USUAL_Q):
+            return "the method's published threshold"
         is_by_risk = self.rule.kind == "prevalence" and self.marker.key != "rfq"
         return "a risk equal to the prevalence" if is_by_risk else self.rule.describe()
 

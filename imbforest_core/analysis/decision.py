@@ -7,16 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from imbforest_core.analysis.bootstrap import CONFIDENCE, Bootstrap, Measures
-from imbforest_core.analysis.labels import event_mask
+from imbforest_core.analysis.bootstrap import TAILS, Bootstrap, Measures
 from imbforest_core.analysis.recalibration import Floats
-from imbforest_core.analysis.thresholds import curve_at
+from imbforest_core.analysis.thresholds import RankedScores
 from imbforest_core.errors import DataError, SettingError
 
 GRID_POINTS = 100
 WIDEST_ODDS = 12
 """A curve runs up to this many times the odds of the prevalence."""
-_TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
 
 
 def decision_curve(
@@ -38,15 +36,17 @@ def decision_curve(
     0        0.2       0.1875     0.0625
     1        0.5       0.0000    -0.5000
     """
-    is_event, cuts = event_mask(y, pos_label), _checked_thresholds(thresholds)
-    counts = curve_at(is_event, risks, cuts)
+    ranked, cuts = RankedScores.of(y, risks, pos_label), _checked_thresholds(thresholds)
+    counts, rows = ranked.curve_at(cuts), len(ranked.events) + len(ranked.others)
+    if rows == 0:
+        raise DataError("There are no rows. Give a label and a risk for each patient.")
     if not _are_shares(np.asarray(risks, dtype=np.float64)):
         raise DataError(
             "Some risks lie outside 0 to 1. Give probabilities, not scores or percents."
         )
     if prevalence is None:
-        prevalence = float(is_event.mean())
-        found, alarms = counts.tp / len(is_event), counts.fp / len(is_event)
+        prevalence = len(ranked.events) / rows
+        found, alarms = counts.tp / rows, counts.fp / rows
     elif 0 < prevalence < 1:
         found, alarms = prevalence * counts.tpr, (1 - prevalence) * (1 - counts.tnr)
     else:
@@ -122,7 +122,7 @@ class Benefit:
         return self._widest(self.draws - other.draws)
 
     def _widest(self, lead: Floats) -> tuple[float, float] | None:
-        is_clear = np.nanquantile(lead, _TAILS[0], axis=1) > 1e-12
+        is_clear = np.nanquantile(lead, TAILS[0], axis=1) > 1e-12
         runs = [list(run) for clear, run in groupby(range(len(lead)), is_clear.item) if clear]
         widest = max(runs, key=len, default=[])
         # Among so many thresholds, one or two are clear by luck.

@@ -45,6 +45,16 @@ def make_folds(
     return [splits[start : start + folds] for start in range(0, len(splits), folds)]
 
 
+def folds_within_reach(y: NDArray[np.bool_], groups: NDArray | None, most: int) -> int:
+    """`most` folds, or as few as 2 when fewer rows or groups than that hold one of the classes.
+
+    >>> folds_within_reach(np.arange(100) < 3, None, most=5)
+    3
+    """
+    units = np.arange(len(y)) if groups is None else groups
+    return max(2, min(most, *(len(np.unique(units[side])) for side in (y, ~y))))
+
+
 def stratified_units(y: ArrayLike, groups: ArrayLike | None) -> tuple[Indices, Indices]:
     """Each row's unit (its group, or itself) and each unit's stratum: the rarest class it holds.
 

@@ -98,17 +98,16 @@ def _fit(
     from imbforest_core.models.methods import METHODS
 
     model = METHODS[method].build(settings)
-    return model.fit(dataset.X.iloc[rows], dataset.y[rows])
+    groups = None if dataset.groups is None else dataset.groups[rows]
+    return model.fit(dataset.X.iloc[rows], dataset.y[rows], **METHODS[method].fit_options(groups))
 
 
 def _cross_validated(
     dataset: Dataset, settings: ModelSettings, method: str
 ) -> tuple[NDArray[np.float64], str]:
-    from imbforest_core.analysis.folds import make_folds
+    from imbforest_core.analysis.folds import folds_within_reach, make_folds
 
-    units = np.arange(dataset.rows) if dataset.groups is None else dataset.groups
-    scarcest = min(len(np.unique(units[side])) for side in (dataset.y, ~dataset.y))
-    count = max(2, min(FOLDS, scarcest))
+    count = folds_within_reach(dataset.y, dataset.groups, FOLDS)
     (folds,) = make_folds(dataset.y, dataset.groups, count, 1, settings.seed)
     scores = np.full(dataset.rows, np.nan)
     for index, (train, test) in enumerate(folds):

@@ -12,10 +12,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
-from imbforest_core.analysis.bootstrap import CONFIDENCE, Estimate
+from imbforest_core.analysis.bootstrap import TAILS, Estimate
 from imbforest_core.analysis.thresholds import Counts
 
-Z = float(ndtri((1 + CONFIDENCE) / 2))
+Z = float(ndtri(TAILS[1]))
 UNDEFINED = Estimate(math.nan, math.nan, math.nan)
 # Sums of these pick cells of the confusion table.
 TN, FP, FN, TP = np.eye(4)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from imbforest_core import progress
-from imbforest_core.analysis.folds import Split, make_folds
+from imbforest_core.analysis.folds import Split, folds_within_reach, make_folds
 from imbforest_core.analysis.held_out import HeldOutScores
 from imbforest_core.analysis.recalibration import Floats, Recalibration, fit_recalibration
 from imbforest_core.data.wording import quoted
@@ -119,8 +119,7 @@ def own_marker(beside: HeldOutScores, column: str, higher_is_event: bool, seed: 
 def cross_fitting_folds(held_out: HeldOutScores, repeats: int, seed: int) -> list[Split]:
     """Up to FOLDS folds of rows or whole groups, for each repeat in turn."""
     y, groups = held_out.y, held_out.groups
-    units = np.arange(len(y)) if groups is None else groups
-    count = max(2, min(FOLDS, *(len(np.unique(units[side])) for side in (y, ~y))))
+    count = folds_within_reach(y, groups, FOLDS)
     return [split for repeat in make_folds(y, groups, count, repeats, seed) for split in repeat]
 
 

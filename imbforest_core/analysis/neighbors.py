@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core import progress
+from imbforest_core.models.columns import holds_numbers
 
 # Two one-hot rows that differ do so in two places.
 MISMATCH = 2.0
@@ -29,8 +30,8 @@ class Space:
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Space":
         numbers, codes = [], []
-        for _, column in frame.infer_objects().items():
-            if pd.api.types.is_numeric_dtype(column):
+        for _, column in frame.items():
+            if holds_numbers(column):
                 numbers.append(_z_scores(column.to_numpy(np.float64, na_value=np.nan)))
             else:
                 codes.append(pd.factorize(column, use_na_sentinel=False)[0])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from imbforest_core import progress
-from imbforest_core.analysis.bootstrap import Bootstrap, Measures
+from imbforest_core.analysis.bootstrap import TAILS, Bootstrap, Measures
 from imbforest_core.analysis.consequences import Scenario
 from imbforest_core.analysis.markers import Ladder, cross_fitting_folds
 from imbforest_core.analysis.recalibration import Floats
@@ -30,7 +30,7 @@ class Optimism:
     @property
     def usual_range(self) -> tuple[float, float]:
         """The middle 95% of `thresholds`."""
-        low, high = np.quantile(self.thresholds, [0.025, 0.975], method="nearest")
+        low, high = np.quantile(self.thresholds, TAILS, method="nearest")
         return float(low), float(high)
 
 

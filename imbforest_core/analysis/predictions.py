@@ -4,12 +4,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils.validation import has_fit_parameter
 
 from imbforest_core import progress
 from imbforest_core.errors import DataError
@@ -58,13 +56,6 @@ class ClassPrediction:
         return self.classes[count_votes(ballots, len(self.classes))[1]]
 
 
-def fit_model(model: Any, X: pd.DataFrame, y: NDArray, groups: NDArray | None = None) -> Any:
-    """Fit `model`, with the groups if it has a use for them."""
-    if groups is not None and has_fit_parameter(model, "groups"):
-        return model.fit(X, y, groups=groups)
-    return model.fit(X, y)
-
-
 def predict_events(
     keys: Sequence[str],
     settings: ModelSettings,
@@ -82,7 +73,7 @@ def predict_events(
         with progress.step(index, len(fits)):
             started = time.perf_counter()
             with progress.stage(0.0, 0.9):
-                fit_model(model, X_train, y_train, groups)
+                model.fit(X_train, y_train, **METHODS[fitted].fit_options(groups))
             seconds = time.perf_counter() - started
             with progress.stage(0.9, 1.0):
                 scores = model.event_scores(X_test)

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from imbforest_core.analysis.labels import event_mask
 from imbforest_core.analysis.neighbors import Space, nearest
+from imbforest_core.data.labels import encode_groups, event_mask
 from imbforest_core.errors import DataError, SettingError
-from imbforest_core.models import checks
+from imbforest_core.models.checks import as_data_errors
+from imbforest_core.models.columns import as_table
 
 TYPES = ("safe", "borderline", "rare")
 NEIGHBORS = 5
@@ -47,13 +48,11 @@ def type_rows(
         raise SettingError(f"k is {k!r}. Give a whole number of neighbours, 1 or more.")
     if len(X) != len(classes):
         raise DataError(f"There are {len(X):,} rows but {len(classes):,} labels. Give one each.")
-    codes = checks.encode_groups(groups, len(X))
+    codes = encode_groups(groups, len(X))
     candidates = len(X) - (1 if codes is None else np.bincount(codes)[codes[rows]].max(initial=1))
     if candidates < k:
         others = "other rows" if codes is None else "rows outside its group"
         raise DataError(f"An event needs {k} neighbours but has {candidates} {others}. Add rows.")
-    if X.shape[1] == 0:
-        raise DataError("There is no column to measure distance in. Give at least one predictor.")
     neighbors, distances = nearest(Space.of(X), rows, classes, k, codes)
     return Taxonomy(rows, neighbors, distances, (classes[neighbors] != classes[rows, None]).sum(1))
 
@@ -82,7 +81,9 @@ def minority_taxonomy(
     2                   3  borderline
     6                   5        rare
     """
-    frame, is_event = pd.DataFrame(X), event_mask(y, pos_label)
+    with as_data_errors():
+        frame = pd.DataFrame(X if isinstance(X, pd.Series) else as_table(X))
+    is_event = event_mask(y, pos_label)
     found = type_rows(frame, is_event.astype(np.int8), np.flatnonzero(is_event), k, groups)
     columns = {"majority_neighbors": found.majority_neighbors, "type": found.types}
     return pd.DataFrame(columns, index=frame.index[found.rows])

@@ -1,15 +1,19 @@
 """What a threshold q does to labelled scores. A row is flagged when its score is at least q."""
 
 import math
+import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from imbforest_core.analysis.labels import event_mask
+from imbforest_core.data.labels import event_mask
+from imbforest_core.data.wording import quoted
 from imbforest_core.errors import DataError, SettingError
+
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 def _rate(part: Any, whole: Any) -> Any:
@@ -72,7 +76,22 @@ class RankedScores:
             )
         if unusable := int((~np.isfinite(values)).sum()):
             raise DataError(f"{unusable:,} scores are missing or infinite. Leave those rows out.")
-        return cls(np.sort(values[is_event]), np.sort(values[~is_event]))
+        ranked = cls(np.sort(values[is_event]), np.sort(values[~is_event]))
+        if pos_label is None and ranked._runs_backwards():
+            event = np.asarray(y, dtype=object)[is_event][0]
+            warnings.warn(
+                f"The event was taken to be the rarer class, {quoted(event)}, but its rows score "
+                "clearly lower than the others. Give its own scores, or set pos_label.",
+                stacklevel=3,
+            )
+        return ranked
+
+    def _runs_backwards(self) -> bool:
+        """Whether the AUC lies 3 standard errors (Mann and Whitney's) below one half."""
+        events, others = len(self.events), len(self.others)
+        beaten = sum(self.others.searchsorted(self.events, side).sum() for side in _SIDES) / 2
+        spread = math.sqrt(events * others * (events + others + 1) / 12)
+        return bool(beaten < events * others / 2 - 3 * spread)
 
     def curve_at(self, thresholds: ArrayLike) -> pd.DataFrame:
         q = np.asarray(thresholds, dtype=np.float64)
@@ -100,7 +119,8 @@ def threshold_curve(y: ArrayLike, scores: ArrayLike, pos_label: object = None) -
 
     There is a row for each distinct score, ascending, and a last one for q = inf, which flags
     nothing. The columns are q, tp, fp, tn, fn, tpr, tnr, g_mean, ppv and npv; a rate with nothing
-    to count is NaN. The event is `pos_label`, by default the rarer class.
+    to count is NaN. The event is `pos_label`, by default the rarer class; if the scores clearly
+    belong to the other class, as `predict_proba(X)[:, 1]` may, there is a warning.
 
     >>> threshold_curve([0, 0, 0, 1], [0.1, 0.1, 0.4, 0.4])[["q", "tp", "fp", "ppv"]]
          q  tp  fp   ppv

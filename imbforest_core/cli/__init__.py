@@ -1,6 +1,8 @@
 """The `imbforest` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import codecs
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -17,6 +19,26 @@ COMMANDS = {
 }
 BAD_INPUT = 2
 INTERRUPTED = 130
+_PLAIN_SYMBOLS = str.maketrans(
+    {"π": "pi", "\u0302": "-hat", "≥": ">=", "≤": "<=", "∞": "inf", "…": "...", "·": ";"}
+    | dict.fromkeys("−–", "-")
+    | dict.fromkeys("“”", '"')
+)
+
+
+def _spell_out(error: UnicodeError) -> tuple[bytes, int]:
+    """What an encoding lacks: our symbols in plain letters, and a user's letters as escapes."""
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start : error.end].translate(_PLAIN_SYMBOLS)
+    return lacking.encode("ascii", "backslashreplace"), error.end
+
+
+def _allow_any_text() -> None:
+    """On Windows, output to a file or a pipe is in a code page that has no π or ≥."""
+    codecs.register_error("imbforest", _spell_out)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="imbforest")
 
 
 def _parser(command: str | None) -> argparse.ArgumentParser:
@@ -35,6 +57,7 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
+    _allow_any_text()
     words = list(sys.argv[1:] if argv is None else argv)
     command = words.pop(0) if words and words[0] in COMMANDS else None
     # Only the chosen command is imported, so that the dashboard starts without the others' cost.
@@ -46,6 +69,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ImbForestError as error:
         print(f"imbforest: {error}", file=sys.stderr)
         return BAD_INPUT
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, BrokenPipeError):  # The second is a reader such as `head` leaving.
         return INTERRUPTED
     return 0

@@ -1,8 +1,6 @@
 """`imbforest compare`: methods side by side, on a table or on a folder of tables."""
 
 import argparse
-from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
 
 from imbforest_core import progress
@@ -11,8 +9,8 @@ from imbforest_core.analysis.kept_trees import kept_trees_curve
 from imbforest_core.analysis.tasks import on_scheduler
 from imbforest_core.analysis.validation import Protocol
 from imbforest_core.cli import compare_folder, compare_output, console
+from imbforest_core.cli.forest_arguments import MTRY_HELP, read_mtry
 from imbforest_core.cli.table_arguments import add_table_arguments, load_dataset
-from imbforest_core.data.wording import quoted
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.models.methods import DEFAULT_METHODS, ETE_METHODS, METHODS, check_methods
 from imbforest_core.models.settings import ModelSettings
@@ -36,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="methods that flag at their training prevalence, not their own threshold; or all",
     )
     add("--trees", metavar="N", type=int, help="trees or boosting steps (default: 1000; ETE 1500)")
-    add("--mtry", metavar="M", help="columns tried per split: a count, a share like 1/3, or sqrt")
+    add("--mtry", metavar="M", help=MTRY_HELP)
     add("--criterion", choices=["gini", "hellinger"], default="gini", help="the split rule")
     add(
         "--majority-ratio",
@@ -62,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
     _check_together(args, keys, at_prevalence)
     settings = ModelSettings(
         trees=args.trees,
-        max_features=None if args.mtry is None else _mtry(args.mtry),
+        max_features=None if args.mtry is None else read_mtry(args.mtry),
         criterion=args.criterion,
         majority_ratio=args.majority_ratio,
         seed=args.seed,
@@ -80,10 +78,8 @@ def _run_table(
     protocol: Protocol,
     at_prevalence: tuple[str, ...],
 ) -> None:
-    dataset = load_dataset(args, test=args.test)
-    if args.all_classes and dataset.labels.nunique() > 2:
-        dataset = replace(dataset, all_classes=True)
-    elif args.all_classes:
+    dataset = load_dataset(args, test=args.test, all_classes=args.all_classes)
+    if args.all_classes and not dataset.all_classes:
         console.warn("The outcome has two classes, so --all-classes changes nothing.")
     with console.progress_on_stderr():
         with progress.stage(0.0, 0.6 if args.kept_trees else 1.0):
@@ -104,25 +100,6 @@ def _run_table(
 def _methods(listed: str, everything: tuple[str, ...]) -> tuple[str, ...]:
     keys = [key.strip() for key in listed.lower().split(",") if key.strip()]
     return everything if keys == ["all"] else check_methods(keys)
-
-
-def _mtry(text: str) -> int | float | str:
-    """
-    >>> _mtry("3"), _mtry("1/4"), _mtry("1.0"), _mtry("sqrt")
-    (3, 0.25, 1.0, 'sqrt')
-    """
-    try:
-        if text == "sqrt":
-            return text
-        if text.isdecimal() and int(text) > 0:
-            return int(text)
-        if 0 < Fraction(text) <= 1:
-            return float(Fraction(text))
-    except (ValueError, ZeroDivisionError):
-        pass
-    raise SettingError(
-        f"--mtry is {quoted(text)}. Give a count of columns, a share of them such as 1/3, or sqrt."
-    )
 
 
 def _check_together(

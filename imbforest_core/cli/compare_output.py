@@ -10,12 +10,12 @@ import pandas as pd
 from imbforest_core.analysis import verdict
 from imbforest_core.analysis.bootstrap import Estimate
 from imbforest_core.analysis.comparison import CLASS_MEASURES, COUNTS, EVENT_MEASURES, Comparison
+from imbforest_core.analysis.intervals import UNDEFINED
 from imbforest_core.analysis.kept_trees import PUBLISHED_SHARE, RATES
 from imbforest_core.cli.console import number, paragraph, text_table
 from imbforest_core.data.wording import counted, quoted
 
 _MEASURES_PER_TABLE = 3
-_UNDEFINED = Estimate(np.nan, np.nan, np.nan)
 
 
 def as_text(comparison: Comparison, kept: pd.DataFrame | None) -> str:
@@ -117,7 +117,7 @@ def as_document(
 
 
 def _estimate(comparison: Comparison, key: str, measure: Hashable) -> Estimate:
-    return comparison.estimate(key, measure) if key in comparison.results else _UNDEFINED
+    return comparison.estimate(key, measure) if key in comparison.results else UNDEFINED
 
 
 def _interval(estimate: Estimate) -> list[float] | None:

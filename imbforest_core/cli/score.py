@@ -6,10 +6,13 @@ from pathlib import Path
 from imbforest_core.cli import console
 from imbforest_core.cli.table_arguments import add_reading_arguments, load_table
 from imbforest_core.data.export import to_csv_bytes
+from imbforest_core.data.read import is_named_as_text
+from imbforest_core.data.wording import quoted
 from imbforest_core.deploy.archive import read_model_path
 from imbforest_core.deploy.model import with_results
 from imbforest_core.deploy.scoring import Validation, score_table, validate
 from imbforest_core.deploy.writing import check_destination, write_atomically
+from imbforest_core.errors import SettingError
 from imbforest_core.report import tables, wording
 
 
@@ -30,12 +33,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_destination(args.output, args.model, args.file)
+    if not is_named_as_text(args.output.name):
+        raise SettingError(
+            f"The scores are written as CSV, which would not open as {quoted(args.output.name)}. "
+            "Give a name that ends in .csv."
+        )
     model = read_model_path(args.model)
     with console.progress_on_stderr():
         scored = score_table(model, load_table(args))
         validation = validate(model, scored)
     for notice in (*scored.notices, *(validation.notices if validation else ())):
         console.warn(notice)
+    # A skipped row or a renamed column is a way in which the output differs from the input.
+    for note in scored.matched.table.reading.notes:
+        console.note(note)
     write_atomically(args.output, to_csv_bytes(with_results(scored.matched.cells, scored.results)))
     print(console.paragraph(f"{wording.flagged_rows(model, scored)} Wrote {args.output}."))
     if validation is not None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from imbforest_core.cli import console
 from imbforest_core.data.build import Choices, build_dataset
+from imbforest_core.data.columns import Role
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.formats.delimited import DELIMITERS
 from imbforest_core.data.read import read_path
@@ -65,16 +66,25 @@ def load_table(args: argparse.Namespace, path: str | Path | None = None) -> Tabl
 
 
 def load_dataset(
-    args: argparse.Namespace, path: str | Path | None = None, test: str | Path | None = None
+    args: argparse.Namespace,
+    path: str | Path | None = None,
+    test: str | Path | None = None,
+    *,
+    all_classes: bool = False,
 ) -> Dataset:
     """The Dataset at `path`, or else at FILE, with its test file. Warnings go to standard error."""
-    return dataset_of(load_table(args, path), args, test)
+    return dataset_of(load_table(args, path), args, test, all_classes=all_classes)
 
 
-def dataset_of(table: Table, args: argparse.Namespace, test: str | Path | None = None) -> Dataset:
-    choices = Choices(
-        args.outcome, args.event, dict.fromkeys(args.ignore, "ignored"), group=args.group
-    )
+def dataset_of(
+    table: Table,
+    args: argparse.Namespace,
+    test: str | Path | None = None,
+    *,
+    all_classes: bool = False,
+) -> Dataset:
+    roles: dict[str, Role] = dict.fromkeys(args.ignore, "ignored")
+    choices = Choices(args.outcome, args.event, roles, group=args.group, all_classes=all_classes)
     # The overrules were given for FILE; a test file may have been saved in another way.
     dataset = build_dataset(table, choices, read_path(test) if test else None)
     if args.outcome is None:

@@ -15,6 +15,7 @@ from imbforest_core.data.cells import case_variants, find_name, is_text, read_la
 from imbforest_core.data.columns import Column, Role
 from imbforest_core.data.dataset import ColumnSummary, Dataset
 from imbforest_core.data.formats.typed import read_frame
+from imbforest_core.data.labels import group_codes
 from imbforest_core.data.matching import match_table, other_columns
 from imbforest_core.data.outcome import Outcome, read_outcome, suggest_outcome
 from imbforest_core.data.schema import ColumnSchema, Schema
@@ -50,6 +51,12 @@ def build_dataset(table: Table, choices: Choices, test: Table | None = None) -> 
     group = table.find(choices.group, "to group by") if choices.group else None
     if group == name:
         raise DataError(f"{quoted(name)} cannot be both outcome and group. Choose another group.")
+    groups = _group_codes(table.columns[group], kept) if group else None
+    if group and groups is None:
+        raise DataError(
+            f"{quoted(group)} does not tell any rows apart, so it cannot be the group column. "
+            "Choose one that identifies each patient."
+        )
     typed, summaries = _type_columns(table, choices, name, group, kept)
     typed[name] = outcome.labels[kept]
     frame = pd.DataFrame({column: typed[column] for column in table.cells})
@@ -66,7 +73,7 @@ def build_dataset(table: Table, choices: Choices, test: Table | None = None) -> 
         table=frame,
         row_numbers=kept + 1,
         schema=schema,
-        groups=_group_codes(table.columns[group], kept) if group else None,
+        groups=groups,
         group_column=group,
         all_classes=all_classes,
         rows_without_outcome=table.rows - len(kept),
@@ -181,18 +188,10 @@ def _schema(
     )
 
 
-def _group_codes(column: Column, kept: NDArray[np.intp]) -> NDArray[np.int64]:
-    """From the text, since long identifiers lose digits as numbers. A blank is a group of one."""
-    codes = column.labels.codes[kept].astype(np.int64)
-    blank = codes < 0
-    codes[blank] = -1 - np.arange(blank.sum())
-    groups = pd.factorize(codes)[0].astype(np.int64)
-    if blank.all() or groups.max() == 0:
-        raise DataError(
-            f"{quoted(column.name)} does not tell any rows apart, so it cannot be the group column."
-            " Choose one that identifies each patient."
-        )
-    return groups
+def _group_codes(column: Column, kept: NDArray[np.intp]) -> NDArray[np.int64] | None:
+    """From the text, since long identifiers lose digits as numbers. None if all rows are alike."""
+    labels = column.labels[kept]
+    return group_codes(labels) if len(labels.unique()) > 1 else None
 
 
 def _with_test(dataset: Dataset, training: Table, table: Table) -> Dataset:
@@ -207,6 +206,8 @@ def _with_test(dataset: Dataset, training: Table, table: Table) -> Dataset:
     kept = np.flatnonzero(matched.has_outcome)
     others = other_columns(dataset.table.drop(columns=[*X, dataset.outcome]), table)
     group = dataset.group_column and find_name(dataset.group_column, table.cells)
+    # One new hospital makes a good test file, but no folds could be made of its single group.
+    groups = _group_codes(table.columns[group], kept) if group else None
     test = Dataset(
         name=table.name,
         key=_digest(key, "test"),
@@ -217,8 +218,8 @@ def _with_test(dataset: Dataset, training: Table, table: Table) -> Dataset:
         event=dataset.event,
         table=pd.concat([X, others.iloc[kept].set_axis(X.index), matched.labels], axis="columns"),
         row_numbers=kept + 1,
-        groups=_group_codes(table.columns[group], kept) if group else None,
-        group_column=dataset.group_column if group else None,
+        groups=groups,
+        group_column=None if groups is None else dataset.group_column,
         schema=dataset.schema,
         all_classes=dataset.all_classes,
         rows_without_outcome=table.rows - len(X),
@@ -246,7 +247,11 @@ def _test_warnings(dataset: Dataset, test: Dataset, training: Table, table: Tabl
         )
     group = dataset.group_column
     if group and test.groups is None:
-        yield f"It has no column {quoted(group)}, so its intervals take every row as independent."
+        yield (
+            f"It has no column {quoted(group)} that tells rows apart, so its intervals "
+            "take every row as independent."
+        )
+    yield from checks.about_few_groups(test.groups, group)
     if group and (there := find_name(group, table.cells)):
         theirs = read_labels(table.cells[there]).categories
         if shared := len(theirs.intersection(training.columns[group].labels.categories)):

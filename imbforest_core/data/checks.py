@@ -12,6 +12,7 @@ from imbforest_core.data.outcome import describe_rest
 from imbforest_core.data.wording import counted, listed, quoted
 
 FEW_EVENTS = 20
+FEW_GROUPS = 10
 _DUPLICATE_SHARE = 0.05
 _MANY_CATEGORIES = 60
 _FEW_VALUES = 20
@@ -24,6 +25,7 @@ def find_warnings(dataset: Dataset, columns: Mapping[str, Column]) -> Iterator[s
     yield from _about_giveaways(dataset, predictors)
     yield from _about_row_order(predictors)
     yield from _about_repeated_rows(dataset, predictors)
+    yield from about_few_groups(dataset.groups, dataset.group_column)
     yield from _about_cells(dataset)
 
 
@@ -124,6 +126,8 @@ def _rows_should_differ(predictors: list[Column], different_rows: int) -> bool:
 
 def copied_rows(dataset: Dataset, test: Dataset, columns: Mapping[str, Column]) -> int:
     """How many test rows are also training rows, or 0 when that is too few to matter."""
+    if test.file_digest == dataset.file_digest and test.X.equals(dataset.X):
+        return test.rows
     seen = np.unique(row_hashes(dataset.X))
     copies = int(np.isin(row_hashes(test.X), seen).sum())
     telling = _rows_should_differ([columns[name] for name in dataset.X], len(seen))
@@ -145,6 +149,14 @@ def _about_repeated_rows(dataset: Dataset, predictors: list[Column]) -> Iterator
         yield (
             f"{copies:,} of {dataset.rows:,} rows duplicate another in every predictor. A model "
             "tested on a copy of a row it learnt from looks too good; remove any true duplicates."
+        )
+
+
+def about_few_groups(groups: NDArray[np.int64] | None, column: str | None) -> Iterator[str]:
+    if groups is not None and (count := int(groups.max()) + 1) < FEW_GROUPS:
+        yield (
+            f"Only {counted(count, 'group')} in {quoted(column)}: the intervals cannot show how "
+            "much results differ from one group to another. Add groups if you can."
         )
 
 

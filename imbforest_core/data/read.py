@@ -1,6 +1,7 @@
 """The one reader behind the Data page, test and scoring files, and the command line."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PurePath
 
@@ -11,7 +12,7 @@ from imbforest_core.data.formats.delimited import DELIMITERS, read_delimited
 from imbforest_core.data.formats.typed import read_parquet
 from imbforest_core.data.numeric import MARK_NAMES
 from imbforest_core.data.table import ReadOptions, Table
-from imbforest_core.data.wording import counted, quoted
+from imbforest_core.data.wording import counted, printable, quoted
 from imbforest_core.errors import FileError, LimitError
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -35,14 +36,19 @@ def read_table(content: bytes, name: str, options: ReadOptions | None = None) ->
 
 def read_path(path: str | Path, options: ReadOptions | None = None) -> Table:
     path = Path(path)
+    # A name need not be valid text, and this one goes into reports and saved models.
+    return read_table(file_bytes(path, _check_file_size), printable(path.name), options)
+
+
+def file_bytes(path: Path, check_size: Callable[[int], None]) -> bytes:
+    """A file's content, after `check_size` has had the chance to refuse it unread."""
     try:
-        _check_file_size(path.stat().st_size)
-        content = path.read_bytes()
+        check_size(path.stat().st_size)
+        return path.read_bytes()
     except OSError as error:
         raise FileError(
-            f"{quoted(path.name)} cannot be opened: {error.strerror}. Check the path."
+            f"{quoted(path.name or path)} cannot be opened: {error.strerror}. Check the path."
         ) from None
-    return read_table(content, path.name, options)
 
 
 def is_named_as_text(name: str) -> bool:

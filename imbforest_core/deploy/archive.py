@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from imbforest_core import limits
-from imbforest_core.data.wording import printable, quoted
+from imbforest_core.data.read import file_bytes
+from imbforest_core.data.wording import printable
 from imbforest_core.deploy.description import check_version, damaged, describe, rebuild
 from imbforest_core.deploy.model import SavedModel
-from imbforest_core.errors import FileError, ImbForestError, LimitError
+from imbforest_core.errors import ImbForestError, LimitError
 from imbforest_core.trees.compiling import Array
 from imbforest_core.trees.storage import ARRAYS
 
@@ -61,15 +62,7 @@ def read_model(content: bytes) -> SavedModel:
 
 
 def read_model_path(path: str | Path) -> SavedModel:
-    path = Path(path)
-    try:
-        _check_packed(path.stat().st_size)
-        content = path.read_bytes()
-    except OSError as error:
-        raise FileError(
-            f"{quoted(path.name)} cannot be opened: {error.strerror}. Check the path."
-        ) from None
-    return read_model(content)
+    return read_model(file_bytes(Path(path), _check_packed))
 
 
 def _unpack(archive: zipfile.ZipFile) -> tuple[dict[str, Any], dict[str, Array]]:

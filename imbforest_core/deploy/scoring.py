@@ -14,8 +14,9 @@ from imbforest_core.analysis.intervals import Accuracy, Tally, accuracy, wilson
 from imbforest_core.analysis.phrases import share
 from imbforest_core.analysis.trust import Trust, judge
 from imbforest_core.data.cells import find_name, read_labels
-from imbforest_core.data.checks import FEW_EVENTS
+from imbforest_core.data.checks import FEW_EVENTS, about_few_groups
 from imbforest_core.data.formats.typed import read_frame
+from imbforest_core.data.labels import group_codes
 from imbforest_core.data.matching import Matched, match_table
 from imbforest_core.data.table import Table
 from imbforest_core.data.wording import counted, joined, quoted
@@ -60,6 +61,19 @@ def load_model(path: str | Path) -> Callable[[pd.DataFrame], pd.DataFrame]:
 
     Columns are matched by name, and the result has the frame's index. Whatever `imbforest score`
     would warn of, such as a category that the training rows lack, is a UserWarning.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> from imbforest_core.cli import main
+    >>> lactate = np.random.default_rng(0).lognormal(size=300)
+    >>> ward = pd.DataFrame({"lactate": lactate, "sepsis": lactate > 3})
+    >>> with TemporaryDirectory() as folder:  # doctest: +ELLIPSIS
+    ...     table, saved = f"{folder}/ward.csv", f"{folder}/ward.imbforest"
+    ...     ward.to_csv(table, index=False)
+    ...     status = main(["fit", table, "--outcome", "sepsis", "--trees", "50", "-o", saved])
+    ...     score = load_model(saved)
+    Flag at a score of ...
+    >>> score(pd.DataFrame({"lactate": [0.8, 4.5]}))["flagged"].tolist()
+    [0, 1]
     """
     model = read_model_path(path)
 
@@ -119,7 +133,10 @@ def validate(model: SavedModel, scored: ScoredFile) -> Validation | None:
         with progress.stage(0.1, 1.0):
             name = model.method, METHODS[model.method].label
             trust = judge(name, y, scores, risks, groups, float(y.mean()), model.settings.seed)
-    notices = tuple(_validation_notices(model, matched, y, found))
+    notices = (
+        *_validation_notices(model, matched, y, found),
+        *about_few_groups(groups, model.training.group_column),
+    )
     return Validation(len(y), int(y.sum()), found, trust, notices)
 
 
@@ -127,9 +144,7 @@ def _groups(model: SavedModel, matched: Matched) -> NDArray[np.int64] | None:
     group, cells = model.training.group_column, matched.table.cells
     if group is None or (name := find_name(group, cells)) is None:
         return None
-    codes = read_labels(cells[name]).codes[matched.has_outcome].astype(np.int64)
-    # A row with no group stands alone.
-    return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
+    return group_codes(read_labels(cells[name])[matched.has_outcome])
 
 
 def _validation_notices(

@@ -15,8 +15,10 @@ def check_destination(path: Path, *others: Path) -> None:
             problem = "its folder does not exist"
         elif path.exists() and not path.is_file():
             problem = "it is a folder or a device"
-        elif any(path.resolve() == other.resolve() for other in others):
+        elif any(_is_same(path, other) for other in others):
             problem = "that would overwrite another of this command's files"
+        elif not all(os.access(p, os.W_OK) for p in (path.parent, path) if p.exists()):
+            problem = "it or its folder is read-only"
         else:
             return
     except OSError as error:
@@ -38,6 +40,13 @@ def write_atomically(path: Path, content: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise _refusal(path, str(error.strerror)) from None
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    # Where letter case does not count, as on a Mac, one file has names that resolve apart.
+    if path.exists() and other.exists():
+        return path.samefile(other)
+    return path.resolve() == other.resolve()
 
 
 def _refusal(path: Path, problem: str) -> FileError:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import Tags
 
+from imbforest_core.data.labels import encode_groups
 from imbforest_core.errors import DataError, SettingError
-from imbforest_core.models import checks
 from imbforest_core.models.base import ForestClassifier, Training
 from imbforest_core.models.voting import count_votes, scale_odds
 from imbforest_core.progress import step
@@ -86,7 +86,7 @@ class BaggedClassifier(ForestClassifier):
         for number, (event, other) in enumerate(pairs):
             inside = (places == event) | (places == other)
             pair_groups = None if groups is None else groups[inside]
-            pair_groups = checks.encode_groups(pair_groups, int(inside.sum()))
+            pair_groups = encode_groups(pair_groups, int(inside.sum()))
             scores = np.full(len(places), np.nan)
             with step(2 * number, 2 * len(pairs)):
                 training = Training(values[:, inside], places[inside] == event, pair_groups, random)

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from imbforest_core.data.labels import encode_groups, event_place
 from imbforest_core.errors import DataError
 from imbforest_core.models import checks
 from imbforest_core.models.columns import Columns, as_table
@@ -65,11 +66,11 @@ class ForestClassifier(ClassifierMixin, BaseEstimator):
             self.classes_, places = checks.encode_labels(y, len(table))
         self.columns_ = Columns.learn(table)
         values = kernel_ready(self.columns_.encode(table))
-        groups = checks.encode_groups(groups, len(table))
+        groups = encode_groups(groups, len(table))
         if len(self.classes_) > 2:
             self._fit_classes(values, places, groups, random)
             return self
-        event = checks.event_place(self.classes_, np.bincount(places), self.pos_label)
+        event = event_place(self.classes_, np.bincount(places), self.pos_label)
         self.pos_label_ = self.classes_[event]
         self.prevalence_ = float(np.mean(places == event))
         self._fit_event(Training(values, places == event, groups, random))

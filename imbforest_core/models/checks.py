@@ -24,7 +24,7 @@ def as_data_errors() -> Iterator[None]:
         yield
     except ImbForestError:
         raise
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise DataError(str(error)) from error
 
 
@@ -97,23 +97,3 @@ def encode_labels(y: Any, rows: int) -> tuple[Array, Array]:
             "A model needs rows with the event and rows without."
         )
     return classes, places
-
-
-def event_place(classes: Array, counts: Array, pos_label: Any) -> int:
-    """Which of two classes is the event: the one named, else the rarer, and at a tie the last."""
-    if pos_label is None:
-        return 0 if counts[0] < counts[1] else 1
-    names = classes.tolist()
-    require(pos_label in names, "pos_label", pos_label, f"one of the classes, {names}")
-    return int(names.index(pos_label))
-
-
-def encode_groups(groups: Any, rows: int) -> Array | None:
-    """Groups numbered from 0. A row with no group is a group of its own."""
-    if groups is None:
-        return None
-    if np.shape(groups) != (rows,):
-        raise DataError(f"X has {rows:,} rows, but groups has shape {np.shape(groups)}.")
-    codes, names = pd.factorize(np.asarray(groups))
-    codes[codes < 0] = len(names) + np.arange(np.sum(codes < 0))
-    return np.asarray(codes, np.int64)

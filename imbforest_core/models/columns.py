@@ -92,15 +92,26 @@ def _is_real(dtype: Any) -> bool:
     return dtype.kind in "biuf"
 
 
-def _learn_levels(column: pd.Series) -> Levels:
+def holds_numbers(column: pd.Series) -> bool:
+    """Whether it is numeric or a category, for the forests and for the taxonomy alike.
+
+    >>> holds_numbers(pd.Series([1.5, pd.NA, 2])), holds_numbers(pd.Series(["1.5", "2"]))
+    (True, False)
+    """
+    if _is_real(column.dtype):
+        return True
     kind = types.infer_dtype(column, skipna=True)
-    if kind in _NUMBERS:
-        return None
     if kind in _TIMES or kind == "complex":
         raise DataError(
             f"Column {column.name!r} holds {kind} values, which a forest cannot use. "
             "Turn it into a number, such as an age in days, or drop it."
         )
+    return kind in _NUMBERS
+
+
+def _learn_levels(column: pd.Series) -> Levels:
+    if holds_numbers(column):
+        return None
     places, texts = _factorize(column)
     # Past the engine's width the rarest levels count as missing; they could teach little.
     commonest = np.argsort(-np.bincount(places[places >= 0]), kind="stable")[:MAX_BINS]

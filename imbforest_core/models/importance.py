@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from imbforest_core.data.labels import encode_groups
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.models import checks
 from imbforest_core.models.bagged import Bag, BaggedClassifier
@@ -70,7 +71,11 @@ def variable_importance(
     holds = checks.is_count(subsamples) and subsamples >= 2
     checks.require(holds, "subsamples", subsamples, "a whole number from 2")
     training = _training_data(model, X, y)
-    names = X.columns if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(training.values))
+    names = (
+        X.columns.to_flat_index()
+        if isinstance(X, pd.DataFrame)
+        else pd.RangeIndex(len(training.values))
+    )
     with stage(0, 0.1 if intervals else 1):
         importance = bag_importance(model, model.bag_, training)
     table = pd.DataFrame({"importance": importance}, index=names.rename("column"))
@@ -140,7 +145,7 @@ def standard_errors(model: BaggedClassifier, training: Training, subsamples: int
         raise DataError(
             f"Intervals for importance need {FEWEST_FOR_INTERVALS} or more "
             f"{'rows' if training.groups is None else 'groups'} of each class, and the rarer has "
-            f"{fewest}. Do without intervals, or use data with more events."
+            f"{fewest}. Use data with more events."
         )
     share = min(0.5, max(SUBSAMPLE_SHARE, SUBSAMPLE_EVENTS / fewest))
     draws = []
@@ -151,7 +156,7 @@ def standard_errors(model: BaggedClassifier, training: Training, subsamples: int
         part = training._replace(
             values=training.values[:, inside],
             is_event=training.is_event[inside],
-            groups=checks.encode_groups(groups, int(inside.sum())),
+            groups=encode_groups(groups, int(inside.sum())),
         )
         with step(2 * number, 2 * subsamples):
             bag = model._grow_bag(part)

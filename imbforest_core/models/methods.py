@@ -34,6 +34,12 @@ class Method:
     """Past these sizes of training table, a comparison leaves it out as too slow."""
     effort: float = 1.0
     """Roughly how long a fit takes beside RFQ's, for the pace of a progress bar."""
+    needs_groups: bool = False
+    """It judges itself on rows left out of its own fit, which must then be whole groups."""
+
+    def fit_options(self, groups: Any) -> dict[str, Any]:
+        """For `fit`. A forest that has no need of groups draws rows, as the papers define it."""
+        return {"groups": groups} if self.needs_groups else {}
 
 
 def _forest(name: str, settings: ModelSettings, **fixed: Any) -> Any:
@@ -113,6 +119,7 @@ METHODS: dict[str, Method] = {
         partial(_forest, "RFQVselClassifier"),
         max_cells=2_000_000,
         effort=5,
+        needs_groups=True,
     ),
     "ote": Method(
         "OTE",

@@ -83,7 +83,7 @@ class RFQClassifier(BaggedClassifier):
         threshold = events / rows if self.q is None else float(self.q)
         if self.majority_ratio is None:
             return Plan(bootstrap(rows, groups), threshold)
-        others = min(rows - events, math.ceil(self.majority_ratio * events))
+        others = math.ceil(min(rows - events, self.majority_ratio * events))
         return Plan(by_class(is_event, events, others, groups), threshold, others / (rows - events))
 
 

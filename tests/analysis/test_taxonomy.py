@@ -1,10 +1,12 @@
 import math
 from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
 
@@ -125,7 +127,9 @@ def test_one_wild_value_does_not_make_all_the_others_tie():
         (np.eye(6), [1, 0, 0, 0, 0, 0], {"groups": [1, 1, 2, 3, 4, 5]}, "outside its group"),
         (np.eye(6), [1, 0, 0], {}, "6 rows but 3 labels"),
         (np.eye(6), [1, 0, 0, 0, 0, 0], {"k": 0}, "1 or more"),
-        (np.empty((6, 0)), [1, 0, 0, 0, 0, 0], {}, "no column"),
+        (pd.DataFrame(index=range(6)), [1, 0, 0, 0, 0, 0], {}, "0 columns"),
+        (sparse.csr_array(np.eye(6)), [1, 0, 0, 0, 0, 0], {}, "dense"),
+        (pd.DataFrame({"seen": pd.date_range("2020", periods=6)}), [1] + [0] * 5, {}, "'seen'"),
     ],
 )
 def test_bad_input_is_explained(X, y, options, words):
@@ -164,3 +168,13 @@ def test_the_map_of_a_single_column_is_a_line(values):
     across, up = event_map.principal_axes(pd.DataFrame({"only": values}))
     assert len(set(across.values)) == len(set(values))
     assert not up.values.any()
+
+
+def test_numbers_are_numbers_in_whatever_type_they_come():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"crp": rng.normal(size=200), "ward": rng.choice(["x", "y"], 200)})
+    y, X["crp"] = X["crp"] > 1, X["crp"].mask(X.index % 20 == 0)
+    nullable = X.convert_dtypes()
+    decimals = X.assign(crp=X["crp"].map(Decimal, na_action="ignore"))
+    for same in (nullable, nullable.to_numpy(), X.to_numpy().tolist(), decimals):
+        pd.testing.assert_frame_equal(minority_taxonomy(same, y), minority_taxonomy(X, y))

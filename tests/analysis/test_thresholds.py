@@ -1,11 +1,13 @@
 import math
+import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_curve
 
-from imbforest_core import ImbForestError, threshold_curve
+from imbforest_core import ImbForestError, decision_curve, threshold_curve
 from imbforest_core.analysis.thresholds import Counts, counts_at, curve_at
 
 
@@ -76,9 +78,31 @@ def test_zero_flags_everything_and_one_flags_a_score_of_one():
         ([1, 1], [0.1, 0.2], None, "fewer than two classes"),
         ([], [], None, "fewer than two classes"),
         ([0, None], [0.1, 0.2], None, "labels are missing"),
-        ([0, 1], [0.1, 0.2], "died", "not a label"),
+        ([0, 1], [0.1, 0.2], "died", "one of the classes"),
+        (["a", math.nan, "b", "b"], [0.1, 0.2, 0.3, 0.4], None, "labels are missing"),
+        ([0.1, 0.7, 0.2], [0, 1, 0], None, "order of the arguments"),
     ],
 )
 def test_bad_input_is_explained(y, scores, pos_label, words):
     with pytest.raises(ImbForestError, match=words):
         threshold_curve(y, scores, pos_label)
+
+
+@pytest.mark.parametrize(("other", "event"), [(0, 1), (False, np.True_), (2, 1), ("no", "yes")])
+def test_rows_without_the_named_event_have_no_sensitivity(other, event):
+    curve = threshold_curve([other] * 3, [0.1, 0.2, 0.2], pos_label=event)
+    assert curve.fp.tolist() == [3, 2, 0] and curve.tpr.isna().all()
+
+
+@pytest.mark.parametrize("analyse", [threshold_curve, partial(decision_curve, thresholds=[0.5])])
+def test_scores_of_the_commoner_class_draw_a_warning_unless_the_event_is_named(analyse):
+    rng = np.random.default_rng(0)
+    risks = rng.beta(3, 1, 500)
+    y = (rng.random(500) < risks).astype(int)
+    with pytest.warns(UserWarning, match="rarer class, “0”") as caught:
+        analyse(y, risks)
+    assert caught[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        analyse(y, risks, pos_label=1)
+        analyse(y, 1 - risks)
+        analyse(y, np.zeros(500))

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from imbforest_core.analysis.comparison import compare
-from imbforest_core.analysis.predictions import fit_model
+from imbforest_core.analysis.held_out import held_out_scores
 from imbforest_core.analysis.validation import Protocol, Validation
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.data.samples import load_sample
@@ -31,7 +32,7 @@ def as_dataset(frame, event=True):
 
 
 def fingerprint(key, probe, fold):
-    model = fit_model(METHODS[key].build(fold.settings), fold.X_train, fold.y_train, fold.groups)
+    model = METHODS[key].build(fold.settings).fit(fold.X_train, fold.y_train)
     nodes = model.forest_.nodes.tolist() if hasattr(model, "forest_") else None
     return model.threshold_, model.event_scores(probe).tolist(), repr(nodes)
 
@@ -111,3 +112,11 @@ def test_churn_from_training_to_test_file_matches_the_paper():
     assert 100 * comparison.estimate("brf").value == pytest.approx(89.4, abs=2)
     assert comparison.judgement("rfq").threshold == 483 / 3333
     assert comparison.count_table().set_index("Method").sum(axis=1).tolist() == [1667, 1667]
+
+
+@pytest.mark.parametrize("key", ["rfq", "brf", "ete", "rfq-vsel"])
+def test_with_groups_a_comparison_and_the_threshold_pages_grow_the_same_forests(key):
+    dataset = replace(as_dataset(patients(300)), groups=np.arange(300) // 3, group_column="patient")
+    held_out = held_out_scores(dataset, QUICK, key)
+    compared = compare(dataset, [key], QUICK, Protocol()).estimate(key, "auc").value
+    assert compared == pytest.approx(roc_auc_score(held_out.y, held_out.scores))

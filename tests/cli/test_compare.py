@@ -102,6 +102,11 @@ def test_all_classes(run):
     assert "TPR of hypothyroid" in run(THYROID, "--all-classes")
 
 
+def test_all_classes_are_not_said_to_stand_against_the_rest(capsys):
+    assert main(["compare", str(THYROID), "--all-classes", "--methods", "rfq", *QUICK]) == 0
+    assert "against the rest" not in capsys.readouterr().err
+
+
 def test_a_folder_is_ranked_and_what_is_no_table_is_skipped(run, tmp_path):
     for seed in range(3):
         write_table(tmp_path / f"t{seed}.csv", seed, signal=0.5 + seed)

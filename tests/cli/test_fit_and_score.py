@@ -1,3 +1,6 @@
+import os
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -50,6 +53,7 @@ def test_the_same_seed_gives_the_same_file_and_each_method_its_own_threshold(fol
     assert (folder / "a").read_bytes() == (folder / "b").read_bytes()
     assert read_model_path("a").threshold.q == (TRAINING.site == "ME2").mean()
     assert read_model_path("brf").threshold.q == 0.5
+    assert "published threshold" in read_model_path("brf").threshold.rationale
 
 
 @pytest.mark.parametrize("q", ["0", "1"])
@@ -93,6 +97,7 @@ def test_scoring_the_training_file_warns_and_gives_no_figures(capsys):
         (["score", "training.csv", "new.csv", "-o", "out"], "not an ImbForest model"),
         (["score", "gone", "new.csv", "-o", "out"], "cannot be opened"),
         (["score", "model", "new.csv", "-o", "new.csv"], "overwrite"),
+        (["score", "model", "new.csv", "-o", "out.xlsx"], "written as CSV"),
     ],
 )
 def test_bad_input_gets_one_message_and_writes_nothing(folder, capsys, words, said):
@@ -100,3 +105,32 @@ def test_bad_input_gets_one_message_and_writes_nothing(folder, capsys, words, sa
     assert main(words) == 2
     assert said in capsys.readouterr().err.splitlines()[-1]
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_the_input_under_another_name_is_not_overwritten(folder, capsys):
+    (folder / "alias.csv").hardlink_to("training.csv")
+    assert main([*FIT, "-o", "alias.csv"]) == 2
+    assert "overwrite" in capsys.readouterr().err
+
+
+def test_a_read_only_report_is_refused_before_the_model_is_fitted(folder, capsys, monkeypatch):
+    (folder / "r.html").write_text("signed off")
+    # Permissions themselves would not bind an administrator who runs the tests.
+    monkeypatch.setattr(os, "access", lambda path, _mode: str(path) != "r.html")
+    assert main([*FIT, "-o", "model", "--report", "r.html"]) == 2
+    assert "read-only" in capsys.readouterr().err and not (folder / "model").exists()
+
+
+def test_a_blank_row_that_the_output_lacks_is_mentioned(capsys):
+    main([*FIT, "-o", "model"])
+    NEW[:4].mask(np.tile([[0], [1], [0], [0]], NEW.shape[1]) == 1).to_csv("gap.csv", index=False)
+    assert main(["score", "model", "gap.csv", "-o", "out.csv"]) == 0
+    assert len(pd.read_csv("out.csv")) == 3 and "Skipped 1 blank row" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere every file name is valid text")
+def test_a_file_name_in_another_encoding_gives_a_model_that_reopens(folder):
+    name = os.fsdecode(b"caf\xe9.csv")
+    (folder / "training.csv").rename(name)
+    assert main(["fit", name, *FIT[2:], "-o", "model"]) == 0
+    assert read_model_path("model").training.name == "caf .csv"

@@ -155,3 +155,16 @@ def test_a_test_file_brings_its_groups_and_its_ignored_columns(load, clean):
     without = load(frame[:100], test=test.drop(columns=["patient", "old_score"]), **choices)
     assert without.test.groups is None
     assert any("take every row as independent" in warning for warning in without.warnings)
+
+
+def test_the_training_file_as_its_own_test_file_is_named_however_coarse_its_columns(clean, load):
+    coarse = clean[["ward", "y"]]
+    assert "200 of its 200 rows are also in" in load(coarse, test=coarse).warnings[-1]
+
+
+def test_one_new_site_can_be_the_test_file(clean, load):
+    training = clean[:100].assign(site=np.resize(["A", "B", "C"], 100))
+    dataset = load(training, test=clean[100:].assign(site="D"), group="site")
+    assert dataset.test.groups is None and dataset.test.group_column is None
+    assert "take every row as independent" in dataset.warnings[-1]
+    assert any(warning.startswith("Only 3 groups in “site”") for warning in dataset.warnings)

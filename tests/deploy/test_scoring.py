@@ -161,3 +161,24 @@ def test_a_patient_is_warned_of_range_gaps_and_nearness(model):
     out, gap, near = patients.cautions(model, typical | {"age": 120.0, "unit": None}, q * 1.05)
     assert "120, outside the training range of 30 to 94" in out
     assert "“unit”" in gap and "near the threshold" in near
+
+
+@pytest.mark.parametrize("sites", [1, 2, 4])
+def test_a_handful_of_groups_is_no_surer_than_independent_rows(model, sites):
+    def judged(frame):
+        found = validate(model, score_table(model, table(frame)))
+        return found.trust.auc, found.notices
+
+    rows, _ = judged(NEW.drop(columns="patient"))
+    grouped, notices = judged(NEW.assign(patient=[f"site {n % sites}" for n in range(len(NEW))]))
+    assert grouped.value == rows.value
+    assert 0.9 < (grouped.high - grouped.low) / (rows.high - rows.low) < 2
+    assert f"Only {sites} group" in notices[-1]
+
+
+def test_python_takes_columns_of_any_type(model, tmp_path):
+    (tmp_path / "model").write_bytes(model_bytes(model))
+    score, plain = load_model(tmp_path / "model"), TRAINING[:50]
+    odd = plain.astype({"lactate": "Sparse"}).assign(note=pd.Categorical([1, "a"] * 25))
+    for same in (plain.convert_dtypes(), plain.astype(object), odd):
+        assert score(same).equals(score(plain))

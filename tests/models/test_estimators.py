@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
@@ -296,6 +297,8 @@ X6, Y6 = np.arange(12.0).reshape(6, 2), [0, 0, 0, 0, 1, 1]
         (RFQClassifier(), X6, ["a", "a", "b", None, "a", "a"], "no outcome"),
         (RFQClassifier(), X6, np.linspace(0, 1, 6), "continuous"),
         (RFQClassifier(), X6[:, 0], Y6, "2D"),
+        (RFQClassifier(), sparse.csr_array(X6), Y6, "dense"),
+        (RFQClassifier(), pd.DataFrame(X6, columns=["age", 0]), Y6, "string names"),
         (RFQClassifier(), pd.DataFrame({"crp": [1, 2, 3, 4, 5, np.inf]}), Y6, "'crp' holds inf"),
         (RFQClassifier(), pd.DataFrame({"seen": pd.date_range("2020", periods=6)}), Y6, "'seen'"),
         (RFQVselClassifier(), X6, Y6, "6 or more rows of each class"),

@@ -51,7 +51,10 @@ def _as_cells(column: pa.Array) -> pa.Array:
 def frame_column(column: pd.Series) -> pa.Array:
     if column.dtype == object:
         column = column.astype("str")
-    converted = pa.array(column, from_pandas=True)
+    try:
+        converted = pa.array(column, from_pandas=True)
+    except pa.ArrowException:  # Sparse columns, and categories of mixed types.
+        return frame_column(column.astype(object))
     return converted.combine_chunks() if isinstance(converted, pa.ChunkedArray) else converted
 
 
