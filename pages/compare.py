@@ -1,16 +1,22 @@
 """Which method should I use, and is the difference real?"""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import streamlit as st
 
 from imbforest_core.analysis import verdict
 from imbforest_core.analysis.comparison import Comparison
-from imbforest_core.analysis.results import Failure, Result, run_methods
+from imbforest_core.analysis.effort import fit_seconds
+from imbforest_core.analysis.results import Failure, Result, check_size, run_methods
 from imbforest_core.analysis.validation import Protocol
+from imbforest_core.errors import LimitError
 from imbforest_core.figures.compare import measures_figure
-from imbforest_core.models.methods import DEFAULT_METHODS, METHODS
+from imbforest_core.models.methods import DEFAULT_METHODS, METHODS, shared_fits
 from pages.shell import charts, compare_details, jobs, state, text
+
+UNASKED_SECONDS = 120
+"""A longer comparison waits for a click, so that its methods can be chosen first."""
 
 dataset, settings = state.current_dataset(), state.current_settings()
 
@@ -68,6 +74,17 @@ def choose() -> tuple[list[str], list[str], Protocol]:
     return keys, at_prevalence, Protocol(folds, repeats, size_limits)
 
 
+def estimate_seconds(keys: list[str], protocol: Protocol) -> float:
+    effort = 0.0
+    for key in shared_fits(keys):
+        with suppress(LimitError):
+            check_size(key, dataset, protocol)
+            effort += METHODS[key].effort
+    # Each fold's fit leaves one fold out.
+    whole_fits = protocol.repeats * (1 if dataset.test is not None else protocol.folds - 1)
+    return effort * whole_fits * fit_seconds(dataset, settings)
+
+
 def outcomes_so_far(keys: list[str], protocol: Protocol) -> list[Result | Failure]:
     """Methods that this visitor has already run on the same terms are not run again."""
     terms = dataset.key, settings, protocol
@@ -83,9 +100,16 @@ def outcomes_so_far(keys: list[str], protocol: Protocol) -> list[Result | Failur
             yield from run_methods(dataset, missing, settings, protocol)
 
     # Asked even when nothing is missing, since that is what stops a method that was taken away.
-    inputs = frozenset(keys), protocol
+    inputs, seconds = (frozenset(keys), protocol), estimate_seconds(missing, protocol)
     arrived, _ = jobs.stream(
-        "compare", work, title="Comparing", dataset=dataset, settings=settings, inputs=inputs
+        "compare",
+        work,
+        title="Comparing",
+        dataset=dataset,
+        settings=settings,
+        inputs=inputs,
+        estimate=seconds,
+        button="Compare the methods" if seconds > UNASKED_SECONDS else None,
     )
     known.update((outcome.key, outcome) for outcome in arrived)
     return [known[key] for key in keys if key in known]
@@ -116,6 +140,8 @@ def show_picture(comparison: Comparison) -> None:
     if settings.majority_ratio:
         remarks.append("Subsampling is on for RFQ and RF; see Forest settings.")
     st.caption(f"{terms} {text.literal(' '.join(remarks))}")
+    if len(comparison.results) <= len(DEFAULT_METHODS):
+        st.caption(text.method_key(comparison.results))
 
 
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -8,6 +8,7 @@ from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.overview import class_counts
 from imbforest_core.data.samples import SAMPLES
 from imbforest_core.data.simulations import SIMULATIONS
+from imbforest_core.data.wording import counted
 from imbforest_core.figures.rarity import rarity_picture
 from imbforest_core.figures.theme import EVENT_COLOR
 from pages.shell import charts, data_controls, data_desk, data_details, state, text
@@ -15,18 +16,10 @@ from pages.shell import charts, data_controls, data_desk, data_details, state, t
 HERE = Path(__file__).parent
 
 
-def event_words(dataset: Dataset) -> str:
-    """A label such as 1 or ≥ 7.5 says nothing without its column."""
-    if dataset.schema.cutoff:
-        return f"{dataset.outcome} {dataset.event}"
-    is_bare = len(dataset.event) < 2 or dataset.event.casefold() in ("yes", "no", "true", "false")
-    return f"{dataset.outcome} = {dataset.event}" if is_bare else dataset.event
-
-
 def show_answer(dataset: Dataset) -> None:
-    event = text.literal(event_words(dataset))
+    event = text.literal(text.event_words(dataset.schema))
     text.answer(
-        f"**{dataset.events:,} of {text.count(dataset.rows, 'row')} "
+        f"**{dataset.events:,} of {counted(dataset.rows, 'row')} "
         f"({text.percent(dataset.prevalence)})** have the event “{event}”. "
         f"A model that never predicts it is right {text.percent(1 - dataset.prevalence)} of the "
         "time, and finds nothing."
@@ -35,11 +28,13 @@ def show_answer(dataset: Dataset) -> None:
     entry = SAMPLES.get(key) or SIMULATIONS.get(key)
     about = text.literal(entry.description if entry else f"From {dataset.name}.")
     if dataset.test is not None:
-        about += f" Results are measured on {text.count(dataset.test.rows, 'test row')}."
+        about += f" Results are measured on {counted(dataset.test.rows, 'test row')}."
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(about, width="content")
+        if data_desk.desk().loaded.is_guess:
+            st.badge("The outcome is a guess: check it", color="blue")
         if dataset.warnings:
-            st.badge(f"{text.count(len(dataset.warnings), 'warning')} below", color="orange")
+            st.badge(f"{counted(len(dataset.warnings), 'warning')} below", color="orange")
 
 
 def show_rarity(dataset: Dataset) -> None:
@@ -54,12 +49,12 @@ def show_rarity(dataset: Dataset) -> None:
         )
         st.metric(
             "Imbalance ratio",
-            text.number(dataset.imbalance_ratio, 1),
+            f"{dataset.imbalance_ratio:,.1f}",
             help="IR: how many other rows there are for each event.",
         )
     picture, proportion = rarity_picture(dataset.events, dataset.rows)
     with st.container(gap="xxsmall", key="classes"):
-        event = text.literal(event_words(dataset))
+        event = text.literal(text.event_words(dataset.schema))
         st.markdown(f':color[■]{{foreground="{EVENT_COLOR}"}} **{event}**: {proportion}')
         st.image(picture, width="stretch", alt=f"A grid of squares. Events: {proportion}")
         charts.download_table(class_counts(dataset), "classes")
@@ -80,7 +75,7 @@ with st.container():
     data_controls.show_refusal()
 current = data_desk.desk().dataset
 show_answer(current)
-picture, controls = st.columns([3, 2], gap="medium")
+picture, controls = st.container(key="stacking_data").columns([3, 2], gap="medium")
 with picture:
     show_rarity(current)
 with controls, st.container(border=True):

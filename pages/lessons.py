@@ -27,8 +27,8 @@ with st.container(gap="xsmall", key="lesson"):
             with st.spinner("Growing the forests"):
                 slide = scene.slide(**place.values)
             text.answer(slide.takeaway)
-        name = f"lesson_{lesson.key}_{scene.key}"
-        charts.show_chart(slide.figure, slide.table, name, alt=f"{lesson.title}: {scene.title}")
+        name, alt = f"lesson_{lesson.key}_{scene.key}", f"{lesson.title}: {scene.title}"
+        charts.show_chart(slide.figure, slide.table, name, for_projector=True, alt=alt)
     st.caption(slide.source)
     st.caption(" ".join(f"**{term}**: {TERMS[term]}." for term in lesson.terms))
 with st.expander("The mathematics", icon=":material/function:"):

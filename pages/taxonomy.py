@@ -81,6 +81,7 @@ def show_neighbors(typed: pd.DataFrame, neighbors: pd.DataFrame) -> None:
     )
     table = event_types.with_predictors(neighbors, dataset, MOST_PREDICTORS_LISTED)
     st.dataframe(table, hide_index=True, column_config=COLUMNS, placeholder="", key="neighbors")
+    charts.download_table(lambda: event_types.with_predictors(neighbors, dataset), "neighbors")
 
 
 def show_events(typed: pd.DataFrame) -> None:
@@ -107,10 +108,10 @@ def show_events(typed: pd.DataFrame) -> None:
 
 def show_page(taxonomy: Taxonomy, components: tuple[Axis, Axis]) -> None:
     lead = st.container(gap="xsmall")
-    left, right = st.container(key="map_and_found").columns([2, 1], gap="medium")
+    left, right = st.container(key="stacking_map").columns([2, 1], gap="medium")
     with right:
         at_q = f"π̂ = {text.threshold(q)}" if q == dataset.prevalence else text.threshold(q)
-        st.markdown(f"**What RFQ finds at q = {at_q}**")
+        st.markdown(f"**What RFQ finds at q = {at_q}**", help=text.method_key(["rfq"]))
         # The types belong to this table's rows, so a test file's scores would not serve.
         held_out = scores.current_scores(use_test=False)
         typed = event_types.typed_table(dataset, taxonomy, held_out, q)

@@ -11,6 +11,7 @@ from imbforest_core.analysis.thresholds import threshold_curve
 from imbforest_core.figures.sample_curves import sample_curves_figure
 from pages.shell import charts, jobs, scores, state, text
 from pages.shell.event_choice import ask_for_event
+from pages.shell.staleness import show_stale_shared_q
 from pages.shell.threshold_board import show_board
 
 VIEWS = ("This table", "All samples")
@@ -52,7 +53,9 @@ def verdict(marks: Landmarks) -> str:
 
 def show_table(held_out: HeldOutScores) -> None:
     marks = landmarks(held_out)
-    text.answer(verdict(marks))
+    with st.container():
+        text.answer(verdict(marks))
+        show_stale_shared_q()
     show_board(held_out, marks)
     scores.show_source(held_out)
     with st.container(horizontal=True, gap="medium"):
@@ -105,6 +108,7 @@ def show_all_samples() -> None:
     }
     st.dataframe(summary, hide_index=True, column_order=list(columns), column_config=columns)
     st.caption("Each peak is optimistic: it was chosen on the rows that score it.")
+    charts.download_table(summary, "sample_peaks")
 
 
 with st.container(horizontal=True, vertical_alignment="center"):

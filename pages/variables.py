@@ -7,7 +7,9 @@ import streamlit as st
 
 from imbforest_core.analysis import variables
 from imbforest_core.analysis.effort import fit_seconds
+from imbforest_core.analysis.phrases import fixed
 from imbforest_core.analysis.validation import Protocol, Validation
+from imbforest_core.data.wording import counted
 from imbforest_core.figures.variables import importance_figure
 from imbforest_core.models.methods import METHODS
 from pages.shell import charts, jobs, state, text
@@ -33,9 +35,10 @@ dataset, settings = state.current_dataset(), state.current_settings()
 
 def show_answer(ranking: pd.DataFrame, method: str) -> None:
     label, first = METHODS[method].label, f"**{text.literal(ranking['column'].iloc[0])}**"
-    sentence = f"{label} leans most on {first} to find the event ({text.literal(dataset.event)})."
+    event = text.literal(text.event_words(dataset.schema))
+    sentence = f"{label} leans most on {first} to find the event ({event})."
     if "significant" in ranking:
-        clear, columns = int(ranking["significant"].sum()), text.count(len(ranking), "column")
+        clear, columns = int(ranking["significant"].sum()), counted(len(ranking), "column")
         if clear:
             sentence += f" It clearly uses **{clear:,} of {columns}**."
         else:
@@ -64,15 +67,15 @@ def with_interval(row: pd.Series, name: str, sign: str = "") -> str:
 
 def show_refit(table: pd.DataFrame, size: int) -> None:
     rows = table.set_index("columns")
-    flattered, some = rows.loc["chosen", "flattered"], text.count(size, "column")
+    flattered, some = rows.loc["chosen", "flattered"], counted(size, "column")
     honest = rows.loc["ranked" if flattered else "chosen"]
     verdict = "not clearly better or worse than"
     if honest["change_low"] > 0 or honest["change_high"] < 0:
         verdict = "better than" if honest["change"] > 0 else "worse than"
     st.markdown(
         f"With {some}, {'ranked first' if flattered else 'as chosen'}, the forest is **{verdict}** "
-        f"with all: a G-mean of {text.number(honest['g_mean'])} against "
-        f"{text.number(rows.loc['all', 'g_mean'])}."
+        f"with all: a G-mean of {fixed(honest['g_mean'])} against "
+        f"{fixed(rows.loc['all', 'g_mean'])}."
     )
     labels = {
         "all": f"All {dataset.X.shape[1]:,}",
@@ -119,7 +122,7 @@ def offer_refit(ranking: pd.DataFrame, method: str) -> None:
         dataset=dataset,
         settings=settings,
         inputs=(method, frozenset(chosen)),
-        button=f"Refit on {text.count(len(chosen), 'column')}",
+        button=f"Refit on {counted(len(chosen), 'column')}",
     )
     if table is not None:
         show_refit(table, len(chosen))
@@ -134,6 +137,7 @@ method = st.segmented_control(
     default="rfq",
     required=True,
     format_func=lambda key: METHODS[key].label,
+    help=text.method_key(variables.MEASURES),
     key="importance_method",
     persist_state="session",
 )

@@ -7,13 +7,15 @@ from imbforest_core.analysis.phrases import share
 from imbforest_core.report import wording
 from pages.shell import state, text, whatif_consequences, whatif_rule, whatif_trust
 from pages.shell.event_choice import ask_for_event
+from pages.shell.staleness import show_stale
 from pages.shell.whatif_board import show_board
 from pages.shell.whatif_keep import show_keep
 from pages.shell.whatif_plan import Plan, current_plan, current_scenario
 
 
 def answer(scenario: Scenario) -> str:
-    outcome, event = scenario.outcome, text.literal(state.current_dataset().event)
+    outcome = scenario.outcome
+    event = text.literal(text.event_words(state.current_dataset().schema))
     return (
         f"Flagging at a score of {scenario.written}, a risk of {share(outcome['risk'])}, finds "
         f"**{share(outcome['sensitivity'])}** of events (“{event}”) by working up "
@@ -25,7 +27,7 @@ def show_steps(plan: Plan, forest: Scenario) -> None:
     # What comes and goes sits in a container of its own, so that the board is never remounted.
     with st.container():
         text.answer(answer(forest))
-        whatif_rule.show_stale(plan, forest)
+        show_stale(plan, forest)
     # A caution that appeared above the slider would move it from under the hand that set it.
     is_by_hand = plan.rule.kind == "q"
     with st.container(gap="xsmall"):

@@ -87,6 +87,7 @@ def themed(figure: go.Figure, *, height: int = 360, **layout: Any) -> go.Figure:
         margin={"l": 10, "r": 16, "t": 36, "b": 10},
         legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
         hoverlabel={"namelength": -1},
+        modebar={"bgcolor": "rgba(0,0,0,0)", "color": GREY, "activecolor": BLUE},
         paper_bgcolor="rgba(0,0,0,0)",
         plot_bgcolor="rgba(0,0,0,0)",
     )

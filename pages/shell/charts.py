@@ -11,12 +11,10 @@ from imbforest_core.data.export import to_csv_bytes
 
 Table: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame]
 
-_CONFIG = {
-    "displaylogo": False,
-    "showSendToCloud": False,
-    # Listed in full, or the picture's download would go with Streamlit's own exports.
-    "modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
-}
+_CONFIG = {"displaylogo": False, "showSendToCloud": False}
+# With its own exports off, Streamlit takes the picture's download from the default toolbar. One
+# that is listed in full keeps it, but loses Streamlit's Fullscreen.
+_WITH_DOWNLOAD = {"modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetScale2d"]]}
 
 
 def download_table(table: Table, name: str, label: str = "Download table") -> None:
@@ -33,13 +31,17 @@ def download_table(table: Table, name: str, label: str = "Download table") -> No
     )
 
 
-def show_chart(figure: go.Figure, table: Table, name: str, **options: Any) -> Any:
+def show_chart(
+    figure: go.Figure, table: Table, name: str, *, for_projector: bool = False, **options: Any
+) -> Any:
     """Show `figure` and offer `table` as `name`.csv.
 
     `name` is also the chart's key, so it is unique on the page. `options` go to
     `st.plotly_chart`, such as `alt=` and `on_select=`, and its result is returned.
     """
+    download = _WITH_DOWNLOAD | {"toImageButtonOptions": {"filename": name, "scale": 2}}
+    config = _CONFIG if for_projector else _CONFIG | download
     with st.container(gap=None):
-        shown = st.plotly_chart(figure, key=name, config=_CONFIG, **options)
+        shown = st.plotly_chart(figure, key=name, config=config, **options)
         download_table(table, name)
     return shown

@@ -18,6 +18,7 @@ from imbforest_core.data.simulations import SIMULATIONS
 from imbforest_core.data.table import Reading, ReadOptions
 from pages.shell import data_desk, text
 from pages.shell.data_desk import Part, Source, Upload, desk
+from pages.shell.linking import linked
 from pages.shell.uploads import ask_for_file
 
 AUTOMATIC = "Automatic"
@@ -47,12 +48,10 @@ _ENCODINGS = {
 }
 
 
-def showing(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
+def showing(name: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """Arguments for a widget that shows what is loaded, so that a refused choice springs back."""
     request = desk().request
-    if request is None or request.error or key not in st.session_state:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+    return linked(name, value, on_change, hold=request is not None and not request.error)
 
 
 def choose_table() -> None:

@@ -45,6 +45,8 @@ class Source:
     new_part: Part | None = None
     """The file that this request brings, or asks to have read in another way."""
     error: str | None = None
+    is_guess: bool = False
+    """The outcome was suggested, and the visitor has made no choice since."""
 
     def revised(self, **changes: Any) -> "Source":
         fresh = Source(self.choices, self.sample_key, dict(self.uploads), dict(self.tables))
@@ -137,13 +139,13 @@ def _meet(request: Source) -> Source:
         choices = Choices()  # Read in another way, the file has other columns.
     with progress.stage(0.6, 0.9, "working out the columns"):
         columns = table.columns
-    outcome = choices.outcome or suggest_outcome(table)
+    is_guess, outcome = choices.outcome is None, choices.outcome or suggest_outcome(table)
     choices = replace(choices, outcome=outcome)
     if choices.event is None and is_continuous(columns[outcome]):
         choices = replace(choices, event=str(suggest_cutoff(columns[outcome])))
     with progress.stage(0.9, 1, "checking the table"):
         dataset = build_dataset(table, choices, request.tables.get("test"))
-    return request.revised(choices=choices, dataset=dataset)
+    return request.revised(choices=choices, dataset=dataset, is_guess=is_guess)
 
 
 def settle() -> None:

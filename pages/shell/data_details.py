@@ -5,7 +5,7 @@ import streamlit as st
 from imbforest_core.data import overview
 from imbforest_core.data.columns import ROLES
 from imbforest_core.data.read import account_of
-from imbforest_core.data.wording import listed
+from imbforest_core.data.wording import counted, listed
 from pages.shell import charts, data_desk, text
 from pages.shell.data_controls import reading_form, showing, uploader
 from pages.shell.data_desk import Part, desk
@@ -59,7 +59,7 @@ def show_columns() -> None:
 
     st.caption(
         f"The models learn from {len(dataset.X.columns):,} of "
-        f"{text.count(len(columns), 'column')}. Double-click a role to change it. "
+        f"{counted(len(columns), 'column')}. Double-click a role to change it. "
         "Missing values are fine: the forests learn what to do with them."
     )
     st.data_editor(
@@ -70,8 +70,10 @@ def show_columns() -> None:
         disabled=["column", "missing", "values", "note"],
         column_config={
             "column": "Column",
-            "role": st.column_config.SelectboxColumn("Role", options=ROLES, required=True),
-            "missing": st.column_config.NumberColumn("Missing", format="localized"),
+            "role": st.column_config.SelectboxColumn(
+                "Role", options=ROLES, required=True, width=110
+            ),
+            "missing": st.column_config.NumberColumn("Missing", format="localized", width=75),
             "values": "Values",
             "note": "Note" if columns["note"].any() else None,
         },
@@ -98,8 +100,8 @@ def show_preview() -> None:
         shown = overview.first_rows(dataset, PREVIEW_ROWS)
     st.dataframe(shown, placeholder="")
     st.caption(
-        f"The first {text.count(len(shown), 'row')}, and {len(shown.columns):,} of "
-        f"{text.count(len(table.cells), 'column')}."
+        f"The first {counted(len(shown), 'row')}, and {len(shown.columns):,} of "
+        f"{counted(len(table.cells), 'column')}."
     )
 
 
@@ -132,7 +134,7 @@ def show_rows() -> None:
         st.caption("Every row has an outcome, so none is left out.")
         return
     table = desk().table
-    st.markdown(f"**{text.count(dataset.rows_without_outcome, 'row')} left out**")
+    st.markdown(f"**{counted(dataset.rows_without_outcome, 'row')} left out**")
     shown = overview.rows_left_out(dataset, table, PREVIEW_ROWS)
     st.dataframe(shown.iloc[:, : overview.MOST_COLUMNS_SHOWN], hide_index=True, placeholder="")
     charts.download_table(lambda: overview.rows_left_out(dataset, table), "rows_left_out")
@@ -175,8 +177,8 @@ def show_validation() -> None:
         show_reading("test")
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(
-                f"Results are measured on its {text.count(dataset.test.rows, 'row')}, with "
-                f"**{text.count(dataset.test.events, 'event')}**.",
+                f"Results are measured on its {counted(dataset.test.rows, 'row')}, with "
+                f"**{counted(dataset.test.events, 'event')}**.",
                 width="content",
             )
             st.button("Remove the test file", on_click=data_desk.remove_test)

@@ -10,14 +10,14 @@ from streamlit.delta_generator import DeltaGenerator
 from imbforest_core.data.export import to_csv_bytes
 from imbforest_core.data.read import read_table
 from imbforest_core.data.table import ReadOptions, Table
-from imbforest_core.data.wording import listed
+from imbforest_core.data.wording import counted, listed
 from imbforest_core.deploy.model import SavedModel, with_results
 from imbforest_core.deploy.scoring import ScoredFile, Validation, score_table, validate
 from imbforest_core.report import tables, wording
 from pages.shell import jobs, text, whatif_trust
+from pages.shell.linking import linked
 from pages.shell.predict_model import InUse
 from pages.shell.whatif_keep import file_stem
-from pages.shell.whatif_plan import linked
 from pages.shell.whatif_tables import show_table
 
 PREVIEW_ROWS = 200
@@ -110,7 +110,7 @@ def _show_scored(scored: ScoredFile, name: str) -> None:
         column_config={added[1]: st.column_config.NumberColumn(format="percent")},
     )
     st.caption(
-        f"The first {text.count(len(preview), 'row')}. The download has every row and column of "
+        f"The first {counted(len(preview), 'row')}. The download has every row and column of "
         "your file, followed by score, risk and flagged (1 or 0)."
     )
 

@@ -10,7 +10,8 @@ from imbforest_core.deploy.archive import read_model
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.errors import ImbForestError
 from imbforest_core.models.methods import METHODS
-from pages.shell import state, text, whatif_rule
+from pages.shell import state, text
+from pages.shell.staleness import show_stale
 from pages.shell.uploads import ask_for_file
 from pages.shell.whatif_plan import current_basis, current_plan, current_scenario, final_forest
 
@@ -51,7 +52,7 @@ def current_model() -> InUse | None:
     plan = current_plan()
     if (scenario := current_scenario(plan)) is None:
         return None
-    whatif_rule.show_stale(plan, scenario)
+    show_stale(plan, scenario)
     if (final := final_forest(plan.method, ask=False)) is None:
         return None
     dataset, settings = state.current_dataset(), state.current_settings()
@@ -62,11 +63,11 @@ def current_model() -> InUse | None:
 def show_description(in_use: InUse) -> None:
     model, training = in_use.model, in_use.model.training
     origin = f"Saved model {in_use.file_name}" if in_use.file_name else "What-if's model"
-    counts = model.threshold.counts
+    counts, event = model.threshold.counts, text.event_words(model.schema)
     note = f" Its author's note: {model.threshold.note}" if model.threshold.note else ""
     st.caption(
         text.literal(
-            f"{origin}: {METHODS[model.method].label} for “{model.schema.event}”, fitted on "
+            f"{origin}: {METHODS[model.method].label} for “{event}”, fitted on "
             f"“{training.name}” ({training.rows:,} rows, {training.events:,} events, seed "
             f"{model.settings.seed}). {model.threshold.rationale} On held-out rows, it had a "
             f"sensitivity of {share(counts.tpr)} and a specificity of {share(counts.tnr)}. Risks "

@@ -9,11 +9,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from imbforest_core.analysis.phrases import as_set, digits, share
 from imbforest_core.data.schema import ColumnSchema
+from imbforest_core.data.wording import counted
 from imbforest_core.deploy import patient as patients
 from imbforest_core.deploy.model import InputSummary, SavedModel
 from imbforest_core.figures.decide import profile_figure
 from pages.shell import charts, state, text
-from pages.shell.whatif_plan import linked
+from pages.shell.linking import linked
 
 MOST_FIELDS = 12
 _TYPICAL, _ROW = "Typical values", "A row of the table"
@@ -36,7 +37,7 @@ class Form:
 def show_patient(model: SavedModel, top: DeltaGenerator) -> None:
     """The answer goes in `top`."""
     form = _form(model)
-    inputs, results = st.columns([2, 3], gap="large")
+    inputs, results = st.container(key="stacking_patient").columns([2, 3], gap="large")
     with inputs:
         start = _show_start(model, form)
         patient = start | form.edits
@@ -107,7 +108,7 @@ def _show_fields(model: SavedModel, form: Form, patient: patients.Patient) -> No
             with cell:
                 _show_field(form, *columns[name], patient[name])
     if form.edits:
-        undo = f"Undo {text.count(len(form.edits), 'change')}"
+        undo = f"Undo {counted(len(form.edits), 'change')}"
         st.button(undo, on_click=form.edits.clear, type="tertiary", icon=":material/undo:")
 
 
@@ -129,8 +130,9 @@ def _show_field(
 
 
 def _answer(model: SavedModel, result: pd.Series) -> str:
+    event = text.literal(text.event_words(model.schema))
     return (
-        f"This patient's risk of “{text.literal(model.schema.event)}” is **{share(result.risk)}**, "
+        f"This patient's risk of “{event}” is **{share(result.risk)}**, "
         f"and the threshold is {share(model.threshold_risk)}: "
         f"**{'flagged' if result.flagged else 'not flagged'}**."
     )

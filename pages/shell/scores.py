@@ -9,6 +9,7 @@ from imbforest_core.analysis.held_out import (
     has_out_of_bag_scores,
     held_out_scores,
 )
+from imbforest_core.data.wording import counted
 from pages.shell import jobs, state, text
 
 
@@ -29,10 +30,10 @@ def current_scores(method: str = "rfq", *, use_test: bool = True) -> HeldOutScor
 
 def show_source(scores: HeldOutScores) -> None:
     """Say which rows the figures were measured on."""
-    rows, events = text.count(len(scores.y), "row"), text.count(int(scores.y.sum()), "event")
+    rows, events = counted(len(scores.y), "row"), counted(int(scores.y.sum()), "event")
     note = f"Measured on {text.literal(scores.source)} ({rows}, {events})."
     if unscored := scores.dataset.rows - len(scores.y):
-        note += f" Left out: {text.count(unscored, 'row')} that every tree drew. Grow more trees."
+        note += f" Left out: {counted(unscored, 'row')} that every tree drew. Grow more trees."
     if ratio := scores.majority_ratio:
         note += (
             f" To save time each tree draws at most {ratio:g} other rows per event; "

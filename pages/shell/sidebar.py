@@ -3,9 +3,11 @@
 import streamlit as st
 
 from imbforest_core.analysis.held_out import needs_subsampling
+from imbforest_core.data.wording import counted
 from imbforest_core.limits import MAX_TREES
 from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
 from pages.shell import jobs, state, text
+from pages.shell.linking import linked
 
 _MTRY: dict[str, float | str | None] = {
     "Method's own": None,
@@ -32,13 +34,15 @@ def show_sidebar(*, with_data: bool) -> None:
 def _summary() -> None:
     dataset, q = state.current_dataset(), state.current_q()
     lines = [
-        f"Event: {text.literal(dataset.event)}",
+        f"Event: {text.literal(text.event_words(dataset.schema))}",
         f"{dataset.events:,} of {dataset.rows:,} rows",
         f"π̂ = {text.threshold(dataset.prevalence)} · "
         f"**q = {'π̂' if q == dataset.prevalence else text.threshold(q)}**",
     ]
     if state.current_settings().majority_ratio:
         lines.append("Subsampling is on")
+    if dataset.warnings:
+        lines.append(f":orange[{counted(len(dataset.warnings), 'warning')} on the Data page]")
     with st.container(gap="xxsmall", key="summary"):
         st.markdown(
             f"**{text.literal(dataset.name)}**",
@@ -88,11 +92,10 @@ def _settings() -> None:
         "Seed", 0, 2**31 - 1, key="seed", persist_state="session", help="Same seed, same result."
     )
     state.set_settings(ModelSettings(trees, _MTRY[mtry], leaf, criterion, seed=seed))
-    st.session_state["subsample"] = state.current_settings().majority_ratio is not None
+    is_on = state.current_settings().majority_ratio is not None
     st.toggle(
         "Subsample the majority",
-        key="subsample",
-        on_change=lambda: state.set_subsampling(st.session_state["subsample"]),
+        **linked("subsample", is_on, state.set_subsampling),
         help=f"Each tree draws the events and {MAJORITY_RATIO:g} other rows per event, and the "
         "scores are put back on the table's own scale. It is much faster on a big table.",
     )

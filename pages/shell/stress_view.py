@@ -120,6 +120,7 @@ def _show_picture(outcomes: list[Outcome], done: bool) -> None:
 def _basis(settings: ModelSettings, outcome: Outcome) -> str:
     subsampling = " RFQ and RF subsample the majority." if settings.majority_ratio else ""
     return (
+        f"{text.method_key(['rfq', 'brf', 'rf'])}\n\n"
         "**TPR** is the share of events flagged, **TNR** the share of other rows left alone, and "
         "the **G-mean** is √(TPR · TNR). A training event is **rare** when 4 or 5 of its 5 nearest "
         f"neighbours are not events.\n\nMeasured on {text.literal(outcome.source)}; only training "

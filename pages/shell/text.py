@@ -2,9 +2,13 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import streamlit as st
+
+from imbforest_core.data.schema import Schema
+from imbforest_core.models.methods import METHODS
 
 UNDEFINED = "undefined"
 
@@ -37,15 +41,6 @@ def percent(share: float, decimals: int = 1) -> str:
     return f"{share:.{decimals}%}"
 
 
-def number(value: float, decimals: int = 2) -> str:
-    """A G-mean, an AUC or the like.
-
-    >>> number(0.714), number(float("nan"))
-    ('0.71', 'undefined')
-    """
-    return UNDEFINED if math.isnan(value) else f"{value:,.{decimals}f}"
-
-
 def threshold(q: float) -> str:
     """A threshold or a score: as typed if that is short, otherwise to three digits.
 
@@ -56,13 +51,18 @@ def threshold(q: float) -> str:
     return np.format_float_positional(q, digits, fractional=False, trim="-")
 
 
-def count(amount: int, noun: str, plural: str | None = None) -> str:
-    """A number of things.
+def event_words(schema: Schema) -> str:
+    """The event, with its column if it is a label such as 1, Yes or ≥ 7.5 that says nothing."""
+    outcome, event = schema.outcome.name, schema.event
+    if schema.cutoff:
+        return f"{outcome} {event}"
+    is_bare = len(event) < 2 or event.casefold() in ("yes", "no", "true", "false")
+    return f"{outcome} = {event}" if is_bare else event
 
-    >>> count(1, "event"), count(7816, "row")
-    ('1 event', '7,816 rows')
-    """
-    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+def method_key(keys: Iterable[str]) -> str:
+    """What the methods' short names stand for, in Markdown."""
+    return " ".join(f"**{METHODS[key].label}**: {METHODS[key].summary}" for key in keys)
 
 
 def duration(seconds: float) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.typing import UploadedFile
 
 
 def ask_for_file(
@@ -18,7 +19,8 @@ def ask_for_file(
     key = f"{name}_upload_{st.session_state.setdefault('uploads', 0)}"
 
     def hand_over() -> None:
-        if (file := st.session_state[key]) is None:
+        # A rerun that overtakes the first one names the file again, after it has been removed.
+        if not isinstance(file := st.session_state.get(key), UploadedFile):
             return
         st.session_state["uploads"] += 1
         # Streamlit would hold the bytes of every file until the session ends.

@@ -7,6 +7,7 @@ import streamlit as st
 from imbforest_core.analysis.consequences import Scenario
 from imbforest_core.analysis.phrases import digits
 from imbforest_core.analysis.subgroups import split_by
+from imbforest_core.data.wording import counted
 from imbforest_core.figures import icons
 from imbforest_core.report import tables, wording
 from pages.shell import charts, jobs, scores, state, text
@@ -132,7 +133,7 @@ def _show_missed(scenario: Scenario) -> None:
     cases = scenario.missed_cases(most)
     part = f" The first {most:,} are shown; the download has them all." if counts.fn > most else ""
     st.markdown(
-        f"{name} misses **{counts.fn:,}** of {text.count(counts.tp + counts.fn, 'event')}, listed "
+        f"{name} misses **{counts.fn:,}** of {counted(counts.tp + counts.fn, 'event')}, listed "
         f"from the nearest miss. Rows are numbered as in the file's data.{part}"
     )
     risk = {cases.columns[2]: st.column_config.NumberColumn(format="percent")}

@@ -4,8 +4,7 @@ RFQ's threshold is the app's shared q, which other pages move too. A tuned thres
 forest it was tuned on: when that changes it is marked stale, and never silently tuned again.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
@@ -17,6 +16,7 @@ from imbforest_core.analysis.rules import Rule
 from imbforest_core.deploy.model import FinalForest
 from imbforest_core.models.settings import ModelSettings
 from pages.shell import jobs, scores, state
+from pages.shell.linking import linked
 
 SHARES_Q = "rfq"
 QUICK_CELLS = 1_000_000
@@ -88,6 +88,14 @@ class Plan:
             state.set_q(scenario.q)
         return scenario
 
+    def stale_shared_q(self) -> Tuning | None:
+        """What the shared q was tuned as, if on another forest. The plan is left as it is."""
+        if self.method != SHARES_Q or self.applied is None:
+            return None
+        ahead = replace(self)
+        ahead._catch_up(self.applied)
+        return ahead.stale if ahead.stale and ahead.stale.q == state.current_q() else None
+
     def _catch_up(self, applied: Tuning) -> None:
         dataset, basis = state.current_dataset(), current_basis()
         q = state.current_q() if self.method == SHARES_Q else applied.q
@@ -114,14 +122,6 @@ def current_plan() -> Plan:
     if "plan" not in st.session_state or st.session_state["plan"].study != study:
         st.session_state["plan"] = Plan(study, Tuning(Rule(), dataset.prevalence, current_basis()))
     return st.session_state["plan"]
-
-
-def linked(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
-    """A widget's arguments, so that it shows `value` and hands any other to `on_change`."""
-    # Setting it on every run would wipe out what is being typed whenever a job ends.
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
 
 def bound(plan: Plan, name: str) -> dict[str, Any]:

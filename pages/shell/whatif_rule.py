@@ -1,17 +1,15 @@
 """The first step of What-if: the rule, the forest, and the user's existing score."""
 
-from dataclasses import fields
-
 import streamlit as st
 
 from imbforest_core.analysis.consequences import Scenario
 from imbforest_core.analysis.markers import FORESTS, own_marker
-from imbforest_core.analysis.phrases import as_set
 from imbforest_core.analysis.rules import Rule
 from imbforest_core.models.methods import METHODS
 from imbforest_core.report import wording
 from pages.shell import jobs, state, text
-from pages.shell.whatif_plan import SHARES_Q, Plan, Tuning, bound, current_basis, linked
+from pages.shell.linking import linked
+from pages.shell.whatif_plan import SHARES_Q, Plan, bound
 
 _KINDS = {
     "prevalence": "Prevalence π̂",
@@ -36,7 +34,6 @@ _HINTS = {
     "capacity": "The lowest threshold that flags no more than this share of patients.",
     "q": "Drag the slider or type q. A patient is flagged when the forest's score is q or more.",
 }
-_SETTING_NAMES = {"seed": "the seed", "trees": "the number of trees"}
 
 
 def show_rule(plan: Plan, scenario: Scenario) -> None:
@@ -82,32 +79,6 @@ def _show_value(plan: Plan, kind: str) -> None:
 
     link = linked(f"whatif_{kind}", round(plan.rule.value * scale, 10), take)
     st.number_input(label, low, high, step=1.0, format="%g", width=230, **link)
-
-
-def show_stale(plan: Plan, scenario: Scenario) -> None:
-    """Say that the threshold was tuned on another forest, and offer the ways on."""
-    if (stale := plan.stale) is None:
-        return
-    is_kept = scenario.q == stale.q
-    now = "It is still in force" if is_kept else "q is back at π̂"
-    text.show_warning(
-        f"The tuned threshold is stale: q = {as_set(stale.q)}, from {stale.rule.describe()}, was "
-        f"chosen before {_what_changed(stale)} changed. {now}, and the figures here are the new "
-        "forest's."
-    )
-    with st.container(horizontal=True):
-        if stale.rule.kind != "q" or not is_kept:
-            label = "Tune it again" if stale.rule.kind != "q" else f"Go back to {as_set(stale.q)}"
-            st.button(label, type="primary", on_click=plan.set_rule, args=(stale.rule,))
-        st.button(f"Keep q = {scenario.written}", on_click=plan.set_rule, args=(plan.rule,))
-
-
-def _what_changed(stale: Tuning) -> str:
-    (key_then, then), (key_now, now) = stale.basis, current_basis()
-    if key_then != key_now:
-        return "the predictors or rows"
-    changed = [f.name for f in fields(now) if getattr(now, f.name) != getattr(then, f.name)]
-    return _SETTING_NAMES.get(" ".join(changed), "the forest's settings")
 
 
 def show_forest_choice(plan: Plan) -> None:

@@ -6,10 +6,9 @@ import streamlit as st
 from pages.shell import charts, text
 
 
-def show_table(table: pd.DataFrame, name: str | None = None) -> None:
-    """Its cells wrap and show as typed. With a `name`, it can be downloaded as `name`.csv."""
+def show_table(table: pd.DataFrame, name: str) -> None:
+    """Its cells wrap and show as typed. It can be downloaded as `name`.csv."""
     shown = table.map(text.literal).rename(columns=text.literal)
     with st.container(gap=None):
         st.table(shown, border="horizontal", hide_index=True)
-        if name is not None:
-            charts.download_table(table, name)
+        charts.download_table(table, name)

@@ -101,7 +101,7 @@ def show_calibration(trusts: Sequence[Trust], thresholds: Sequence[float], risk:
         alt="The share who had the event against the risk they were given",
     )
     st.caption(wording.CALIBRATION_KEY)
-    show_table(tables.calibration_summary(trusts))
+    show_table(tables.calibration_summary(trusts), "calibration_summary")
 
 
 def _show_optimism(plan: Plan, scenario: Scenario) -> None:
@@ -124,4 +124,4 @@ def _show_optimism(plan: Plan, scenario: Scenario) -> None:
         f"threshold_spread_{key}",
         alt="The thresholds that the same rule chose on resamples",
     )
-    show_table(tables.optimism_table(scenario, optimism))
+    show_table(tables.optimism_table(scenario, optimism), f"optimism_{key}")

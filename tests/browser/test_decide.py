@@ -136,3 +136,9 @@ def test_the_consequences_follow_a_drag_before_release(app):
     expect(app.sidebar).to_contain_text(f"q = {q}")
     expect(app.main.get_by_role("radio", name="By hand")).to_be_checked()
     expect(app.main).to_contain_text(f"{(flagged & y).sum()} of 51")
+
+
+def test_on_a_tablet_a_patients_inputs_have_the_whole_width(new_app):
+    app = new_app(viewport={"width": 820, "height": 1100}).open("predict?data=yeast")
+    expect(app.main.get_by_role("radio", name="A row of the table")).to_be_in_viewport(ratio=0.99)
+    assert app.main.get_by_test_id("stNumberInput").first.bounding_box()["width"] > 200

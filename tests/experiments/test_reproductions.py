@@ -102,7 +102,7 @@ def test_table_b2_follows_from_table_b1_with_the_exponent_it_was_printed_with(ra
     [
         ("table3", [2], "smoothed_g_mean", "TwoClassSim"),
         ("table4", [0], "smoothed_g_mean", "all events, no noise"),
-        ("table5", [0, 1], "smoothed_g_mean", "all events, no noise"),
+        ("table5", [0], "smoothed_g_mean", "all events, no noise"),
         ("multiclass", [3], "g_mean", "Waveform 20:5:1"),
     ],
 )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from imbforest_core.analysis import results
+from imbforest_core.analysis import effort, results
 from imbforest_core.analysis.comparison import compare
 from imbforest_core.analysis.validation import Protocol
 from imbforest_core.analysis.verdict import verdict, with_interval
@@ -90,3 +90,13 @@ def test_all_classes(open_app):
     assert open_tab(page, "Differences").get("plotly_chart")
     counts = open_tab(page, "Counts").dataframe[0].value.set_index("True class")
     assert counts.sum(axis=1).tolist() == [150, 35, 30]
+
+
+def test_a_long_comparison_says_how_long_and_waits_to_be_asked(open_app, monkeypatch):
+    monkeypatch.setattr(effort, "fit_seconds", lambda *_: 60.0)
+    page = open_app("compare", dataset=table(), trees=10)
+    page.multiselect("compare_methods").set_value(["rfq", "rf"]).run()
+    # RFQ and RF share five fits, each on four fifths of the rows.
+    assert "It takes about 4 min." in [caption.value for caption in page.caption]
+    assert not page.dataframe
+    assert list(measures(page.button("start_compare").click().run())) == ["RFQ", "RF"]

@@ -1,10 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from streamlit.runtime.uploaded_file_manager import DeletedFile
 
 from imbforest_core.data.samples import load_sample
 from imbforest_core.figures.rarity import rarity_picture
 from imbforest_core.figures.theme import EVENT_COLOR
+from pages.shell import uploads
+from tests.pages.widgets import linked
 
 ROWS = np.arange(120)
 WARD = pd.DataFrame(
@@ -35,7 +38,7 @@ def press(app, label):
 
 
 def choose(app, key, value):
-    app.selectbox(key=key).set_value(value).run()
+    linked(app, key).set_value(value).run()
     return current(app)
 
 
@@ -59,9 +62,9 @@ def test_samples_and_simulations(open_app):
     assert choose(app, "data_sample", "friedman1").events == 25
     assert choose(app, "data_event", "other").events == 1225
     choose(app, "data_sample", "newthyroid")
-    app.radio(key="data_all").set_value(True).run()
+    linked(app, "data_all").set_value(True).run()
     assert current(app).all_classes
-    app.multiselect(key="data_left_out").set_value(["hyperthyroid"]).run()
+    linked(app, "data_left_out").set_value(["hyperthyroid"]).run()
     assert (current(app).rows, current(app).rows_without_outcome) == (180, 35)
 
 
@@ -71,14 +74,14 @@ def test_offers_are_taken_up_and_survive_a_page_change(ward):
     assert press(ward, "Merge").X["gene"].nunique() == 1
     key = current(ward).key
     ward.switch_page("../pages/taxonomy.py").run().switch_page("../pages/data.py").run()
-    assert (current(ward).key, ward.selectbox(key="data_group").value) == (key, "patient id")
+    assert (current(ward).key, linked(ward, "data_group").value) == (key, "patient id")
     assert choose(ward, "data_group", None).groups is None
 
 
 def test_a_continuous_outcome_gets_a_cutoff(ward):
     assert choose(ward, "data_outcome", "crp").event == "≥ 13.5"
     assert any("“crp ≥ 13\\.5”" in element.value for element in ward.markdown)
-    ward.number_input(key="data_cutoff").set_value(3.0).run()
+    linked(ward, "data_cutoff").set_value(3.0).run()
     assert choose(ward, "data_side", "<").y.tolist() == (WARD.crp < 3).tolist()
 
 
@@ -86,7 +89,7 @@ def test_a_refused_choice_springs_back(ward):
     before = current(ward)
     assert choose(ward, "data_outcome", "site") is before
     assert "only one class" in ward.error[0].value
-    assert ward.selectbox(key="data_outcome").value == "outcome"
+    assert linked(ward, "data_outcome").value == "outcome"
     assert press(ward, "Dismiss") is before and not ward.error
 
 
@@ -128,3 +131,20 @@ def test_the_squares_can_be_counted(events, rows, squares, marked, words):
     picture, proportion = rarity_picture(events, rows)
     assert (picture.count("<rect"), picture.count(EVENT_COLOR)) == (squares, marked)
     assert words in proportion
+
+
+def test_an_upload_that_the_browser_sends_again_is_ignored(monkeypatch):
+    taken, widget = [], {}
+    monkeypatch.setattr(uploads.st, "session_state", session := {})
+    monkeypatch.setattr(uploads.st, "file_uploader", lambda _, **given: widget.update(given))
+    uploads.ask_for_file("Table", "data", lambda *file: taken.append(file))
+    session[widget["key"]] = DeletedFile("handed over already")
+    widget["on_change"]()
+    assert taken == [] and session["uploads"] == 0
+
+
+def test_a_guessed_outcome_says_so_and_warnings_follow_the_visitor(ward):
+    assert any("is a guess" in block.value for block in ward.main.markdown)
+    warnings = len(choose(ward, "data_outcome", "crp").warnings)
+    assert not any("is a guess" in block.value for block in ward.main.markdown)
+    assert any(f"{warnings} warning" in block.value for block in ward.sidebar.markdown)

@@ -8,6 +8,7 @@ from app import FOLDER
 from imbforest_core import RFQClassifier
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.data.samples import SAMPLES, load_sample
+from tests.pages.widgets import linked
 
 
 def sent(test, name):
@@ -59,12 +60,12 @@ def test_moving_q_never_refits_but_a_new_seed_does(open_app, monkeypatch):
 
 def test_a_big_table_is_subsampled_says_so_and_can_be_told_not_to(open_app):
     test = open_app("threshold", dataset=big_table(), trees=30)
-    assert test.toggle("subsample").value
+    assert linked(test, "subsample").value
     assert "at most 10 other rows per event" in words(test)
     assert len(sent(test, "threshold_board")["stops"]["q"]) < 1000
-    test.toggle("subsample").set_value(False).run()
+    linked(test, "subsample").set_value(False).run()
     assert "other rows per event" not in words(test)
-    assert not test.toggle("subsample").value
+    assert not linked(test, "subsample").value
 
 
 @pytest.mark.parametrize(
@@ -100,11 +101,11 @@ def test_all_samples_are_laid_side_by_side(open_app):
 
 def test_with_all_classes_the_page_asks_for_an_event(open_app):
     test = open_app("data", data="newthyroid", trees=20)
-    test.radio("data_all").set_value(True).run()
+    linked(test, "data_all").set_value(True).run()
     test.switch_page(str(FOLDER / "threshold.py")).run()
     labels = load_sample("newthyroid").labels.value_counts()
-    test.selectbox("event").set_value(labels.index[1]).run()
+    linked(test, "event").set_value(labels.index[1]).run()
     board = sent(test, "threshold_board")
     assert board["data"]["event"] == labels.index[1]
     assert board["q"] == labels.iloc[1] / labels.sum()
-    assert test.selectbox("event").value == labels.index[1]
+    assert linked(test, "event").value == labels.index[1]

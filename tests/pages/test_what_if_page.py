@@ -2,8 +2,11 @@ from dataclasses import replace
 
 import pytest
 
+from app import FOLDER
 from imbforest_core import RFQClassifier
+from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.data.samples import load_sample
+from tests.pages.widgets import linked
 
 YEAST = load_sample("yeast")
 
@@ -18,7 +21,7 @@ def press(app, label):
 
 
 def rule(app):
-    return app.segmented_control(key="whatif_kind")
+    return linked(app, "whatif_kind")
 
 
 def q(app):
@@ -29,7 +32,7 @@ def q(app):
 def tuned(open_app):
     app = open_app("what_if", data="yeast", trees=60)
     rule(app).set_value("sensitivity").run()
-    return app.number_input(key="whatif_sensitivity").set_value(70.0).run()
+    return linked(app, "whatif_sensitivity").set_value(70.0).run()
 
 
 @pytest.mark.parametrize("typed", ["0.037", "0", "1"])
@@ -77,7 +80,7 @@ def test_a_q_moved_on_another_page_replaces_the_rule(tuned):
 
 
 def test_a_sensitivity_that_needs_q_0_offers_brf(tuned):
-    app = tuned.number_input(key="whatif_sensitivity").set_value(100.0).run()
+    app = linked(tuned, "whatif_sensitivity").set_value(100.0).run()
     assert "needs q = 0" in said(app.warning)
     press(app, "Try BRF")
     assert rule(app).value == "sensitivity" and app.table[0].value.columns[1].startswith("BRF")
@@ -85,10 +88,10 @@ def test_a_sensitivity_that_needs_q_0_offers_brf(tuned):
 
 def test_an_existing_score_waits_for_its_direction_and_joins_every_view(open_app):
     app, column = open_app("what_if", data="yeast", trees=60), YEAST.X.columns[0]
-    app.selectbox(key="whatif_own_column").set_value(column).run()
+    linked(app, "whatif_own_column").set_value(column).run()
     assert "higher or lower" in said(app.info) and app.table[0].value.shape[1] == 3
-    app.radio(key="whatif_own_higher").set_value(True).run()
-    app.number_input(key="whatif_clinic_percent").set_value(20.0).run()
+    linked(app, "whatif_own_higher").set_value(True).run()
+    linked(app, "whatif_clinic_percent").set_value(20.0).run()
     assert app.table[0].value.shape[1] == 4 and "This assumes" in said(app.info)
     assert f"“{column}”" in said(app.markdown).split("treating all")[1]
     for details, trust, words in (
@@ -103,8 +106,27 @@ def test_an_existing_score_waits_for_its_direction_and_joins_every_view(open_app
 def test_predict_uses_the_tuned_threshold_and_warns_of_an_odd_patient(open_app):
     app, column = open_app("predict", data="yeast", q="0", trees=60), YEAST.X.columns[0]
     assert app.metric[2].value == "Flagged" and not app.warning
-    app.number_input(key=f"input_numeric_{column}").set_value(50.0).run()
+    linked(app, f"input_numeric_{column}").set_value(50.0).run()
     assert "outside the training range" in said(app.warning)
-    app.segmented_control(key="patient_start").set_value("A row of the table").run()
-    assert app.number_input(key=f"input_numeric_{column}").value == YEAST.X[column][0]
+    linked(app, "patient_start").set_value("A row of the table").run()
+    assert linked(app, f"input_numeric_{column}").value == YEAST.X[column][0]
     assert "remembers the outcome" in said(app.info) and not app.warning
+
+
+def test_the_threshold_page_flags_a_stale_q_until_it_is_moved(tuned):
+    app = tuned.switch_page(str(FOLDER / "threshold.py")).run()
+    assert not app.warning
+    app.number_input(key="seed").set_value(1).run()
+    assert "a sensitivity of at least 70%, was chosen before the seed" in said(app.warning)
+    assert "stale" in said(app.switch_page(str(FOLDER / "what_if.py")).run().warning)
+    assert "stale" in said(app.switch_page(str(FOLDER / "threshold.py")).run().warning)
+    app.session_state["visit"].q = 0.2
+    assert not app.run().warning and not app.exception
+
+
+@pytest.mark.parametrize("page", ["what_if", "predict", "variables"])
+def test_an_event_called_yes_is_named_with_its_column(open_app, page):
+    frame = YEAST.X.assign(sepsis=["Yes" if event else "No" for event in YEAST.y])
+    app = open_app(page, dataset=dataset_from_frame(frame, "sepsis", name="ward"), trees=40)
+    assert "Event: sepsis = Yes" in said(app.sidebar.markdown)
+    assert "sepsis = Yes" in said(app.main.markdown)

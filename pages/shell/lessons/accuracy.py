@@ -1,8 +1,8 @@
 """Lesson 1: 98% accurate and useless."""
 
+from imbforest_core.data.wording import counted
 from imbforest_core.figures.lessons.accuracy import flagging_figure
 from imbforest_core.lessons.accuracy import EVENTS, OTHERS, PREVALENCE, flag_new_rows
-from pages.shell import text
 from pages.shell.lessons.parts import RATES, Control, Lesson, Scene, Shortcut, Slide, gap_control
 
 MATHEMATICS = r"""
@@ -39,7 +39,7 @@ def _slide(threshold: float, gap: float) -> Slide:
     )
     return Slide(
         f"At q = {_name(threshold)} the forest is **{flagging.accuracy:.1%} accurate** and finds "
-        f"**{counts.tp} of {EVENTS} events**, with {text.count(counts.fp, 'false alarm')}. "
+        f"**{counts.tp} of {EVENTS} events**, with {counted(counts.fp, 'false alarm')}. "
         + contrast,
         flagging_figure(flagging),
         flagging.rows,

@@ -1,9 +1,9 @@
 """Lesson 4: rebalance, or move the threshold?"""
 
+from imbforest_core.data.wording import counted
 from imbforest_core.figures.lessons import regions as figures
 from imbforest_core.lessons import regions
 from imbforest_core.lessons.regions import SAMPLING_IR, Plane
-from pages.shell import text
 from pages.shell.lessons.parts import RATES, Control, Lesson, Scene, Slide, Values, gap_control
 
 MATHEMATICS = rf"""
@@ -70,7 +70,7 @@ def _sampling(ratio: float, gap: float) -> Slide:
         else f"At 0.5 they find **{at_half.tpr:.0%}**."
     )
     return Slide(
-        f"Trees that draw {text.count(int(ratio), 'non-event')} per event find "
+        f"Trees that draw {counted(int(ratio), 'non-event')} per event find "
         f"**{at_prevalence.tpr:.0%}** of events at their sample's prevalence, whose true boundary "
         f"never moves. {contrast}",
         figures.sampling_figure(plane, seen, found),

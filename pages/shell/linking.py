@@ -1,0 +1,33 @@
+"""Widgets that show a value which is kept elsewhere, and which other things change too."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+
+def linked(
+    name: str, value: Any, on_change: Callable[[Any], object], *, hold: bool = False
+) -> dict[str, Any]:
+    """A widget's arguments, so that it shows `value` and hands any other to `on_change`.
+
+    With `hold`, it keeps what the visitor chose, while that is still being acted on.
+    """
+    editions: Counter[str] = st.session_state.setdefault("editions", Counter())
+    key = f"{editions[name]}_{name}"
+    if not hold and key in st.session_state and st.session_state[key] != value:
+        # Every tick of a progress bar sends all the values that the browser has. If this widget
+        # were only set, its old value could come back, and be taken for the visitor's choice.
+        editions[name] += 1
+        key = f"{editions[name]}_{name}"
+    if key not in st.session_state:
+        st.session_state[key] = value
+    edition = editions[name]
+
+    def hand_over() -> None:
+        # Streamlit still calls back for a widget that has left the page.
+        if editions[name] == edition:
+            on_change(st.session_state[key])
+
+    return {"key": key, "on_change": hand_over}
