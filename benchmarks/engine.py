@@ -94,11 +94,18 @@ def _mean_depth(model: RFQClassifier, table: Table) -> float:
     return float(np.mean(depths))
 
 
+def _profile(model: RFQClassifier, table: Table, fit_seconds: float) -> list[str]:
+    """The depth, and a core's nanoseconds to take one row down one level of one tree."""
+    depth = _mean_depth(model, table)
+    score_seconds, _ = timed(partial(model.event_scores, table.X))
+    steps = len(table.y) * table.trees * depth / THREADS
+    return [f"{depth:.1f}", *(f"{1e9 * s / steps:.1f}" for s in (fit_seconds, score_seconds))]
+
+
 def scaling() -> None:
     """Memory is the peak that a fit allocates; the kernels allocate nothing themselves."""
-    print_header(
-        "Friedman 1 x 30, 100 trees", "Seconds", "MB", "Depth", "Time ratio", "Memory ratio"
-    )
+    profile = "Depth", "ns a step, growing", "ns a step, scoring"
+    print_header("Friedman 1 x 30, 100 trees", "Seconds", "MB", "Time ratio", "MB ratio", *profile)
     for name, ratio in [("RFQ", None), ("subsampled", 10)]:
         before = None
         for rows in (5_000, 50_000, 500_000):
@@ -108,14 +115,9 @@ def scaling() -> None:
             if before:
                 ratios = zip(np.divide(now, before), (15, 10), strict=True)
                 growth = [f"{times:.1f}, {verdict(times <= most)}" for times, most in ratios]
+            measured = f"{now[0]:.3g}", f"{now[1]:.0f}"
             print_row(
-                [
-                    f"{name}, {rows:,} rows",
-                    f"{now[0]:.3g}",
-                    f"{now[1]:.0f}",
-                    f"{_mean_depth(model, table):.0f}",
-                    *growth,
-                ]
+                [f"{name}, {rows:,} rows", *measured, *growth, *_profile(model, table, now[0])]
             )
             before = now
 

@@ -1,6 +1,7 @@
 """How the engine is compiled, and the few machine-level helpers that all of it shares."""
 
 import hashlib
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -27,6 +28,10 @@ _ENGINE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 # Entry points from Python and C are a good part of the time to compile, and a helper needs none.
 _NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_NO_CACHE = (
+    "Neither the install folder nor your cache folder can be written to, so the tree engine is "
+    "compiled at every start. Set NUMBA_CACHE_DIR to a folder that can."
+)
 
 
 def kernel(function: Function) -> Function:
@@ -36,7 +41,11 @@ def kernel(function: Function) -> Function:
     helper would run stale code. The digest in the name ties the cache to the whole engine.
     """
     function.__qualname__ += f"_{_ENGINE_DIGEST}"
-    return cast(Function, njit(nogil=True, cache=True, **_OPTIONS)(function))
+    try:
+        return cast(Function, njit(nogil=True, cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # Numba's word for having no folder that it can write to.
+        warnings.warn(_NO_CACHE, stacklevel=1)
+        return cast(Function, njit(nogil=True, **_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
