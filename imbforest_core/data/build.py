@@ -80,6 +80,7 @@ def build_dataset(table: Table, choices: Choices, test: Table | None = None) -> 
         columns=summaries,
         file_digest=table.digest,
     )
+    dataset = replace(dataset, giveaways=checks.find_giveaways(dataset, table.columns))
     found = checks.find_warnings(dataset, table.columns)
     dataset = replace(dataset, warnings=(*table.reading.warnings, *outcome.notices, *found))
     return dataset if test is None else _with_test(dataset, table, test)

@@ -22,7 +22,7 @@ _MOST_NAMED = 10
 def find_warnings(dataset: Dataset, columns: Mapping[str, Column]) -> Iterator[str]:
     predictors = [columns[name] for name in dataset.X]
     yield from _about_the_outcome(dataset)
-    yield from _about_giveaways(dataset, predictors)
+    yield from _about_giveaways(dataset.giveaways)
     yield from _about_row_order(predictors)
     yield from _about_repeated_rows(dataset, predictors)
     yield from about_few_groups(dataset.groups, dataset.group_column)
@@ -49,10 +49,14 @@ def _about_the_outcome(dataset: Dataset) -> Iterator[str]:
         )
 
 
-def _about_giveaways(dataset: Dataset, predictors: list[Column]) -> Iterator[str]:
+def find_giveaways(dataset: Dataset, columns: Mapping[str, Column]) -> tuple[str, ...]:
     if min(dataset.events, dataset.rows - dataset.events) < 3:
-        return  # Some column would part so few rows from the others by chance.
-    names = [c.name for c in predictors if _gives_away(dataset.X[c.name], c.distinct, dataset.y)]
+        return ()  # Some column would part so few rows from the others by chance.
+    X, y = dataset.X, dataset.y
+    return tuple(name for name in X if _gives_away(X[name], columns[name].distinct, y))
+
+
+def _about_giveaways(names: tuple[str, ...]) -> Iterator[str]:
     if names:
         yield (
             f"The outcome is nearly given away by {listed(names, _MOST_NAMED)}"

@@ -59,6 +59,8 @@ class Dataset:
     warnings: tuple[str, ...] = ()
     columns: tuple[ColumnSummary, ...] = ()
     """Every column but the outcome, in the file's order."""
+    giveaways: tuple[str, ...] = ()
+    """Predictors that each, alone, all but reproduce the outcome."""
     file_digest: str = ""
     """SHA-256 of the file's bytes."""
 

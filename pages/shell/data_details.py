@@ -26,6 +26,14 @@ def show_warnings() -> None:
 
 def _offer_remedies() -> None:
     dataset, choices = desk().dataset, desk().loaded.choices
+    for name in dataset.giveaways[:_MOST_OFFERS]:
+        st.button(
+            f"Ignore {text.literal(listed([name]))}",
+            key=f"data_offer_ignore_{name}",
+            icon=":material/visibility_off:",
+            on_click=data_desk.choose,
+            kwargs={"roles": {**choices.roles, name: "ignored"}},
+        )
     repeating = [c.name for c in dataset.columns if c.repeating_id and not dataset.group_column]
     for place, name in enumerate(repeating[:_MOST_OFFERS]):
         st.button(
@@ -62,6 +70,7 @@ def show_columns() -> None:
         f"{counted(len(columns), 'column')}. Double-click a role to change it. "
         "Missing values are fine: the forests learn what to do with them."
     )
+    notes = st.column_config.TextColumn("Note", width=400)
     st.data_editor(
         columns,
         key=key,
@@ -69,13 +78,13 @@ def show_columns() -> None:
         hide_index=True,
         disabled=["column", "missing", "values", "note"],
         column_config={
-            "column": "Column",
+            "column": st.column_config.TextColumn("Column", width=160),
             "role": st.column_config.SelectboxColumn(
                 "Role", options=ROLES, required=True, width=110
             ),
             "missing": st.column_config.NumberColumn("Missing", format="localized", width=75),
-            "values": "Values",
-            "note": "Note" if columns["note"].any() else None,
+            "values": st.column_config.TextColumn("Values", width=180),
+            "note": notes if columns["note"].any() else None,
         },
     )
     charts.download_table(columns, "columns")

@@ -78,6 +78,13 @@ def test_offers_are_taken_up_and_survive_a_page_change(ward):
     assert choose(ward, "data_group", None).groups is None
 
 
+def test_a_column_that_gives_the_outcome_away_is_ignored_with_one_click(ward):
+    leaky = WARD.assign(units=2 * (WARD.outcome == "Bleed"))
+    assert upload(ward, leaky).giveaways == ("units",)
+    dataset = press(ward, "Ignore “units”")
+    assert (list(dataset.X), dataset.giveaways) == (["crp", "gene"], ())
+
+
 def test_a_continuous_outcome_gets_a_cutoff(ward):
     assert choose(ward, "data_outcome", "crp").event == "≥ 13.5"
     assert any("“crp ≥ 13\\.5”" in element.value for element in ward.markdown)
