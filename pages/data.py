@@ -25,8 +25,11 @@ def show_answer(dataset: Dataset) -> None:
         "time, and finds nothing."
     )
     key = state.current_sample_key() or ""
-    entry = SAMPLES.get(key) or SIMULATIONS.get(key)
+    # A sample's description speaks of its own event.
+    entry = (SAMPLES | SIMULATIONS)[key] if state.has_shipped_event(dataset) else None
     about = text.literal(entry.description if entry else f"From {dataset.name}.")
+    if dataset.all_classes:
+        about += f" Taxonomy and Compare use all {len(dataset.labels.cat.categories)} classes."
     if dataset.test is not None:
         about += f" Results are measured on {counted(dataset.test.rows, 'test row')}."
     with st.container(horizontal=True, vertical_alignment="center"):

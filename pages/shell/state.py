@@ -88,6 +88,14 @@ def is_shipped(dataset: Dataset) -> bool:
     return key in _SHIPPED and _load_shipped(key).key == dataset.key
 
 
+def has_shipped_event(dataset: Dataset) -> bool:
+    """Whether `dataset` is the current sample with its own outcome and event."""
+    if (key := current_sample_key()) not in _SHIPPED:
+        return False
+    shipped = _load_shipped(key)
+    return (dataset.outcome, dataset.event) == (shipped.outcome, shipped.event)
+
+
 def set_dataset(dataset: Dataset, sample_key: str | None = None) -> None:
     """Make `dataset` current, from a callback or a page. If it is new, q returns to π̂."""
     visit = _visit()

@@ -68,6 +68,13 @@ def test_samples_and_simulations(open_app):
     assert (current(app).rows, current(app).rows_without_outcome) == (180, 35)
 
 
+def test_a_sample_s_description_goes_with_its_event(open_app):
+    app = open_app(data="abalone")
+    assert "very rare" in app.main.caption[0].value
+    assert choose(app, "data_outcome", "sex").prevalence > 0.3
+    assert app.main.caption[0].value.startswith("From Abalone")
+
+
 def test_offers_are_taken_up_and_survive_a_page_change(ward):
     assert (current(ward).outcome, current(ward).event) == ("outcome", "Bleed")
     assert press(ward, "Group rows").groups.max() == 59
