@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from imbforest_core.errors import ImbForestError
-from pages.shell import data_desk, startup, state, text
+from pages.shell import data_desk, linking, startup, state, text
 from pages.shell.address import write_address
 from pages.shell.assets import WEB
 from pages.shell.sidebar import show_sidebar
@@ -53,7 +53,8 @@ def main() -> None:
         startup.wait_for_imports()
     shown = _shared_state()
     write_address(page.url_path)
-    show_sidebar(with_data=page.title != "Lessons")
+    has_own_model = page.title == "Predict" and state.OPENED_MODEL in st.session_state
+    show_sidebar(with_data=page.title != "Lessons" and not has_own_model)
     with notices:
         startup.show_first_launch_note()
         if notice := state.notice():
@@ -68,6 +69,7 @@ def main() -> None:
     # The sidebar and the address were drawn before the page, which may have changed what they say.
     if _shared_state() != shown:
         st.rerun()
+    linking.mark_sent()
 
 
 # As an App, a cold deep link runs `main`. As a plain script, it would run the page's file alone.

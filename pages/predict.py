@@ -3,7 +3,7 @@
 import streamlit as st
 
 from imbforest_core.report import wording
-from pages.shell import predict_model
+from pages.shell import predict_model, state
 from pages.shell.event_choice import ask_for_event
 from pages.shell.predict_file import show_file
 from pages.shell.predict_patient import show_patient
@@ -24,7 +24,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     predict_model.show_opener()
 with st.container():
-    if "opened_model" not in st.session_state:
+    if state.OPENED_MODEL not in st.session_state:
         ask_for_event()
 top = st.container()
 with st.container():

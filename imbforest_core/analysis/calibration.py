@@ -36,6 +36,10 @@ class Calibration:
         near = self.bin_near(q)
         return bool(near.low <= near.predicted <= near.high)
 
+    def holds_overall(self) -> bool:
+        ratio = self.observed_over_expected
+        return not (ratio.low > 1 or ratio.high < 1)
+
 
 def check_calibration(
     y: NDArray[np.bool_],

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from imbforest_core.analysis.intervals import Accuracy, Tally, accuracy
-from imbforest_core.analysis.markers import Marker
+from imbforest_core.analysis.markers import OWN, Marker
 from imbforest_core.analysis.phrases import digits
 from imbforest_core.analysis.q_scale import USUAL_Q, roundest_equivalent
 from imbforest_core.analysis.recalibration import Recalibration
@@ -66,18 +66,25 @@ class Scenario:
     def beside(self, own: Marker, cut_off: float | None = None) -> "Scenario":
         """An existing score at its `cut_off`, or else by this scenario's rule.
 
-        A q means nothing on another scale, so there the score gets as many work-ups.
+        A q means nothing on another scale, so there the score gets as many work-ups. A score is
+        often recorded for the sicker patients only, so it is weighted to this prevalence.
         """
         rule = self.rule
         if cut_off is not None:
             rule = Rule("q", own.sign * cut_off)
         elif rule.kind == "q":
             rule = Rule("capacity", float(self.outcome["flagged_share"]))
-        return Scenario.by_rule(own, rule, self.clinic_prevalence)
+        is_alike = self.clinic_prevalence is None and own.prevalence == self.prevalence
+        return Scenario.by_rule(own, rule, None if is_alike else self.prevalence)
 
     @property
     def prevalence(self) -> float:
         return self.clinic_prevalence or self.marker.prevalence
+
+    @property
+    def is_established(self) -> bool:
+        """Whether this is an existing score at its own cut-off, which these rows did not choose."""
+        return self.marker.key == OWN and self.rule.kind == "q"
 
     @property
     def reason(self) -> str:

@@ -16,6 +16,8 @@ GRID_POINTS = 100
 WIDEST_ODDS = 12
 """A curve runs up to this many times the odds of the prevalence."""
 
+Span = tuple[float, float]
+
 
 def decision_curve(
     y: ArrayLike,
@@ -112,20 +114,19 @@ class Benefit:
         curve = decision_curve(y, risks, cuts, pos_label=True, prevalence=prevalence)
         return cls(curve, np.array(list(draws.values()))[:, 1:])
 
-    def helps(self) -> tuple[float, float] | None:
-        """The widest range in which it beats treating all and treating none, beyond chance."""
+    def helps(self) -> list[Span]:
+        """The ranges in which it beats treating all and treating none, beyond chance."""
         default = np.maximum(self.curve.treat_all.to_numpy(), 0)
-        return self._widest(self.draws - default[:, None])
+        return self._clear_spans(self.draws - default[:, None])
 
-    def beats(self, other: "Benefit") -> tuple[float, float] | None:
-        """The widest range in which it beats `other`, beyond chance."""
-        return self._widest(self.draws - other.draws)
+    def beats(self, other: "Benefit") -> list[Span]:
+        """The ranges in which it beats `other`, beyond chance."""
+        assert self.curve.threshold.equals(other.curve.threshold), "the prevalences differ"
+        return self._clear_spans(self.draws - other.draws)
 
-    def _widest(self, lead: Floats) -> tuple[float, float] | None:
+    def _clear_spans(self, lead: Floats) -> list[Span]:
         is_clear = np.nanquantile(lead, TAILS[0], axis=1) > 1e-12
         runs = [list(run) for clear, run in groupby(range(len(lead)), is_clear.item) if clear]
-        widest = max(runs, key=len, default=[])
+        risks = self.curve.threshold.tolist()
         # Among so many thresholds, one or two are clear by luck.
-        if len(widest) < 3:
-            return None
-        return float(self.curve.threshold[widest[0]]), float(self.curve.threshold[widest[-1]])
+        return [(risks[run[0]], risks[run[-1]]) for run in runs if len(run) >= 3]

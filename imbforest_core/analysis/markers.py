@@ -116,6 +116,15 @@ def own_marker(beside: HeldOutScores, column: str, higher_is_event: bool, seed: 
     return _marker(OWN, column, held_out, sign, seed)
 
 
+def on_rows_of(marker: Marker, other: Marker) -> Marker:
+    """`marker`, recalibrated on only the rows for which `other` has a score."""
+    held_out = marker.held_out
+    kept = np.isin(held_out.rows, other.held_out.rows, kind="table")
+    y, scores, rows = held_out.y[kept], held_out.scores[kept], held_out.rows[kept]
+    fewer = replace(held_out, y=y, scores=scores, rows=rows)
+    return _marker(marker.key, marker.label, fewer, marker.sign, marker.seed)
+
+
 def cross_fitting_folds(held_out: HeldOutScores, repeats: int, seed: int) -> list[Split]:
     """Up to FOLDS folds of rows or whole groups, for each repeat in turn."""
     y, groups = held_out.y, held_out.groups

@@ -13,8 +13,8 @@ UNDEFINED = "undefined"
 def share(value: float) -> str:
     """A percentage to about two digits, never rounded to 0% or 100% unless it is that.
 
-    >>> share(0.699), share(0.0342), share(0.00041), share(0.9996), share(1)
-    ('70%', '3.4%', '0.041%', '99.96%', '100%')
+    >>> share(0.699), share(0.0342), share(0.00041), share(0.976), share(0.9996), share(1)
+    ('70%', '3.4%', '0.041%', '97.6%', '99.96%', '100%')
     """
     if math.isnan(value):
         return UNDEFINED
@@ -24,7 +24,7 @@ def share(value: float) -> str:
         return f"{digits(100 * value, 2)}%" if value >= 1e-6 else "under 0.0001%"
     if value > 1 - 1e-6:
         return "over 99.9999%"
-    decimals = 0 if value < 0.98 else max(1, -math.floor(math.log10(100 * (1 - value))))
+    decimals = 0 if value < 0.975 else max(1, -math.floor(math.log10(100 * (1 - value))))
     return f"{value:.{decimals}%}"
 
 

@@ -1,6 +1,7 @@
 """The evidence on a marker that holds whatever the threshold: ranking, calibration, net benefit."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,10 +9,11 @@ from numpy.typing import NDArray
 from imbforest_core import progress
 from imbforest_core.analysis.bootstrap import Bootstrap, Estimate
 from imbforest_core.analysis.calibration import Calibration, calibration_bins, check_calibration
+from imbforest_core.analysis.consequences import Scenario
 from imbforest_core.analysis.decision import Benefit
 from imbforest_core.analysis.held_out import held_out_scores
 from imbforest_core.analysis.intervals import with_prevalence
-from imbforest_core.analysis.markers import Marker, model_marker
+from imbforest_core.analysis.markers import Marker, model_marker, on_rows_of
 from imbforest_core.analysis.measures import ranking_measures
 from imbforest_core.analysis.recalibration import Floats
 from imbforest_core.data.dataset import Dataset
@@ -28,6 +30,21 @@ class Trust:
     benefit: Benefit
     uncalibrated: Calibration | None = None
     """What would come of reading the score itself as a risk."""
+    forest_on_its_rows: Benefit | None = None
+    """For an existing score that some rows lack: the curve that it can fairly be set against."""
+
+
+def judge_scenarios(scenarios: Sequence[Scenario]) -> list[Trust]:
+    """One for each: the forest's comes first, and all are at its prevalence."""
+    forest, prevalence = scenarios[0].marker, scenarios[0].prevalence
+    trusts = []
+    for marker in (scenario.marker for scenario in scenarios):
+        trust = judge_marker(marker, prevalence)
+        if len(marker.held_out.y) < len(forest.held_out.y):
+            rival = judge_marker(on_rows_of(forest, marker), prevalence)
+            trust = replace(trust, forest_on_its_rows=rival.benefit)
+        trusts.append(trust)
+    return trusts
 
 
 def judge_marker(marker: Marker, clinic_prevalence: float | None = None) -> Trust:

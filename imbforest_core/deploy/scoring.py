@@ -157,6 +157,14 @@ def _validation_notices(
             f"With {counted(int(y.sum()), 'event')} and {counted(int((~y).sum()), 'other row')}, "
             "these figures are rough or undefined. Read the intervals."
         )
+    assumed, seen = model.recalibration.prevalence, wilson(int(y.sum()), len(y))
+    if not seen.low <= assumed <= seen.high:
+        way = "high" if assumed > seen.value else "low"
+        yield (
+            f"The model's risks are for a prevalence of {share(assumed)}, and this file has "
+            f"{share(seen.value)}. Expect them to be too {way} here, unless its patients differ "
+            "in ways that the predictors show."
+        )
     group = model.training.group_column
     if group is not None and find_name(group, matched.table.cells) is None:
         yield f"The file has no column {quoted(group)}, so its rows were taken as independent."

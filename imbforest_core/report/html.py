@@ -63,7 +63,7 @@ def _context(review: Review) -> dict[str, Any]:
         "most_columns": MOST_COLUMNS,
         "resamples": RESAMPLES,
         "judged": list(zip(scenarios, judged, strict=True)),
-        "replayed": [(scenario, replay(scenario)) for scenario in scenarios],
+        "replayed": [(each, replay(each)) for each in scenarios if not each.is_established],
         "calibration": decide.calibration_figure(judged, risk),
         "calibration_summary": tables.calibration_summary(judged),
         "decision": decide.decision_figure(review.trusts, risk),
@@ -83,7 +83,7 @@ def _context(review: Review) -> dict[str, Any]:
 def _warnings(review: Review) -> Iterator[str]:
     for scenario, trust in zip(review.scenarios, review.trusts, strict=False):
         yield from wording.cautions(scenario)
-        if not trust.calibration.holds_near(scenario.q):
+        if not (trust.calibration.holds_near(scenario.q) and trust.calibration.holds_overall()):
             yield wording.calibration_verdict(trust, scenario.q)
     yield from review.dataset.warnings
 

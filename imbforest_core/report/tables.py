@@ -28,31 +28,32 @@ def _ratio(value: float) -> str:
     return fixed(value) if 0.1 <= value < 10 else digits(value, 2)
 
 
-def _accuracy_cells(found: Accuracy, is_assumed: bool) -> list[str]:
+def _accuracy_cells(found: Accuracy, assumed: float | None = None) -> list[str]:
+    """With an `assumed` prevalence, the predictive values are not those of the counts."""
+    at = "" if assumed is None else f"at a prevalence of {share(assumed)}"
     tp, fp, tn, fn = found.counts.tp, found.counts.fp, found.counts.tn, found.counts.fn
     shares = [
         (found.sensitivity, f"{tp:,} of {tp + fn:,}"),
         (found.specificity, f"{tn:,} of {tn + fp:,}"),
-        (found.ppv, "at your prevalence" if is_assumed else f"{tp:,} of {tp + fp:,}"),
-        (found.npv, "at your prevalence" if is_assumed else f"{tn:,} of {tn + fn:,}"),
+        (found.ppv, at or f"{tp:,} of {tp + fp:,}"),
+        (found.npv, at or f"{tn:,} of {tn + fn:,}"),
     ]
     ratios = (interval(ratio, _ratio) for ratio in (found.positive_ratio, found.negative_ratio))
     return [*(f"{interval(estimate)} · {counts}" for estimate, counts in shares), *ratios]
 
 
-def _accuracy_table(columns: Mapping[str, Accuracy], is_assumed: bool = False) -> pd.DataFrame:
-    """`is_assumed` says that the predictive values are for a clinic's prevalence."""
-    cells = {name: _accuracy_cells(found, is_assumed) for name, found in columns.items()}
+def _accuracy_table(cells: Mapping[str, list[str]]) -> pd.DataFrame:
     return pd.DataFrame({"Measure": list(_MEANINGS), **cells, "Meaning": _MEANINGS.values()})
 
 
 def scenarios_accuracy(scenarios: Sequence[Scenario]) -> pd.DataFrame:
-    columns = {f"{name_of(s.marker)} {cut_off(s)} (95% interval)": s.accuracy for s in scenarios}
-    return _accuracy_table(columns, scenarios[0].clinic_prevalence is not None)
+    names = (f"{name_of(s.marker)} {cut_off(s)} (95% interval)" for s in scenarios)
+    cells = (_accuracy_cells(s.accuracy, s.clinic_prevalence) for s in scenarios)
+    return _accuracy_table(dict(zip(names, cells, strict=True)))
 
 
 def validation_table(validation: Validation) -> pd.DataFrame:
-    return _accuracy_table({"This file (95% interval)": validation.accuracy})
+    return _accuracy_table({"This file (95% interval)": _accuracy_cells(validation.accuracy)})
 
 
 def summary(scenario: Scenario) -> dict[str, str]:
@@ -83,6 +84,8 @@ def side_by_side(columns: Mapping[str, Mapping[str, str]]) -> pd.DataFrame:
 def subgroup_tables(scenario: Scenario, subgroups: Subgroups) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each subgroup's rates, and its consequences per 1,000 patients."""
     results = by_subgroup(scenario, subgroups)
+    assumed = scenario.clinic_prevalence
+    at = "" if assumed is None else f" ({share(assumed)} prevalence overall)"
     rates = pd.DataFrame(
         {
             "Subgroup": result.label,
@@ -90,8 +93,8 @@ def subgroup_tables(scenario: Scenario, subgroups: Subgroups) -> tuple[pd.DataFr
             "Events found": f"{result.accuracy.counts.tp:,} of {result.events:,}",
             "Sensitivity": interval(result.accuracy.sensitivity),
             "Specificity": interval(result.accuracy.specificity),
-            "PPV": interval(result.accuracy.ppv),
-            "NPV": interval(result.accuracy.npv),
+            f"PPV{at}": interval(result.accuracy.ppv),
+            f"NPV{at}": interval(result.accuracy.npv),
         }
         for result in results
     )

@@ -4,14 +4,23 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from imbforest_core.analysis.consequences import FATES, Scenario
+from imbforest_core.analysis.decision import Span
 from imbforest_core.analysis.intervals import FN, TP, events_to_show
 from imbforest_core.analysis.markers import OWN, Marker
 from imbforest_core.analysis.optimism import Optimism
-from imbforest_core.analysis.phrases import as_set, digits, interval, people, people_split, share
+from imbforest_core.analysis.phrases import (
+    as_set,
+    digits,
+    fixed,
+    interval,
+    people,
+    people_split,
+    share,
+)
 from imbforest_core.analysis.recalibration import FLATTEST
 from imbforest_core.analysis.rules import SLACK, alarms_per_miss
 from imbforest_core.analysis.trust import Trust
-from imbforest_core.data.wording import counted, quoted
+from imbforest_core.data.wording import counted, joined, quoted
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.scoring import ScoredFile, Validation
 
@@ -27,7 +36,7 @@ CALIBRATION_KEY = (
 BRIER_KEY = (
     "A slope under 1 means that risks are too extreme, and observed / expected under 1 that they "
     "are too high. The Brier score is the mean squared error of the risks, against that of giving "
-    "everyone the prevalence."
+    "everyone the prevalence. The ROC AUC is how often an event outscores a non-event."
 )
 RECALIBRATED_KEY = (
     "Recalibrating on the same population brings the first two near 1; only patients from "
@@ -82,7 +91,8 @@ def prevalence_implies(scenario: Scenario) -> str:
     )
     if scenario.marker.key != "rfq":
         return f"{implied} {scenario.marker.label} is set to flag at that risk."
-    return f"{implied} RFQ aims at this with q = π̂, the share of events in its training rows."
+    reached = people(scenario.outcome["alarms_per_miss"])
+    return f"{implied} RFQ aims at this with q = π̂, and comes to {reached}."
 
 
 def assumption(scenario: Scenario) -> str:
@@ -154,9 +164,13 @@ def _few_events_caution(scenario: Scenario) -> Iterator[str]:
         if math.isinf(needed)
         else f"Showing it takes at least {needed:,} events, every one of them found."
     )
+    low = share(scenario.accuracy.sensitivity.low)
+    doubt = f"the true sensitivity could be as low as {low}"
+    if needs_everyone(scenario):
+        doubt = "nothing short of flagging everyone could be trusted to reach it"
     yield (
-        f"Too few events to promise {scenario.rule.describe()}: with {events:,}{grouped}, the true "
-        f"sensitivity could be as low as {share(scenario.accuracy.sensitivity.low)}. {remedy}"
+        f"Too few events to promise {scenario.rule.describe()}: with {events:,}{grouped}, {doubt}. "
+        f"{remedy}"
     )
 
 
@@ -166,7 +180,7 @@ def promise(scenario: Scenario) -> str:
     if rule.kind not in ("sensitivity", "specificity"):
         return ""
     measured = getattr(scenario.accuracy, rule.kind)
-    if measured.low >= rule.value:
+    if measured.low >= rule.value or needs_everyone(scenario):
         return ""
     return (
         f"In new patients the {rule.kind} could be as low as {share(measured.low)} (95% interval). "
@@ -183,7 +197,8 @@ def own_score_notes(forest: Scenario, own: Scenario) -> Iterator[str]:
     if lacking := len(forest.marker.held_out.y) - len(held_out.y):
         same = forest.on_rows(held_out.rows).counts
         yield (
-            f"It is missing in {counted(lacking, 'row')}, which its figures leave out. On the rows "
+            f"It is missing in {counted(lacking, 'row')}, which its figures leave out; they are "
+            f"weighted to the forest's prevalence of {share(forest.prevalence)}. On the rows "
             f"that have it, {forest.marker.label} has a sensitivity of {share(same.tpr)} and a "
             f"specificity of {share(same.tnr)}."
         )
@@ -191,41 +206,52 @@ def own_score_notes(forest: Scenario, own: Scenario) -> Iterator[str]:
         yield "The forest uses it too; to keep them apart, ignore it on the Data page."
 
 
-def _span(risks: tuple[float, float], trust: Trust) -> str:
-    is_open = risks[1] == trust.benefit.curve.threshold.iloc[-1]
-    return f"from {share(risks[0])} to {'at least ' if is_open else ''}{share(risks[1])}"
+def _spans(spans: Sequence[Span], trust: Trust) -> str:
+    def written(low: float, high: float) -> str:
+        if high == trust.benefit.curve.threshold.iloc[-1]:
+            return f"from {share(low)} to at least {share(high)}"
+        is_narrow = share(low) == share(high)
+        return f"around {share(low)}" if is_narrow else f"from {share(low)} to {share(high)}"
+
+    return joined(written(*span) for span in spans)
 
 
 def benefit_verdict(trusts: Sequence[Trust], risk: float) -> str:
     """Where the first of `trusts` helps and where not, and how it stands against the others."""
     first, name = trusts[0], name_of(trusts[0])
-    helps = first.benefit.helps()
-    if helps is None:
-        sentences = [f"At no range of risks does {name} clearly beat treating all or none."]
-    else:
-        place = "inside" if helps[0] <= risk <= helps[1] else "outside"
+    if helps := first.benefit.helps():
+        place = "inside" if any(low <= risk <= high for low, high in helps) else "outside"
         if risk > first.benefit.curve.threshold.iloc[-1]:
             place = "beyond"
-        sentences = [
+        verdict = (
             f"{name} beats both treating all and treating none if you would act at a risk "
-            f"{_span(helps, first)}; elsewhere on the curve it is not clearly better. Your "
-            f"threshold, a risk of {share(risk)}, is {place} that range."
-        ]
-    for other in trusts[1:]:
-        rival = name_of(other) if other.key == OWN else other.label.lower()
-        ahead, behind = first.benefit.beats(other.benefit), other.benefit.beats(first.benefit)
-        if ahead:
-            sentences.append(f"It clearly beats {rival} {_span(ahead, first)}.")
-        if behind:
-            sentences.append(f"It does clearly worse than {rival} {_span(behind, first)}.")
-        if not ahead and not behind:
-            sentences.append(f"It is not clearly better or worse than {rival}.")
-    return " ".join(sentences)
+            f"{_spans(helps, first)}; elsewhere on the curve it is not clearly better. Your "
+            f"threshold, a risk of {share(risk)}, is {place} "
+            f"{'that range' if len(helps) == 1 else 'those ranges'}."
+        )
+    else:
+        verdict = f"At no range of risks does {name} clearly beat treating all or none."
+    return " ".join([verdict, *(words for other in trusts[1:] for words in _against(first, other))])
+
+
+def _against(first: Trust, other: Trust) -> Iterator[str]:
+    rival = name_of(other) if other.key == OWN else other.label.lower()
+    ours, it = first.benefit, "It"
+    if other.forest_on_its_rows is not None:
+        ours, it = other.forest_on_its_rows, f"On those patients, {name_of(first)}"
+        yield f"The curve of {rival} is for only the patients who have it, at the same prevalence."
+    ahead, behind = ours.beats(other.benefit), other.benefit.beats(ours)
+    if ahead:
+        yield f"{it} clearly beats {rival} {_spans(ahead, first)}."
+    if behind:
+        yield f"{it} does clearly worse than {rival} {_spans(behind, first)}."
+    if not ahead and not behind:
+        yield f"{it} is not clearly better or worse than {rival}."
 
 
 def calibration_verdict(trust: Trust, q: float) -> str:
     near = trust.calibration.bin_near(q)
-    weighted = " when weighted to your prevalence" if trust.calibration.is_weighted else ""
+    weighted = " when weighted to the prevalence" if trust.calibration.is_weighted else ""
     agrees = trust.calibration.holds_near(q)
     verdict = "which agrees" if agrees else "so the risks there are too "
     if not agrees:
@@ -233,7 +259,24 @@ def calibration_verdict(trust: Trust, q: float) -> str:
     return (
         f"{name_of(trust)} gave the {counted(int(near.rows), 'patient')} around its threshold an "
         f"average risk of {share(near.predicted)}, and {share(near.observed)} ({share(near.low)} "
-        f"to {share(near.high)}) had the event{weighted}, {verdict}."
+        f"to {share(near.high)}) had the event{weighted}, {verdict}.{_overall_verdict(trust)}"
+    )
+
+
+def _overall_verdict(trust: Trust) -> str:
+    if trust.calibration.holds_overall():
+        return ""
+    ratio = trust.calibration.observed_over_expected
+    return (
+        f" Over all patients the risks are too {'high' if ratio.value < 1 else 'low'}: there were "
+        f"{interval(ratio, fixed)} times as many events as they predict."
+    )
+
+
+def established_verdict(scenario: Scenario) -> str:
+    return (
+        f"{name_of(scenario.marker)} is at your own cut-off, {cut_off(scenario)}. Unless you chose "
+        "it by looking at these patients, its figures have no optimism."
     )
 
 
@@ -247,11 +290,11 @@ def optimism_verdict(scenario: Scenario, optimism: Optimism) -> str:
             f"figures, it is like asking for a sensitivity of {share(optimism.rule.value)}. "
         )
     return (
-        f"{lead}On patients who had no part in choosing the threshold, {name_of(marker)} has a "
-        f"sensitivity of {share(optimism.sensitivity)} and a specificity of "
-        f"{share(optimism.specificity)}, against an apparent {share(outcome['sensitivity'])} and "
-        f"{share(outcome['specificity'])}. In 95% of resamples the threshold lies between "
-        f"{digits(low)} and {digits(high)}."
+        f"{lead}When the rule sets the threshold on some patients and is tried on the others, "
+        f"{name_of(marker)} has a sensitivity of {share(optimism.sensitivity)} and a "
+        f"specificity of {share(optimism.specificity)}, against an apparent "
+        f"{share(outcome['sensitivity'])} and {share(outcome['specificity'])}. In 95% of resamples "
+        f"the threshold lies between {digits(low)} and {digits(high)}."
     )
 
 

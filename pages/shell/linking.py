@@ -21,13 +21,25 @@ def linked(
         # were only set, its old value could come back, and be taken for the visitor's choice.
         editions[name] += 1
         key = f"{editions[name]}_{name}"
-    if key not in st.session_state:
+    unsent: set[str] = st.session_state.setdefault("unsent", set())
+    if key not in st.session_state or (key in unsent and not hold):
         st.session_state[key] = value
-    edition = editions[name]
+        unsent.add(key)
+    edition, shown = editions[name], st.session_state[key]
 
     def hand_over() -> None:
-        # Streamlit still calls back for a widget that has left the page.
-        if editions[name] == edition:
-            on_change(st.session_state[key])
+        nonlocal shown
+        # Streamlit also calls back when the browser repeats a widget that has left the page.
+        if editions[name] == edition and st.session_state[key] != shown:
+            shown = st.session_state[key]
+            on_change(shown)
 
     return {"key": key, "on_change": hand_over}
+
+
+def mark_sent() -> None:
+    """End a run. One that is cut short may never reach the browser, so its values are set again.
+
+    Setting them on every run would wipe out what is being typed whenever a job ends.
+    """
+    st.session_state.pop("unsent", None)

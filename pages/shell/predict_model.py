@@ -26,9 +26,9 @@ class InUse:
 
 
 def show_opener() -> None:
-    opened = st.session_state.get("opened_model")
+    opened = st.session_state.get(state.OPENED_MODEL)
     if opened is not None:
-        st.button("Use What-if's model", on_click=st.session_state.pop, args=("opened_model",))
+        st.button("Use What-if's model", on_click=st.session_state.pop, args=(state.OPENED_MODEL,))
     with st.popover("Open a saved model", icon=":material/folder_open:", key="predict_opener"):
         ask_for_file("A model saved by ImbForest", "model", _open)
 
@@ -40,19 +40,21 @@ def _open(name: str, content: bytes) -> None:
         st.session_state["model_problem"] = f"{name}: {error}"
     else:
         digest = hashlib.sha256(content).hexdigest()
-        st.session_state["opened_model"] = InUse(model, digest, name)
+        st.session_state[state.OPENED_MODEL] = InUse(model, digest, name)
 
 
 def current_model() -> InUse | None:
-    """None until What-if's forest is grown; the progress shows here."""
+    """None until What-if's forest is grown, and while its threshold is stale."""
     if problem := st.session_state.pop("model_problem", None):
         text.show_error(problem)
-    if (opened := st.session_state.get("opened_model")) is not None:
+    if (opened := st.session_state.get(state.OPENED_MODEL)) is not None:
         return opened
     plan = current_plan()
     if (scenario := current_scenario(plan)) is None:
         return None
     show_stale(plan, scenario)
+    if plan.stale is not None:
+        return None
     if (final := final_forest(plan.method, ask=False)) is None:
         return None
     dataset, settings = state.current_dataset(), state.current_settings()

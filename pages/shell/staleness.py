@@ -41,7 +41,7 @@ def _warn(stale: Tuning, is_kept: bool) -> None:
     now = "It is still in force" if is_kept else "q is back at π̂"
     text.show_warning(
         f"The tuned threshold is stale: q = {as_set(stale.q)}, from {stale.rule.describe()}, was "
-        f"chosen before {_what_changed(stale)} changed. {now}, and the figures here are the new "
+        f"chosen before {_what_changed(stale)} changed. {now}, and all figures are the new "
         "forest's."
     )
 

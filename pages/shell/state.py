@@ -18,6 +18,8 @@ from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
 
 _UPLOAD = "upload"
 _SHIPPED = {*SAMPLES, *SIMULATIONS}
+OPENED_MODEL = "opened_model"
+"""The session's key for a saved model that Predict uses in place of What-if's."""
 
 
 @dataclass
@@ -58,9 +60,12 @@ def _from_address() -> Visit:
 
 def _visit() -> Visit:
     if "visit" not in st.session_state:
-        st.session_state["visit"] = _from_address()
+        st.session_state["visit"] = visit = _from_address()
+        if "model" in st.query_params:
+            lost = "The saved model was closed when the page reloaded. Open it again on Predict."
+            visit.notice = " ".join(filter(None, [visit.notice, lost]))
         # Otherwise the browser would offer these again after a lost connection, not today's.
-        for name in ("data", "q"):
+        for name in ("data", "q", "model"):
             st.query_params.pop(name, None)
     return st.session_state["visit"]
 
@@ -70,7 +75,11 @@ def address_parameters() -> dict[str, str | None]:
     visit = _visit()
     # Only a sample as shipped comes back, and a q chosen for other data must not be applied to it.
     keeps_q = visit.q is not None and is_shipped(visit.dataset)
-    return {"data": visit.sample_key or _UPLOAD, "q": repr(visit.q) if keeps_q else None}
+    return {
+        "data": visit.sample_key or _UPLOAD,
+        "q": repr(visit.q) if keeps_q else None,
+        "model": _UPLOAD if OPENED_MODEL in st.session_state else None,
+    }
 
 
 def current_dataset() -> Dataset:

@@ -72,9 +72,9 @@ class Plan:
 
     def set_method(self, method: str) -> None:
         """A rule about patients carries over to another forest. A bare q does not."""
-        self.method = method
-        if self.rule.kind not in ("q", "prevalence"):
-            self.set_rule(self.rule)
+        self.method, rule = method, self.rule if self.stale is None else self.stale.rule
+        if rule.kind not in ("q", "prevalence"):
+            self.set_rule(rule)
         else:
             self.set_rule(self._rule_for(state.current_q()) if method == SHARES_Q else Rule())
 

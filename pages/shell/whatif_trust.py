@@ -6,7 +6,7 @@ import streamlit as st
 
 from imbforest_core.analysis.consequences import Scenario
 from imbforest_core.analysis.optimism import replay
-from imbforest_core.analysis.trust import Trust, judge_marker, logistic_marker
+from imbforest_core.analysis.trust import Trust, judge_marker, judge_scenarios, logistic_marker
 from imbforest_core.figures import decide
 from imbforest_core.report import tables, wording
 from pages.shell import charts, jobs, state, text
@@ -28,7 +28,7 @@ def current_trusts(plan: Plan, scenarios: Sequence[Scenario]) -> list[Trust] | N
     """One for each scenario, then logistic regression's once that is there."""
     trusts = jobs.run(
         "trust",
-        lambda: [judge_marker(s.marker, s.clinic_prevalence) for s in scenarios],
+        lambda: judge_scenarios(scenarios),
         title="Checking the risks",
         dataset=state.current_dataset(),
         settings=state.current_settings(),
@@ -105,6 +105,9 @@ def show_calibration(trusts: Sequence[Trust], thresholds: Sequence[float], risk:
 
 
 def _show_optimism(plan: Plan, scenario: Scenario) -> None:
+    if scenario.is_established:
+        st.markdown(text.literal(wording.established_verdict(scenario)))
+        return
     key = scenario.marker.key
     optimism = jobs.run(
         f"optimism_{key}",

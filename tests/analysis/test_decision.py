@@ -62,8 +62,8 @@ def test_true_risks_help_around_the_prevalence_and_shuffled_ones_nowhere():
     bootstrap = Bootstrap(y)
     true = Benefit.of(y, risks, y.mean(), bootstrap)
     shuffled = Benefit.of(y, np.random.default_rng(0).permutation(risks), y.mean(), bootstrap)
-    low, high = true.helps()
+    [(low, high), *_] = true.helps()
     assert low < y.mean() < high
-    assert shuffled.helps() is None and shuffled.beats(true) is None and true.beats(true) is None
-    assert true.beats(shuffled) is not None
+    assert shuffled.helps() == shuffled.beats(true) == true.beats(true) == []
+    assert true.beats(shuffled)
     np.testing.assert_allclose(true.draws.mean(axis=1), true.curve.net_benefit, atol=5e-4)

@@ -17,7 +17,7 @@ from imbforest_core.analysis.optimism import replay
 from imbforest_core.analysis.recalibration import fit_logistic
 from imbforest_core.analysis.rules import Rule
 from imbforest_core.analysis.subgroups import by_subgroup, split_by
-from imbforest_core.analysis.trust import judge_marker
+from imbforest_core.analysis.trust import judge, judge_marker, judge_scenarios
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.figures import decide, icons
@@ -274,3 +274,43 @@ def test_missed_cases_are_the_unflagged_events_by_row_of_the_file(marker):
     expected = np.flatnonzero(marker.held_out.y & (marker.held_out.scores < 0.05))
     assert sorted(cases.x) == list(expected) and (cases.row == cases.x + 1).all()
     assert cases.score.is_monotonic_decreasing
+
+
+def test_a_score_recorded_mostly_for_events_is_compared_at_one_prevalence_on_the_same_rows():
+    y, risks = truth(3, 4000)
+    is_recorded = y | (np.random.default_rng(0).random(4000) < 0.25)
+    scores = held(y, risks, same=np.where(is_recorded, risks, np.nan))
+    forest = Scenario.by_rule(model_marker(scores, "rfq"), Rule("sensitivity", 0.8))
+    own = forest.beside(own_marker(scores, "same", True))
+    assert own.outcome["found"] + own.outcome["missed"] == pytest.approx(1000 * y.mean())
+    assert own.accuracy.ppv.value == pytest.approx(forest.accuracy.ppv.value, rel=0.1)
+    assert "at a prevalence of" in tables.scenarios_accuracy([forest, own]).iloc[2, 2]
+    trusts = judge_scenarios([forest, own])
+    np.testing.assert_allclose(trusts[1].forest_on_its_rows.draws, trusts[1].benefit.draws)
+    assert "not clearly better or worse" in wording.benefit_verdict(trusts, y.mean())
+
+
+def test_every_range_in_which_a_model_helps_is_named(marker):
+    trust = judge_marker(marker)
+    draws = np.zeros_like(trust.benefit.draws)
+    draws[10:20] = draws[50:70] = 1
+    trust, risks = replace(trust, benefit=replace(trust.benefit, draws=draws)), trust.benefit.curve
+    assert trust.benefit.helps() == [tuple(risks.threshold[ends]) for ends in ([10, 19], [50, 69])]
+    assert "is inside those ranges" in wording.benefit_verdict([trust], risks.threshold[15])
+
+
+@pytest.mark.parametrize(("factor", "words"), [(2.5, "too high"), (0.4, "too low"), (1, None)])
+def test_risks_that_are_off_overall_are_called_so_whatever_the_nearest_band_says(factor, words):
+    y, risks = truth(4, 3000)
+    given = (factor * risks * y.sum() / risks.sum()).clip(0, 1)
+    trust = judge(("rfq", "RFQ"), y, risks, given, None, y.mean(), 0)
+    overall = wording.calibration_verdict(trust, 0.0).partition("Over all patients")[2]
+    assert words in overall if words else not overall
+
+
+def test_flagging_everyone_is_never_said_to_risk_missing_events():
+    y = np.arange(200) < 12
+    marker = model_marker(held(y, np.where(np.arange(200) % 2, 0, 0.1 + 0.5 * y)), "rfq")
+    scenario = Scenario.by_rule(marker, Rule("sensitivity", 0.9))
+    said = " ".join([*wording.cautions(scenario), wording.promise(scenario)])
+    assert "flags everyone" in said and "Too few events" in said and "as low as" not in said

@@ -182,3 +182,9 @@ def test_python_takes_columns_of_any_type(model, tmp_path):
     odd = plain.astype({"lactate": "Sparse"}).assign(note=pd.Categorical([1, "a"] * 25))
     for same in (plain.convert_dtypes(), plain.astype(object), odd):
         assert score(same).equals(score(plain))
+
+
+def test_a_file_of_another_prevalence_than_the_model_s_is_told_so():
+    model = saved(clinic=0.5)
+    [notice] = validate(model, score_table(model, table(NEW))).notices
+    assert "a prevalence of 50%" in notice and "too high" in notice

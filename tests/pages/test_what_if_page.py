@@ -130,3 +130,30 @@ def test_an_event_called_yes_is_named_with_its_column(open_app, page):
     app = open_app(page, dataset=dataset_from_frame(frame, "sepsis", name="ward"), trees=40)
     assert "Event: sepsis = Yes" in said(app.sidebar.markdown)
     assert "sepsis = Yes" in said(app.main.markdown)
+
+
+def test_another_forest_takes_over_the_rule_of_a_stale_threshold(tuned):
+    app = tuned.number_input(key="seed").set_value(1).run()
+    linked(app, "whatif_method").set_value("brf").run()
+    assert (rule(app).value, linked(app, "whatif_sensitivity").value) == ("sensitivity", 70)
+
+
+def test_predict_flags_nobody_by_a_stale_threshold(tuned):
+    app = tuned.number_input(key="seed").set_value(1).run()
+    app.switch_page(str(FOLDER / "predict.py")).run()
+    assert "stale" in said(app.warning) and not app.metric
+    press(app, "Tune it again")
+    assert app.metric
+
+
+def test_an_established_cut_off_is_not_tuned_again(open_app):
+    app, column = open_app("what_if", data="yeast", trees=60), YEAST.X.columns[0]
+    for name, value in (("column", column), ("higher", True), ("cut_off", 0.6)):
+        linked(app, f"whatif_own_{name}").set_value(value).run()
+    app.session_state["whatif_trust"] = "Will the threshold hold?"
+    words = said(app.run().markdown)
+    assert "at your own cut-off, ≥ 0.6" in words and f"“{column}” has a sensitivity" not in words
+
+
+def test_a_reload_says_that_the_saved_model_was_closed(open_app):
+    assert "saved model was closed" in said(open_app("predict", model="upload", trees=40).warning)
