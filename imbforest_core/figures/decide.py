@@ -167,6 +167,7 @@ def profile_figure(
         y=profile.risk[is_own],
         mode="markers",
         name="This patient",
+        cliponaxis=False,
         marker={"color": theme.EVENT_COLOR, "size": 12, "symbol": "diamond"},
         hovertemplate=hover,
     )

@@ -126,8 +126,10 @@ def _dots(result: Reproduction, measure: str) -> go.Figure:
         stripe = {"fillcolor": theme.translucent(theme.GUIDE_COLOR, 0.1), "line_width": 0}
         span = {"x0": 0, "x1": 1, "y0": row - 0.5, "y1": row + 0.5}
         figure.add_shape(type="rect", xref="paper", layer="below", **span, **stripe)
-    figure.update_xaxes(showgrid=True, rangemode="tozero")
-    figure.update_layout(showlegend=True, legend={"y": 1, "traceorder": "normal"})
+    # The chart is often taller than the screen, so its scale comes first.
+    figure.update_xaxes(showgrid=True, rangemode="tozero", side="top")
+    legend = {"yref": "container", "y": 1, "yanchor": "top", "traceorder": "normal"}
+    figure.update_layout(showlegend=True, legend=legend, margin_t=90)
     return figure.update_yaxes(
         tickvals=list(range(scenarios)),
         ticktext=list(values.index),

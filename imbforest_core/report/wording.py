@@ -213,6 +213,8 @@ def _spans(spans: Sequence[Span], trust: Trust) -> str:
         is_narrow = share(low) == share(high)
         return f"around {share(low)}" if is_narrow else f"from {share(low)} to {share(high)}"
 
+    if len(spans) > 2:
+        return f"in several ranges {written(spans[0][0], spans[-1][1])}"
     return joined(written(*span) for span in spans)
 
 
@@ -236,9 +238,9 @@ def benefit_verdict(trusts: Sequence[Trust], risk: float) -> str:
 
 def _against(first: Trust, other: Trust) -> Iterator[str]:
     rival = name_of(other) if other.key == OWN else other.label.lower()
-    ours, it = first.benefit, "It"
+    ours, it = first.benefit, name_of(first)
     if other.forest_on_its_rows is not None:
-        ours, it = other.forest_on_its_rows, f"On those patients, {name_of(first)}"
+        ours, it = other.forest_on_its_rows, f"On those patients, {it}"
         yield f"The curve of {rival} is for only the patients who have it, at the same prevalence."
     ahead, behind = ours.beats(other.benefit), other.benefit.beats(ours)
     if ahead:

@@ -116,11 +116,10 @@ def stream(
     """Like `run`, for a generator: what `work()` has yielded so far, and whether that is all."""
     visitor, dataset = _visitor(), options.get("dataset")
     key = _Key(dataset.key if dataset else None, options.get("settings"), options.get("inputs"))
-    if name in visitor.waits and visitor.waits[name].key != key:
-        visitor.stop_waiting(name)
-    if name in visitor.waits:
-        job: Job | None = visitor.waits[name].job
+    if (wait := visitor.waits.get(name)) and wait.key == key:
+        job: Job | None = wait.job
     else:
+        visitor.stop_waiting(name)
         job = visitor.kept.get(name, key) or _begin(name, key, work, title, options)
     if job is None:
         return [], False
@@ -128,7 +127,11 @@ def stream(
         items = list(job.items)
         _show_on_page(name, len(items))
         return items, False
-    visitor.stop_waiting(name)
+    # Streamlit starts a new run without waiting for the last, which may still be here.
+    if job.abandoned:
+        st.rerun()
+    if (wait := visitor.waits.get(name)) and wait.job is job:
+        visitor.stop_waiting(name)
     visitor.kept.put(name, key, job)
     if job.error is not None:
         _show_failure(job, job.error)

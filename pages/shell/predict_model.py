@@ -29,11 +29,13 @@ def show_opener() -> None:
     opened = st.session_state.get(state.OPENED_MODEL)
     if opened is not None:
         st.button("Use What-if's model", on_click=st.session_state.pop, args=(state.OPENED_MODEL,))
-    with st.popover("Open a saved model", icon=":material/folder_open:", key="predict_opener"):
+    icon = ":material/folder_open:"
+    with st.popover("Open a saved model", icon=icon, key="predict_opener", on_change="rerun"):
         ask_for_file("A model saved by ImbForest", "model", _open)
 
 
 def _open(name: str, content: bytes) -> None:
+    st.session_state["predict_opener"] = False  # It would cover the result.
     try:
         model = read_model(content)
     except ImbForestError as error:

@@ -34,10 +34,10 @@ def show_reproduction() -> None:
     is_long = setting.full or setting.repeats * setting.trees > 2 * quick.repeats * quick.trees
     with body:
         result = jobs.run(
-            f"reproduce_{key}",
+            "reproduce",
             lambda: reproduce(experiment, setting),
             title=experiment.title,
-            inputs=setting,
+            inputs=(key, setting),
             shared=True,
             button="Run this longer setting" if is_long else None,
         )

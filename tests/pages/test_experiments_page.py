@@ -53,5 +53,5 @@ def test_a_reproduction_runs_unasked_unless_it_is_long(open_app, small_table_3):
     assert page.dataframe[0].value.equals(result.cells("smoothed_g_mean"))
     assert page.code[0].value.endswith("table3 --repeats 2 --trees 10 --mtry 1/3 --seed 0")
     page.toggle(key="reproduce_full_table3").set_value(True).run()
-    assert page.button(key="start_reproduce_table3") and not page.get("plotly_chart")
+    assert page.button(key="start_reproduce") and not page.get("plotly_chart")
     assert "--full --repeats 250 --trees 5000" in page.code[0].value

@@ -179,3 +179,19 @@ def test_a_failure_is_a_message(work, monkeypatch, error, words):
     test = visit(fail)
     assert not test.exception
     assert test.error[0].value.startswith(words)
+
+
+def test_a_job_that_an_overlapping_run_gave_up_is_not_taken_for_a_result(monkeypatch):
+    monkeypatch.setattr(jobs, "QUICK_SECONDS", PATIENCE)
+    visitor, starts = jobs._Visitor(), []
+
+    def work():
+        starts.append(True)
+        while len(starts) == 1:
+            visitor.stop_waiting("work")  # As a newer run of the page does, on its own thread.
+            progress.report(0.5)
+        yield "result"
+
+    test = AppTest.from_function(script, args=(work, {"shared": False}), default_timeout=PATIENCE)
+    test.session_state["jobs"] = visitor
+    assert test.run().session_state["shown"] == (["result"], True)
