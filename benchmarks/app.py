@@ -16,6 +16,7 @@ from playwright.sync_api import Browser, expect, sync_playwright
 from benchmarks.measuring import print_header, print_row, verdict
 from benchmarks.tables import card_sized
 from imbforest_core.data.samples import SAMPLES
+from pages.shell.lessons.address import LESSONS
 from tests.browser.driver import App, find_chromium, launch_chromium, serve
 
 COUNTS = ".counts td [data-show]"
@@ -36,8 +37,8 @@ DRAG = """async ([track, selector]) => {
     }
     return updates / ((performance.now() - began) / 1000);
 }"""
-# Seconds from the release until the last change to the page, once it has been still for a while.
-SETTLE = """() => { window.settled = new Promise(done => addEventListener("pointerup", () => {
+# Seconds from an event until the last change to the page, once it has been still for a while.
+SETTLE = """event => { window.settled = new Promise(done => addEventListener(event, () => {
     const released = performance.now();
     let last = released;
     const watcher = new MutationObserver(() => last = performance.now());
@@ -111,7 +112,7 @@ def drag(app: App, name: str) -> None:
     for share in (0.5, 0.6, 0.7, 0.55, 0.65):
         page.mouse.move(box["x"] + box["width"] * share, box["y"] + 12)
         page.mouse.down()
-        page.evaluate(SETTLE)
+        page.evaluate(SETTLE, "pointerup")
         page.mouse.up()
         settles.append(page.evaluate("window.settled"))
     page.mouse.down()
@@ -131,6 +132,27 @@ def default_sample(browser: Browser) -> None:
         rest = seconds_until(lambda: shows(app, ".st-key-methods .ytick >> nth=4"))
         report("Default comparison, first method", first, "s", 4)
         report("Default comparison, all methods", first + rest, "s", 25)
+        app.page.close()
+
+
+def lessons(browser: Browser) -> None:
+    """From a key press on each slider to the redrawn page, at settings not yet computed."""
+    with running() as (url, _):
+        app = visitor(browser, url)
+        for key, lesson in LESSONS.items():
+            seconds = []
+            for scene in lesson.scenes:
+                address = f"lessons?lesson={key}&view={scene.key}"
+                for place in range(app.open(address).main.get_by_role("slider").count()):
+                    slider = app.open(address).main.get_by_role("slider").nth(place)
+                    is_last = slider.input_value() == slider.get_attribute("max")
+                    for _ in range(2):
+                        app.page.evaluate(SETTLE, "keydown")
+                        slider.press("ArrowLeft" if is_last else "ArrowRight")
+                        seconds.append(app.page.evaluate("window.settled"))
+            report(
+                f"Lesson “{lesson.tab}”, slowest of {len(seconds)} moves", max(seconds), "s", 0.5
+            )
         app.page.close()
 
 
@@ -244,7 +266,8 @@ def memory(browser: Browser) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (launch, default_sample, big_table, classroom, memory)}
+    every = launch, default_sample, lessons, big_table, classroom, memory
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     chosen = parser.parse_args().only

@@ -139,7 +139,7 @@ def show_picture(comparison: Comparison) -> None:
     remarks = [verdict.basis(comparison), *verdict.notes(comparison)]
     if settings.majority_ratio:
         remarks.append("Subsampling is on for RFQ and RF; see Forest settings.")
-    st.caption(f"{terms} {text.literal(' '.join(remarks))}")
+    st.caption(f"{terms} {text.literal(' '.join(remarks))}{text.leak_caution(dataset)}")
     if len(comparison.results) <= len(DEFAULT_METHODS):
         st.caption(text.method_key(comparison.results))
 

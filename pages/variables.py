@@ -8,7 +8,7 @@ import streamlit as st
 from imbforest_core.analysis import variables
 from imbforest_core.analysis.effort import fit_seconds
 from imbforest_core.analysis.phrases import fixed
-from imbforest_core.analysis.validation import Protocol, Validation
+from imbforest_core.analysis.validation import Validation
 from imbforest_core.data.wording import counted
 from imbforest_core.figures.variables import importance_figure
 from imbforest_core.models.methods import METHODS
@@ -37,7 +37,9 @@ def show_answer(ranking: pd.DataFrame, method: str) -> None:
     label, first = METHODS[method].label, f"**{text.literal(ranking['column'].iloc[0])}**"
     event = text.literal(text.event_words(dataset.schema))
     sentence = f"{label} leans most on {first} to find the event ({event})."
-    if "significant" in ranking:
+    if ranking["importance"].iloc[0] <= 0:
+        sentence = f"No column helps {label} to find the event ({event})."
+    elif "significant" in ranking:
         clear, columns = int(ranking["significant"].sum()), counted(len(ranking), "column")
         if clear:
             sentence += f" It clearly uses **{clear:,} of {columns}**."
@@ -70,7 +72,7 @@ def show_refit(table: pd.DataFrame, size: int) -> None:
     flattered, some = rows.loc["chosen", "flattered"], counted(size, "column")
     honest = rows.loc["ranked" if flattered else "chosen"]
     verdict = "not clearly better or worse than"
-    if honest["change_low"] > 0 or honest["change_high"] < 0:
+    if honest["change_is_clear"]:
         verdict = "better than" if honest["change"] > 0 else "worse than"
     st.markdown(
         f"With {some}, {'ranked first' if flattered else 'as chosen'}, the forest is **{verdict}** "
@@ -92,7 +94,9 @@ def show_refit(table: pd.DataFrame, size: int) -> None:
         },
         border="horizontal",
     )
-    note = f"Measured on {text.literal(Protocol().source(dataset))}."
+    note = f"Measured on {text.literal(variables.refit_protocol(dataset).source(dataset))}."
+    if dataset.groups is not None:
+        note += " These trees draw whole groups, so “All” can differ a little from other pages."
     if flattered:
         note += (
             " A choice made from the chart has seen every row, so its figure is optimistic. "
@@ -114,10 +118,10 @@ def offer_refit(ranking: pd.DataFrame, method: str) -> None:
     if not chosen:
         st.caption("Choose at least one column.")
         return
-    two_class = replace(dataset, all_classes=False)
+    two_class, protocol = replace(dataset, all_classes=False), variables.refit_protocol(dataset)
     table = jobs.run(
         "refit",
-        lambda: variables.refit_table(Validation(two_class, settings, Protocol()), method, chosen),
+        lambda: variables.refit_table(Validation(two_class, settings, protocol), method, chosen),
         title="Refitting on fewer columns",
         dataset=dataset,
         settings=settings,

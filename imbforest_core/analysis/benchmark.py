@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.stats import spearmanr, wilcoxon
+from scipy.stats import PermutationMethod, pearsonr, wilcoxon
 
 from imbforest_core.analysis.event_types import type_dataset
 from imbforest_core.data.dataset import Dataset
@@ -66,12 +66,18 @@ class Benchmark:
         for trait in TRAITS:
             values = self.traits.loc[gaps.index, trait]
             varies = len(gaps) > 2 and values.nunique() > 1 and gaps.nunique() > 1
-            rho, p = spearmanr(values, gaps) if varies else (np.nan, np.nan)
+            rho, p = _rank_correlation(values, gaps) if varies else (np.nan, np.nan)
             above = values > values.median()
             rows[trait] = (values.median(), gaps[~above].mean(), gaps[above].mean(), rho, p)
         return pd.DataFrame.from_dict(
             rows, orient="index", columns=["median", "up_to_median", "above_median", "rho", "p"]
         )
+
+
+def _rank_correlation(first: pd.Series, second: pd.Series) -> tuple[float, float]:
+    """Spearman's ρ with a permutation p: the usual approximation gives p = 0 for a few tables."""
+    found = pearsonr(first.rank(), second.rank(), method=PermutationMethod(rng=0))
+    return float(found.statistic), float(found.pvalue)
 
 
 def _holm(p: pd.Series) -> pd.Series:

@@ -14,11 +14,20 @@ RESAMPLES = 1000
 CONFIDENCE = 0.95
 TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
 MAX_BLOCKS = 10_000
+FEWEST_FOR_A_VERDICT = 10
+"""Rows, or groups, of the rarest class. A bootstrap of fewer is far too sure of itself."""
+TOO_FEW = f"fewer than {FEWEST_FOR_A_VERDICT} independent cases of the rarest class"
 _CHUNK_VALUES = 2_000_000
 
 Draws = NDArray[np.float64]
 """A measure on the rows as they are, then on each resample."""
 Measures = dict[Hashable, Draws]
+
+
+def supports_a_verdict(y: ArrayLike, groups: ArrayLike | None) -> bool:
+    """Whether an interval on these rows may be used to call a difference clear."""
+    strata = stratified_units(y, groups)[1]
+    return bool((strata == 0).sum() >= FEWEST_FOR_A_VERDICT)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from imbforest_core.analysis.bootstrap import Estimate
-from imbforest_core.analysis.folds import stratified_units
+from imbforest_core.analysis.bootstrap import Estimate, supports_a_verdict
 from imbforest_core.analysis.results import Failure, Judgement, Result, run_methods
 from imbforest_core.analysis.taxonomy import TYPES
 from imbforest_core.analysis.validation import Protocol, classes_by_size
@@ -37,8 +36,6 @@ COUNTS = {
     "fp": "False alarms",
     "tn": "Rightly cleared",
 }
-FEWEST_FOR_A_VERDICT = 10
-"""Rows, or groups, of the rarest class. A bootstrap of fewer is far too sure of itself."""
 
 
 class Comparison:
@@ -85,8 +82,7 @@ class Comparison:
     @cached_property
     def has_enough_events(self) -> bool:
         y = self.scored.labels if self.dataset.all_classes else self.scored.y
-        strata = stratified_units(y, self.scored.groups)[1]
-        return bool((strata == 0).sum() >= FEWEST_FOR_A_VERDICT)
+        return supports_a_verdict(y, self.scored.groups)
 
     @cached_property
     def classes(self) -> list[str]:

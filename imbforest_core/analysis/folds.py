@@ -92,9 +92,9 @@ def _check_enough(
         subject = "events" if name else "non-events"
     else:
         subject = f"rows of class {quoted(name)}"
-    need = f"{folds} groups with {subject}" if grouped else f"{folds} {subject}"
+    lacking = f"groups with {subject}" if grouped else subject
     remedy = f"Use {fewest} folds, or add" if fewest >= 2 else "Add"
     raise DataError(
-        f"Too few {subject} for the folds: {folds} folds need at least {need}, and the table has "
-        f"{fewest}. {remedy} more {subject}{' from other groups' if grouped else ''}."
+        f"Too few {lacking} for the folds: {folds} folds need at least {folds} {lacking}, and the "
+        f"table has {fewest}. {remedy} more {subject}{' from other groups' if grouped else ''}."
     )

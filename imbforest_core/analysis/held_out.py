@@ -54,6 +54,14 @@ def has_out_of_bag_scores(dataset: Dataset, method: str) -> bool:
     return dataset.groups is None and method in ("rfq", "rf", "brf")
 
 
+def check_test_classes(dataset: Dataset) -> None:
+    if (test := dataset.test) is not None and test.events in (0, test.rows):
+        raise DataError(
+            f"The test file has {'only' if test.events else 'no'} events, so no threshold "
+            "can be judged on it. Use a test file with both classes, or none."
+        )
+
+
 def held_out_scores(
     dataset: Dataset, settings: ModelSettings, method: str = "rfq", *, use_test: bool = True
 ) -> HeldOutScores:
@@ -65,11 +73,7 @@ def held_out_scores(
     """
     scored = dataset.test if use_test and dataset.test is not None else dataset
     if scored is not dataset:
-        if scored.events in (0, scored.rows):
-            raise DataError(
-                f"The test file has {'only' if scored.events else 'no'} events, so no threshold "
-                "can be judged on it. Use a test file with both classes, or none."
-            )
+        check_test_classes(dataset)
         with progress.stage(0.0, 0.9):
             model = _fit(dataset, slice(None), settings, method)
         with progress.stage(0.9, 1.0):

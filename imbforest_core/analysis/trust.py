@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imbforest_core import progress
-from imbforest_core.analysis.bootstrap import Bootstrap, Estimate
+from imbforest_core.analysis.bootstrap import Bootstrap, Estimate, supports_a_verdict
 from imbforest_core.analysis.calibration import Calibration, calibration_bins, check_calibration
 from imbforest_core.analysis.consequences import Scenario
 from imbforest_core.analysis.decision import Benefit
@@ -28,6 +28,7 @@ class Trust:
     auc: Estimate
     calibration: Calibration
     benefit: Benefit
+    has_enough_events: bool
     uncalibrated: Calibration | None = None
     """What would come of reading the score itself as a risk."""
     forest_on_its_rows: Benefit | None = None
@@ -95,4 +96,5 @@ def judge(
     calibration = check_calibration(y, risks, bins, scores, groups, prevalence)
     progress.report(0.7)
     raw = check_calibration(y, scores, bins, scores, groups, prevalence) if with_scores else None
-    return Trust(*name, auc, calibration, Benefit.of(y, risks, prevalence, bootstrap), raw)
+    benefit = Benefit.of(y, risks, prevalence, bootstrap)
+    return Trust(*name, auc, calibration, benefit, supports_a_verdict(y, groups), raw)

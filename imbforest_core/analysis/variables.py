@@ -10,9 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core import progress
-from imbforest_core.analysis.bootstrap import Bootstrap, Estimate
+from imbforest_core.analysis.bootstrap import Bootstrap, Estimate, supports_a_verdict
+from imbforest_core.analysis.folds import folds_within_reach
+from imbforest_core.analysis.held_out import check_test_classes
 from imbforest_core.analysis.measures import flag_measures
-from imbforest_core.analysis.validation import Fold, Validation
+from imbforest_core.analysis.validation import Fold, Protocol, Validation
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.errors import SettingError
 from imbforest_core.models.importance import variable_importance
@@ -55,6 +57,10 @@ def suggested_columns(ranking: pd.DataFrame) -> list[str]:
     return list(ranking["column"].head(SUGGESTED_OTHERWISE))
 
 
+def refit_protocol(dataset: Dataset) -> Protocol:
+    return Protocol(folds_within_reach(dataset.y, dataset.groups, Protocol.folds))
+
+
 def refit_table(validation: Validation, method: str, chosen: Sequence[str]) -> pd.DataFrame:
     """Held-out rates with all columns, with as many as `chosen`, and with `chosen` themselves.
 
@@ -64,6 +70,7 @@ def refit_table(validation: Validation, method: str, chosen: Sequence[str]) -> p
     """
     if not chosen:
         raise SettingError("No column is chosen. Choose at least one to refit on.")
+    check_test_classes(validation.dataset)
     (folds,) = validation.run(partial(_flag_three_ways, method, tuple(chosen)), "Refitting")
     y = validation.truth
     bootstrap = Bootstrap(y, validation.scored.groups, validation.settings.seed)
@@ -71,7 +78,7 @@ def refit_table(validation: Validation, method: str, chosen: Sequence[str]) -> p
         way: flag_measures(bootstrap, y, validation.pooled([[fold[way] for fold in folds]])[0])
         for way in ("all", "ranked", "chosen")
     }
-    rows = []
+    rows, is_enough = [], supports_a_verdict(y, validation.scored.groups)
     for way, measures in found.items():
         change = Estimate.from_draws(measures["g_mean"] - found["all"]["g_mean"])
         rows.append(
@@ -79,6 +86,7 @@ def refit_table(validation: Validation, method: str, chosen: Sequence[str]) -> p
             | {"tpr": measures["tpr"][0], "tnr": measures["tnr"][0]}
             | {f"g_mean_{k}": v for k, v in asdict(Estimate.from_draws(measures["g_mean"])).items()}
             | {f"change_{k}": v for k, v in asdict(change).items()}
+            | {"change_is_clear": is_enough and (change.low > 0 or change.high < 0)}
         )
     return pd.DataFrame(rows).rename(columns=lambda name: name.removesuffix("_value"))
 

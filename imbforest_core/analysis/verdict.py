@@ -3,8 +3,8 @@
 import math
 from dataclasses import astuple
 
-from imbforest_core.analysis.bootstrap import RESAMPLES, Estimate
-from imbforest_core.analysis.comparison import FEWEST_FOR_A_VERDICT, Comparison
+from imbforest_core.analysis.bootstrap import RESAMPLES, TOO_FEW, Estimate
+from imbforest_core.analysis.comparison import Comparison
 from imbforest_core.data.wording import joined
 from imbforest_core.models.methods import ETE_METHODS, METHODS, shared_fits
 
@@ -48,8 +48,8 @@ def verdict(comparison: Comparison) -> str:
         return "No clear winner: every method misses a whole class, so every G-mean is 0."
     if not comparison.has_enough_events:
         return (
-            f"No clear winner: {name} has the highest G-mean, {best.value:.3f}, but with fewer "
-            f"than {FEWEST_FOR_A_VERDICT} independent cases of the rarest class that may be chance."
+            f"No clear winner: {name} has the highest G-mean, {best.value:.3f}, but with "
+            f"{TOO_FEW} that may be chance."
         )
     if close := comparison.close_to_leader:
         return (

@@ -29,6 +29,7 @@ def run(
     protocol.check(settings)
     paths = _files(args.file)
     g_means, traits, skipped = {}, {}, {}
+    labels: dict[str, str] = {}
     with console.progress_on_stderr():
         for index, path in enumerate(paths):
             # A heading for the table's warnings, which do not name it.
@@ -49,6 +50,7 @@ def run(
             for reason in comparison.failures.values():
                 console.warn(reason)
             g_means[path.name] = {key: comparison.estimate(key).value for key in comparison.results}
+            labels |= {key: comparison.label(key) for key in comparison.results}
     if not g_means:
         raise FileError(
             f"{quoted(args.file)} holds no usable table. Add tables, or check --outcome, which "
@@ -58,8 +60,8 @@ def run(
     if args.json:
         console.print_json(_as_document(benchmark, skipped))
     else:
-        labels = {key: METHODS[key].label + " at π̂" * (key in at_prevalence) for key in keys}
-        print(_as_text(benchmark, labels, skipped, protocol))
+        labels = {key: labels.get(key, METHODS[key].label) for key in keys}
+        print(_as_text(benchmark, labels, skipped, protocol, args.group))
 
 
 def _files(folder: Path) -> list[Path]:
@@ -91,8 +93,13 @@ def _as_document(benchmark: Benchmark, skipped: dict[str, str]) -> dict[str, Any
 
 
 def _as_text(
-    benchmark: Benchmark, labels: dict[str, str], skipped: dict[str, str], protocol: Protocol
+    benchmark: Benchmark,
+    labels: dict[str, str],
+    skipped: dict[str, str],
+    protocol: Protocol,
+    group: str | None,
 ) -> str:
+    together = "" if group is None else f", keeping each {quoted(group)} in one fold"
     ranks = [
         [labels[row.Index], number(row.mean_rank, ".2f"), number(row.g_mean)]
         for row in benchmark.summary().sort_values("mean_rank").itertuples()
@@ -100,7 +107,7 @@ def _as_text(
     parts = [
         paragraph(
             f"G-means from {protocol.folds}-fold cross-validation with "
-            f"{counted(protocol.repeats, 'repeat')}. Ranks and means are over the "
+            f"{counted(protocol.repeats, 'repeat')}{together}. Ranks and means are over the "
             f"{counted(len(benchmark.complete), 'table')} on which all these methods ran."
         ),
         text_table(["Method", "Mean rank", "Mean G-mean"], ranks),

@@ -21,7 +21,7 @@ _MEASURES_PER_TABLE = 3
 def as_text(comparison: Comparison, kept: pd.DataFrame | None) -> str:
     dataset = comparison.dataset
     subject = (
-        f"{len(comparison.classes)} classes"
+        f"{dataset.labels.nunique()} classes"
         if dataset.all_classes
         else f"{counted(dataset.events, 'event')} ({quoted(dataset.event)})"
     )

@@ -13,7 +13,14 @@ import numpy as np
 import pandas as pd
 
 from imbforest_core import progress
-from imbforest_core.analysis.bootstrap import Bootstrap, Estimate, mean_of_repeats
+from imbforest_core.analysis.bootstrap import (
+    TOO_FEW,
+    Bootstrap,
+    Estimate,
+    mean_of_repeats,
+    supports_a_verdict,
+)
+from imbforest_core.analysis.held_out import check_test_classes
 from imbforest_core.analysis.measures import flag_measures
 from imbforest_core.analysis.predictions import Prediction, predict_events
 from imbforest_core.analysis.taxonomy import type_rows
@@ -63,6 +70,7 @@ class Outcome:
     rare_share: float
     """Of the training events, among the scenario's own rows and columns."""
     source: str
+    has_enough_events: bool
 
 
 def scenario_name(events: int | None, noise: int) -> str:
@@ -123,10 +131,12 @@ def predict_thinned(events: int | None, fold: Fold) -> dict[str, Prediction]:
     )
 
 
-def rare_share(X: pd.DataFrame, y: np.ndarray, seed: int) -> float:
+def rare_share(
+    X: pd.DataFrame, y: np.ndarray, seed: int, groups: np.ndarray | None = None
+) -> float:
     """The share of events with 4 or 5 non-events among their 5 nearest neighbours."""
     events = np.random.default_rng(seed).permutation(np.flatnonzero(y))[:TYPED_EVENTS]
-    return float(np.mean(type_rows(X, y.astype(np.int8), events).types == "rare"))
+    return float(np.mean(type_rows(X, y.astype(np.int8), events, groups=groups).types == "rare"))
 
 
 def stress_test(dataset: Dataset, settings: ModelSettings, plan: StressPlan) -> Iterator[Outcome]:
@@ -176,15 +186,19 @@ def stress_findings(outcomes: Sequence[Outcome]) -> list[str]:
     harms += [f"only {last.events:,} events to learn from"] if last.events else []
     ahead = sum(outcome.lead.low > 0 for outcome in outcomes)
     behind = sum(outcome.lead.high < 0 for outcome in outcomes)
+    verdict = (
+        f"RFQ's G-mean is clearly above BRF's in {ahead} of {len(outcomes)} scenarios, and clearly "
+        f"below in {behind}."
+    )
     return [
         f"With {' and '.join(harms)}, the G-mean of RFQ goes {change('rfq')}, "
         f"BRF {change('brf')} and RF {change('rf')}.",
-        f"RFQ's G-mean is clearly above BRF's in {ahead} of {len(outcomes)} scenarios, and clearly "
-        f"below in {behind}.",
+        verdict if first.has_enough_events else f"With {TOO_FEW}, any gap may be chance.",
     ]
 
 
 def _check(dataset: Dataset, plan: StressPlan) -> None:
+    check_test_classes(dataset)
     if min(plan.noise, default=0) < 0 or plan.halvings < 0 or plan.folds < 2:
         raise SettingError("Noise columns and halvings start from 0, and folds from 2.")
     if len(plan.scenarios(dataset)) == 1:
@@ -205,7 +219,7 @@ def _predict_and_type(events: int | None, fold: Fold) -> tuple[dict[str, Predict
     with progress.stage(0.0, 0.9):
         predictions = predict_thinned(None, fold)
     with progress.stage(0.9, 1.0):
-        return predictions, rare_share(fold.X_train, fold.y_train, fold.settings.seed)
+        return predictions, rare_share(fold.X_train, fold.y_train, fold.settings.seed, fold.groups)
 
 
 def _outcome(
@@ -230,4 +244,5 @@ def _outcome(
         Estimate.from_draws(draws["rfq"]["g_mean"] - draws["brf"]["g_mean"]),
         float(np.mean([share for folds in repeats for _, share in folds])),
         validation.protocol.source(validation.dataset),
+        supports_a_verdict(validation.truth, validation.scored.groups),
     )

@@ -43,5 +43,6 @@ class BRFClassifier(BaggedClassifier):
         self.random_state = random_state
 
     def _plan(self, is_event: Array, groups: Array | None) -> Plan:
-        events = int(is_event.sum())
-        return Plan(by_class(is_event, events, events, groups), 0.5)
+        # The smaller class, even if the event is the other: it is undersampling that balances.
+        size = int(min(is_event.sum(), (~is_event).sum()))
+        return Plan(by_class(is_event, size, size, groups), 0.5)

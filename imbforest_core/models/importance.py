@@ -145,7 +145,7 @@ def standard_errors(model: BaggedClassifier, training: Training, subsamples: int
         raise DataError(
             f"Intervals for importance need {FEWEST_FOR_INTERVALS} or more "
             f"{'rows' if training.groups is None else 'groups'} of each class, and the rarer has "
-            f"{fewest}. Use data with more events."
+            f"{fewest}. Use data with more {'events' if training.groups is None else 'groups'}."
         )
     share = min(0.5, max(SUBSAMPLE_SHARE, SUBSAMPLE_EVENTS / fewest))
     draws = []

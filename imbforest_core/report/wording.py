@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+from imbforest_core.analysis.bootstrap import TOO_FEW
 from imbforest_core.analysis.consequences import FATES, Scenario
 from imbforest_core.analysis.decision import Span
 from imbforest_core.analysis.intervals import FN, TP, events_to_show
@@ -221,6 +222,8 @@ def _spans(spans: Sequence[Span], trust: Trust) -> str:
 def benefit_verdict(trusts: Sequence[Trust], risk: float) -> str:
     """Where the first of `trusts` helps and where not, and how it stands against the others."""
     first, name = trusts[0], name_of(trusts[0])
+    if not first.has_enough_events:
+        return f"With {TOO_FEW}, these curves cannot show where {name} helps. Add events."
     if helps := first.benefit.helps():
         place = "inside" if any(low <= risk <= high for low, high in helps) else "outside"
         if risk > first.benefit.curve.threshold.iloc[-1]:
@@ -238,6 +241,9 @@ def benefit_verdict(trusts: Sequence[Trust], risk: float) -> str:
 
 def _against(first: Trust, other: Trust) -> Iterator[str]:
     rival = name_of(other) if other.key == OWN else other.label.lower()
+    if not other.has_enough_events:
+        yield f"With {TOO_FEW}, {rival} cannot be judged against it."
+        return
     ours, it = first.benefit, name_of(first)
     if other.forest_on_its_rows is not None:
         ours, it = other.forest_on_its_rows, f"On those patients, {it}"

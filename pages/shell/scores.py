@@ -34,12 +34,7 @@ def show_source(scores: HeldOutScores) -> None:
     note = f"Measured on {text.literal(scores.source)} ({rows}, {events})."
     if unscored := scores.dataset.rows - len(scores.y):
         note += f" Left out: {counted(unscored, 'row')} that every tree drew. Grow more trees."
-    dataset = state.current_dataset()
-    if dataset.groups is None and any(column.repeating_id for column in dataset.columns):
-        note += (
-            " :orange[An identifier repeats, so these figures may be too good: choose it as the "
-            "group column on the Data page.]"
-        )
+    note += text.leak_caution(state.current_dataset())
     if ratio := scores.majority_ratio:
         note += (
             f" To save time each tree draws at most {ratio:g} other rows per event; "

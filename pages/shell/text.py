@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import streamlit as st
 
+from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.schema import Schema
 from imbforest_core.models.methods import METHODS
 
@@ -58,6 +59,16 @@ def event_words(schema: Schema) -> str:
         return f"{outcome} {event}"
     is_bare = len(event) < 2 or event.casefold() in ("yes", "no", "true", "false")
     return f"{outcome} = {event}" if is_bare else event
+
+
+def leak_caution(dataset: Dataset) -> str:
+    """Markdown to follow the words on what figures were measured on. Usually empty."""
+    if dataset.groups is not None or not any(column.repeating_id for column in dataset.columns):
+        return ""
+    return (
+        " :orange[An identifier repeats, so these figures may be too good: choose it as the group "
+        "column on the Data page.]"
+    )
 
 
 def method_key(keys: Iterable[str]) -> str:

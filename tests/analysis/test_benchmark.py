@@ -31,3 +31,8 @@ def test_trends_follow_each_trait(benchmark):
     trends = benchmark.trends()
     np.testing.assert_allclose(trends["rho"], [1, -1, np.nan])
     assert trends.loc["rare_share", "above_median"] == pytest.approx(0.05)
+
+
+def test_a_perfect_trend_over_six_tables_has_the_exact_probability(benchmark):
+    # Of the 720 orders of six tables, 2 are perfect.
+    assert benchmark.trends().loc["rare_share", "p"] == pytest.approx(2 / 720)

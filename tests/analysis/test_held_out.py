@@ -61,7 +61,7 @@ def test_a_patient_s_score_does_not_depend_on_their_other_visits(method):
 
 def test_few_groups_with_events_get_fewer_folds_and_one_gets_an_error():
     assert held_out_scores(repeated_patients(0, 30, 3), SMALL).source.startswith("3-fold")
-    with pytest.raises(ImbForestError, match="Too few events"):
+    with pytest.raises(ImbForestError, match="Too few groups with events"):
         held_out_scores(repeated_patients(0, 30, 1), SMALL)
 
 

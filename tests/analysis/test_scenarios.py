@@ -314,3 +314,9 @@ def test_flagging_everyone_is_never_said_to_risk_missing_events():
     scenario = Scenario.by_rule(marker, Rule("sensitivity", 0.9))
     said = " ".join([*wording.cautions(scenario), wording.promise(scenario)])
     assert "flags everyone" in said and "Too few events" in said and "as low as" not in said
+
+
+def test_a_decision_curve_on_a_handful_of_events_gives_no_verdict():
+    y = np.arange(200) < 5
+    trust = judge_marker(model_marker(held(y, 0.1 + 0.5 * y), "rfq"))
+    assert trust.benefit.helps() and "cannot show" in wording.benefit_verdict([trust], 0.1)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from imbforest_core.analysis.validation import Protocol, Validation
 from imbforest_core.analysis.variables import rank_columns, refit_table, suggested_columns
 from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.errors import DataError
 from imbforest_core.models.settings import ModelSettings
 
 SETTINGS = ModelSettings(trees=200)
@@ -43,3 +46,20 @@ def test_ranking_inside_the_folds_removes_the_flattery_of_choosing_among_noise()
     _, ranked, chosen = np.mean(g_means, axis=0)
     assert ranked == pytest.approx(0.47, abs=0.08)
     assert chosen > 0.65
+
+
+def test_a_change_on_a_handful_of_test_events_is_never_clear_and_on_none_is_refused():
+    frame = noise(0, 400, 3).assign(x1=np.arange(400) % 2)
+    dataset = dataset_from_frame(frame.assign(event=frame["x0"] > 1), "event", name="signal")
+
+    def refit(rows):
+        test = replace(dataset, X=dataset.X.iloc[rows], y=dataset.y[rows])
+        return refit_table(
+            Validation(replace(dataset, test=test), SETTINGS, Protocol()), "rfq", ["x1"]
+        )
+
+    events, others = np.flatnonzero(dataset.y), np.flatnonzero(~dataset.y)
+    few, many = (refit([*events[:count], *others]).iloc[2] for count in (2, 30))
+    assert few["change_high"] < 0 and not few["change_is_clear"] and many["change_is_clear"]
+    with pytest.raises(DataError, match="has no events"):
+        refit(others)

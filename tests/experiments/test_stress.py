@@ -142,3 +142,20 @@ def test_several_classes_are_stressed_as_the_event_against_the_rest():
 def test_what_cannot_be_run_is_explained(events, plan, error, message):
     with pytest.raises(error, match=message):
         next(stress_test(table(events=events), SETTINGS, plan))
+
+
+def test_a_test_file_with_two_events_gives_no_verdict_and_with_none_an_error():
+    plan, test = StressPlan(noise=(0,), halvings=1), table(events=2, seed=1)
+    outcomes = list(stress_test(replace(table(), test=test), SETTINGS, plan))
+    assert "may be chance" in stress.stress_findings(outcomes)[1]
+    empty = replace(test, y=np.zeros(test.rows, bool))
+    with pytest.raises(DataError, match="has no events"):
+        next(stress_test(replace(table(), test=empty), SETTINGS, plan))
+
+
+def test_the_rare_share_keeps_a_patient_s_rows_apart_as_the_taxonomy_does():
+    once, rows = table(), np.repeat(np.arange(300), 4)
+    dataset = replace(once, X=once.X.iloc[rows].reset_index(drop=True), y=once.y[rows], groups=rows)
+    first = next(stress_test(replace(dataset, test=once), SETTINGS, StressPlan((0,), 1)))
+    types = minority_taxonomy(dataset.X, dataset.y, groups=rows)["type"]
+    assert first.rare_share == (types == "rare").mean() > 0

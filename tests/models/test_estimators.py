@@ -316,3 +316,14 @@ def test_new_rows_must_have_the_training_columns():
         model.predict(X.drop(columns="age"))
     with pytest.raises(ImbForestError, match="'age' held numbers"):
         model.predict(X.assign(age="old"))
+
+
+def test_brf_undersamples_the_larger_class_even_if_that_is_the_event():
+    random = np.random.default_rng(0)
+    y = np.arange(1000) < 90
+    X = random.normal(size=(1000, 4)) + 0.5 * y[:, None]
+    rare, common = (
+        BRFClassifier(300, pos_label=label, random_state=0).fit(X, y).oob_decision_function_[:, 1]
+        for label in (True, False)
+    )
+    assert common == pytest.approx(rare, abs=0.25) and abs(common.mean() - rare.mean()) < 0.02

@@ -162,3 +162,14 @@ def test_a_guessed_outcome_says_so_and_warnings_follow_the_visitor(ward):
     warnings = len(choose(ward, "data_outcome", "crp").warnings)
     assert not any("is a guess" in block.value for block in ward.main.markdown)
     assert any(f"{warnings} warning" in block.value for block in ward.sidebar.markdown)
+
+
+@pytest.mark.parametrize("page", ["threshold", "compare"])
+def test_figures_warn_of_a_repeating_identifier_until_it_is_the_group(ward, page):
+    def is_cautioned():
+        ward.switch_page(f"../pages/{page}.py").run()
+        return any("An identifier repeats" in caption.value for caption in ward.caption)
+
+    assert is_cautioned()
+    press(ward.switch_page("../pages/data.py").run(), "Group rows by")
+    assert not is_cautioned()
