@@ -138,7 +138,7 @@ def default_sample(browser: Browser) -> None:
 def lessons(browser: Browser) -> None:
     """From a key press on each slider to the redrawn page, at settings not yet computed."""
     with running() as (url, _):
-        app = visitor(browser, url)
+        app, slowest = visitor(browser, url), 0.0
         for key, lesson in LESSONS.items():
             seconds = []
             for scene in lesson.scenes:
@@ -150,9 +150,9 @@ def lessons(browser: Browser) -> None:
                         app.page.evaluate(SETTLE, "keydown")
                         slider.press("ArrowLeft" if is_last else "ArrowRight")
                         seconds.append(app.page.evaluate("window.settled"))
-            report(
-                f"Lesson “{lesson.tab}”, slowest of {len(seconds)} moves", max(seconds), "s", 0.5
-            )
+            report(f"Lesson “{lesson.tab}”, median move", median(seconds), "s", 0.5)
+            slowest = max(slowest, *seconds)
+        report("Lessons, the slowest move of all", slowest, "s", 0.5)
         app.page.close()
 
 

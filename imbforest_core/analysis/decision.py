@@ -125,7 +125,9 @@ class Benefit:
         return self._clear_spans(self.draws - other.draws)
 
     def _clear_spans(self, lead: Floats) -> list[Span]:
-        is_clear = np.nanquantile(lead, TAILS[0], axis=1) > 1e-12
+        # A resample that lacks a class is undefined at every threshold.
+        defined = lead[:, ~np.isnan(lead).any(axis=0)]
+        is_clear = np.quantile(defined, TAILS[0], axis=1) > 1e-12
         runs = [list(run) for clear, run in groupby(range(len(lead)), is_clear.item) if clear]
         risks = self.curve.threshold.tolist()
         # Among so many thresholds, one or two are clear by luck.

@@ -79,23 +79,32 @@ def escape(text: object) -> str:
     return html.escape(str(text), quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
 
 
+MARGIN = {"l": 10, "r": 16, "t": 36, "b": 10}
+AXIS = {"automargin": True, "zeroline": False}
+LAYOUT: dict[str, Any] = {
+    "colorway": PALETTE,
+    "margin": MARGIN,
+    "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+    "hoverlabel": {"namelength": -1},
+    "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": GREY, "activecolor": BLUE},
+    "paper_bgcolor": "rgba(0,0,0,0)",
+    "plot_bgcolor": "rgba(0,0,0,0)",
+}
+"""Plotly takes a layout several times faster when a figure is made than as an update."""
+
+
 def themed(figure: go.Figure, *, height: int = 360, **layout: Any) -> go.Figure:
     """Give `figure` the theme, and then `layout`. For figures with subplots."""
-    figure.update_layout(
-        height=height,
-        colorway=PALETTE,
-        margin={"l": 10, "r": 16, "t": 36, "b": 10},
-        legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
-        hoverlabel={"namelength": -1},
-        modebar={"bgcolor": "rgba(0,0,0,0)", "color": GREY, "activecolor": BLUE},
-        paper_bgcolor="rgba(0,0,0,0)",
-        plot_bgcolor="rgba(0,0,0,0)",
-    )
-    figure.update_xaxes(automargin=True, zeroline=False)
-    figure.update_yaxes(automargin=True, zeroline=False)
+    figure.update_layout(LAYOUT, height=height).update_xaxes(AXIS).update_yaxes(AXIS)
     return figure.update_layout(**layout)
 
 
-def new_figure(x_title: str = "", y_title: str = "", **layout: Any) -> go.Figure:
-    """An empty figure in the theme. `layout` goes to Plotly, as in `height=300`."""
-    return themed(go.Figure(), xaxis_title=x_title, yaxis_title=y_title, **layout)
+def new_figure(
+    x_title: str = "", y_title: str = "", *, height: int = 360, **layout: Any
+) -> go.Figure:
+    """An empty figure in the theme. `layout` goes to Plotly, as in `showlegend=False`."""
+    axes = {
+        "xaxis": AXIS | {"title": {"text": x_title}},
+        "yaxis": AXIS | {"title": {"text": y_title}},
+    }
+    return go.Figure(layout=LAYOUT | axes | {"height": height}).update_layout(**layout)

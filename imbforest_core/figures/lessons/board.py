@@ -12,7 +12,15 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 from scipy.special import logit
 
-from imbforest_core.figures.theme import EVENT_COLOR, GUIDE_COLOR, OTHER_COLOR, themed, translucent
+from imbforest_core.figures.theme import (
+    AXIS,
+    EVENT_COLOR,
+    GUIDE_COLOR,
+    LAYOUT,
+    MARGIN,
+    OTHER_COLOR,
+    translucent,
+)
 
 HEIGHT = 364
 LABEL_SIZE, AXIS_SIZE = 16, 14
@@ -69,15 +77,15 @@ class Board:
     ) -> "Panel":
         """A pair of axes over that part of the figure's width and height."""
         number = str(len(self._axes) // 2 + 1) if self._axes else ""
-        self._axes[f"xaxis{number}"] = x_axis | {"domain": across, "anchor": f"y{number}"}
-        self._axes[f"yaxis{number}"] = y_axis | {"domain": up, "anchor": f"x{number}"}
+        self._axes[f"xaxis{number}"] = AXIS | x_axis | {"domain": across, "anchor": f"y{number}"}
+        self._axes[f"yaxis{number}"] = AXIS | y_axis | {"domain": up, "anchor": f"x{number}"}
         return Panel(self, f"x{number}", f"y{number}")
 
     def figure(self, *, top: int = 32, bottom: int = 48, **layout: Any) -> go.Figure:
         drawn = self._axes | {"shapes": self.shapes, "annotations": self.labels}
         fixed = {"showlegend": False, "hovermode": False, "barmode": "overlay"}
-        figure = go.Figure(self.traces, drawn | fixed | layout)
-        return themed(figure, height=HEIGHT, margin={"t": top, "b": bottom, "pad": 2})
+        size = {"height": HEIGHT, "margin": MARGIN | {"t": top, "b": bottom, "pad": 2}}
+        return go.Figure(self.traces, LAYOUT | size | drawn | fixed | layout)
 
 
 @dataclass(frozen=True)
