@@ -87,7 +87,7 @@ def test_an_address_that_cannot_be_restored_says_so_and_sets_no_q(open_app, addr
 def test_the_q_of_an_upload_stays_out_of_the_address(open_app):
     test = open_app("threshold", dataset=load_sample("yeast"), trees=20)
     test.session_state["visit"].q = 0.2
-    assert sent(test.run(), "address")["parameters"] == {"data": "upload", "q": None}
+    assert sent(test.run(), "address")["parameters"] == {"data": "upload", "q": None, "model": None}
 
 
 def test_all_samples_are_laid_side_by_side(open_app):
