@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from imbforest_core import progress
 from imbforest_core.analysis.thresholds import RankedScores
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.wording import kept_together
 from imbforest_core.errors import DataError
+from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
 
 BIG_TABLE_ROWS = 50_000
@@ -98,9 +100,6 @@ def held_out_scores(
 def _fit(
     dataset: Dataset, rows: NDArray[np.intp] | slice, settings: ModelSettings, method: str
 ) -> Any:
-    # Imported here so that the app's first screen does not wait for scikit-learn.
-    from imbforest_core.models.methods import METHODS
-
     model = METHODS[method].build(settings)
     groups = None if dataset.groups is None else dataset.groups[rows]
     return model.fit(dataset.X.iloc[rows], dataset.y[rows], **METHODS[method].fit_options(groups))
@@ -109,6 +108,7 @@ def _fit(
 def _cross_validated(
     dataset: Dataset, settings: ModelSettings, method: str
 ) -> tuple[NDArray[np.float64], str]:
+    # Imported here so that the app's first screen does not wait for scikit-learn.
     from imbforest_core.analysis.folds import folds_within_reach, make_folds
 
     count = folds_within_reach(dataset.y, dataset.groups, FOLDS)
@@ -120,5 +120,4 @@ def _cross_validated(
                 model = _fit(dataset, train, settings, method)
             with progress.stage(0.9, 1.0):
                 scores[test] = model.event_scores(dataset.X.iloc[test])
-    together = f", keeping each “{dataset.group_column}” in one fold"
-    return scores, f"{count}-fold cross-validation{'' if dataset.groups is None else together}"
+    return scores, f"{count}-fold cross-validation{kept_together(dataset.group_column)}"

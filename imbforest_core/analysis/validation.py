@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from imbforest_core.analysis.folds import MAX_SEED, Indices, check_fold_settings, make_folds
 from imbforest_core.analysis.tasks import run_tasks
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.wording import kept_together
 from imbforest_core.models.checks import check_tree_count
 from imbforest_core.models.settings import ModelSettings
 
@@ -39,10 +40,9 @@ class Protocol:
             refits = f", averaged over {self.repeats} fits" if self.repeats > 1 else ""
             return f"the {dataset.test.rows:,} rows of the separate test file{refits}"
         repeated = f", repeated {self.repeats} times" if self.repeats > 1 else ""
-        together = f", keeping each “{dataset.group_column}” in one fold"
         return (
             f"{dataset.rows:,} rows, each held out in turn by {self.folds}-fold cross-validation"
-            f"{repeated}{'' if dataset.groups is None else together}"
+            f"{repeated}{kept_together(dataset.group_column)}"
         )
 
 

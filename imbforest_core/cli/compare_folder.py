@@ -13,7 +13,7 @@ from imbforest_core.analysis.validation import Protocol
 from imbforest_core.cli import console
 from imbforest_core.cli.console import number, paragraph, text_table
 from imbforest_core.cli.table_arguments import load_dataset
-from imbforest_core.data.wording import counted, quoted
+from imbforest_core.data.wording import counted, kept_together, quoted
 from imbforest_core.errors import DataError, FileError, ImbForestError
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
@@ -99,7 +99,6 @@ def _as_text(
     protocol: Protocol,
     group: str | None,
 ) -> str:
-    together = "" if group is None else f", keeping each {quoted(group)} in one fold"
     ranks = [
         [labels[row.Index], number(row.mean_rank, ".2f"), number(row.g_mean)]
         for row in benchmark.summary().sort_values("mean_rank").itertuples()
@@ -107,8 +106,8 @@ def _as_text(
     parts = [
         paragraph(
             f"G-means from {protocol.folds}-fold cross-validation with "
-            f"{counted(protocol.repeats, 'repeat')}{together}. Ranks and means are over the "
-            f"{counted(len(benchmark.complete), 'table')} on which all these methods ran."
+            f"{counted(protocol.repeats, 'repeat')}{kept_together(group)}. Ranks and means are "
+            f"over the {counted(len(benchmark.complete), 'table')} on which all these methods ran."
         ),
         text_table(["Method", "Mean rank", "Mean G-mean"], ranks),
         _by_table(benchmark, labels),

@@ -31,6 +31,11 @@ def listed(names: Iterable[object], most: int = 5) -> str:
     return joined(map(quoted, names), most)
 
 
+def kept_together(group_column: str | None) -> str:
+    """Follows "cross-validation". Empty without a group column."""
+    return "" if group_column is None else f", keeping each {quoted(group_column)} in one fold"
+
+
 def counted(number: int, noun: str) -> str:
     """
     >>> counted(1, "row"), counted(1200, "row")

@@ -10,9 +10,10 @@ from imbforest_core.trees.sampling import by_class
 class BRFClassifier(BaggedClassifier):
     """A random forest whose trees each see the two classes in equal numbers, flagging at 0.5.
 
-    Each tree draws N₁ rows of each class with replacement (Chen, Liaw and Breiman, "Using random
-    forest to learn imbalanced data", 2004). Its scores belong to a world where half the rows are
-    events, so they are far from risks. Parameters and attributes are those of `RFQClassifier`.
+    Each tree draws as many rows of each class as the smaller has, with replacement (Chen, Liaw and
+    Breiman, "Using random forest to learn imbalanced data", 2004). Its scores belong to a world
+    where half the rows are events, so they are far from risks. Parameters and attributes are those
+    of `RFQClassifier`.
 
     Examples
     --------
