@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from imbforest_core import __version__
-from imbforest_core.errors import ImbForestError
+from imbforest_core.errors import ImbForestError, QuestionError
 from imbforest_core.signals import on_signal
+from imbforest_core.text import printable
 
 COMMANDS = {
     "describe": "show how a table is read, and how rare its event is",
@@ -71,6 +72,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         module.add_arguments(parser)
         module.run(parser.parse_args(words))
+    except QuestionError as question:
+        asked = printable(question.worded(lambda answer: answer.as_flag))
+        print(f"imbforest: {asked}", file=sys.stderr)
+        return BAD_INPUT
     except ImbForestError as error:
         print(f"imbforest: {error}", file=sys.stderr)
         return BAD_INPUT
