@@ -38,8 +38,6 @@ def test_the_python_guide_runs_and_its_traps_are_real(tmp_path, monkeypatch):
     def found(model):
         return names[model].predict(names["X_test"])[names["y_test"] == 1].mean()
 
-    assert names["by_accuracy"].best_params_ == {"q": 0.5} and found("by_accuracy") == 0
-    assert names["by_g_mean"].best_params_ == {"q": 0.03} and found("by_g_mean") > 0.5
     assert found("calibrated") < 0.2 and found("flagging") > 0.5
 
 

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from imbforest_core.data.labels import encode_groups, event_place
 from imbforest_core.errors import DataError
+from imbforest_core.metrics.scorer import g_mean
 from imbforest_core.models import checks
 from imbforest_core.models.columns import Columns, as_table
 from imbforest_core.progress import stage
@@ -84,6 +85,13 @@ class EventClassifier(ClassifierMixin, BaseEstimator):
         """The event where its score is at least `threshold_`, else the other class."""
         flagged = self.event_scores(X) >= self.threshold_
         return self.classes_[(flagged == self._event_is_last).astype(int)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The G-mean of `predict`: the geometric mean of the shares of each class that it finds.
+
+        Searches rank by this. By accuracy, they would pick a model that flags nobody.
+        """
+        return g_mean(y, self.predict(X), sample_weight=sample_weight)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "threshold_") or hasattr(self, "pairs_")
