@@ -34,6 +34,7 @@ def fit_model(
     q: float | None = None,
     risk: float | None = None,
     risk_at_prevalence: bool = False,
+    published_threshold: bool = False,
     cost: float | None = None,
     min_sensitivity: float | None = None,
     min_specificity: float | None = None,
@@ -57,7 +58,8 @@ def fit_model(
 
     The risks and the threshold come from held-out scores: out of bag where the method allows, and
     otherwise from folds. The model is the one that the app and `imbforest fit` make of the same
-    table. Give at most one rule; with none, the method's published threshold is used.
+    table. Give at most one rule. With none, a method flags at a risk equal to the prevalence,
+    unless its published threshold defines it, as with RF, RFQ, BRF, ETE and the blend.
 
     Parameters
     ----------
@@ -82,6 +84,8 @@ def fit_model(
         Rule: flag at this risk or more.
     risk_at_prevalence : bool, default=False
         Rule: flag at a risk equal to the prevalence.
+    published_threshold : bool, default=False
+        Rule: flag at the method's published threshold, which is 0.5 for most.
     cost : float, optional
         Rule: one miss is as bad as this many false alarms.
     min_sensitivity, min_specificity, min_ppv, min_npv : float, optional
@@ -158,6 +162,7 @@ def evaluate_method(
     q: float | None = None,
     risk: float | None = None,
     risk_at_prevalence: bool = False,
+    published_threshold: bool = False,
     cost: float | None = None,
     min_sensitivity: float | None = None,
     min_specificity: float | None = None,

@@ -11,34 +11,25 @@ from imbforest_core.models.settings import ModelSettings
 from imbforest_core.reading.cells import find_name
 from imbforest_core.study.analysis import ExistingScore, usual_majority_ratio
 from imbforest_core.text import joined, listed, quoted
-from imbforest_core.threshold.rules import Rule
+from imbforest_core.threshold.rules import RULES, Rule
 
 AUTO = "auto"
-RULE_KEYWORDS = {
-    "q": "q",
-    "prevalence": "risk_at_prevalence",
-    "risk": "risk",
-    "cost": "cost",
-    "sensitivity": "min_sensitivity",
-    "specificity": "min_specificity",
-    "ppv": "min_ppv",
-    "npv": "min_npv",
-    "capacity": "capacity",
-}
-"""The keyword for each kind of Rule. They are the command line's flags too."""
 
 
 def rule_of(arguments: Mapping[str, Any]) -> Rule:
     given = {
-        kind: keyword
-        for kind, keyword in RULE_KEYWORDS.items()
-        if arguments[keyword] is not None and arguments[keyword] is not False
+        key: kind
+        for key, kind in RULES.items()
+        if arguments[kind.keyword] is not None and arguments[kind.keyword] is not False
     }
     if len(given) > 1:
-        raise SettingError(f"{joined(given.values())} each set the threshold. Give only one.")
-    for kind, keyword in given.items():
-        read = as_number if kind == "cost" else as_share
-        return Rule(kind) if kind == "prevalence" else Rule(kind, read(keyword, arguments[keyword]))
+        keywords = joined(kind.keyword for kind in given.values())
+        raise SettingError(f"{keywords} each set the threshold. Give only one.")
+    for key, kind in given.items():
+        if kind.value is None:
+            return Rule(key)
+        read = as_share if kind.value.is_share else as_number
+        return Rule(key, read(kind.keyword, arguments[kind.keyword]))
     return Rule()
 
 

@@ -25,6 +25,8 @@ class Method:
     """How it differs from its publication, or from the version that the papers ran in R."""
     threshold: float | None = USUAL_Q
     """The published one. None is the prevalence of the training rows."""
+    starts_as_published: bool = False
+    """That threshold is part of what the method is. Any other starts at risk = prevalence."""
     settings: frozenset[str] = TREE_SETTINGS
     """The fields of ModelSettings that it heeds, besides the seed."""
     fit_of: str | None = None

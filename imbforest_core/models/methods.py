@@ -102,6 +102,7 @@ METHODS: dict[str, Method] = {
         out_of_bag=True,
         savable=True,
         importance="Fall in G-mean when shuffled",
+        starts_as_published=True,
     ),
     "brf": Method(
         "BRF",
@@ -116,6 +117,7 @@ METHODS: dict[str, Method] = {
         out_of_bag=True,
         savable=True,
         importance="Fall in a single tree's G-mean when shuffled",
+        starts_as_published=True,
     ),
     "ete": Method(
         "ETE (OOB)",
@@ -131,6 +133,7 @@ METHODS: dict[str, Method] = {
         savable=True,
         ranks_trees=True,
         left_out_scores=attrgetter("_left_out_scores"),
+        starts_as_published=True,
     ),
     "ete-ss": Method(
         "ETE (SS)",
@@ -146,6 +149,7 @@ METHODS: dict[str, Method] = {
         savable=True,
         ranks_trees=True,
         left_out_scores=attrgetter("_left_out_scores"),
+        starts_as_published=True,
     ),
     "rf": Method(
         "RF",
@@ -159,6 +163,7 @@ METHODS: dict[str, Method] = {
         out_of_bag=True,
         savable=True,
         importance="Rise in a single tree's error rate when shuffled",
+        starts_as_published=True,
     ),
     "rfq-sub": Method(
         "Subsampled RFQ",
@@ -172,6 +177,7 @@ METHODS: dict[str, Method] = {
         out_of_bag=True,
         savable=True,
         importance="Fall in G-mean when shuffled",
+        starts_as_published=True,
     ),
     "blend": Method(
         "Blend",
@@ -187,6 +193,7 @@ METHODS: dict[str, Method] = {
         savable=True,
         remark=blend_remark,
         effort=1.3,
+        starts_as_published=True,
     ),
     "rfq-vsel": Method(
         "RFQvsel",
@@ -200,6 +207,7 @@ METHODS: dict[str, Method] = {
         citation=_RFQ_PAPER,
         threshold=None,
         savable=True,
+        starts_as_published=True,
     ),
     "ote": Method(
         "OTE",
@@ -221,6 +229,7 @@ METHODS: dict[str, Method] = {
         max_cells=1_000_000,
         effort=3,
         citation="Chawla et al., Journal of Artificial Intelligence Research, 2002",
+        starts_as_published=True,
     ),
     "over": Method(
         "Over-sampled forest",
@@ -231,6 +240,7 @@ METHODS: dict[str, Method] = {
         rebalances=True,
         max_cells=2_000_000,
         effort=2,
+        starts_as_published=True,
     ),
     "under": Method(
         "Under-sampled forest",
@@ -240,6 +250,7 @@ METHODS: dict[str, Method] = {
         departure=_UNTUNED_FOREST,
         rebalances=True,
         effort=0.3,
+        starts_as_published=True,
     ),
     "adasyn": Method(
         "ADASYN forest",
@@ -252,6 +263,7 @@ METHODS: dict[str, Method] = {
         max_cells=1_000_000,
         effort=3,
         citation="He et al., International Joint Conference on Neural Networks, 2008",
+        starts_as_published=True,
     ),
     "oss": Method(
         "One-sided selection",
@@ -261,6 +273,7 @@ METHODS: dict[str, Method] = {
         departure="Not run in the papers.",
         max_rows=50_000,
         citation="Kubat and Matwin, International Conference on Machine Learning, 1997",
+        starts_as_published=True,
     ),
     "weighted": Method(
         "Class-weighted forest",
@@ -272,6 +285,7 @@ METHODS: dict[str, Method] = {
         max_cells=500_000,
         effort=10,
         settings=TREE_SETTINGS - {"criterion"},
+        starts_as_published=True,
     ),
     "nbbag": Method(
         "Neighbourhood balanced bagging",
@@ -288,6 +302,7 @@ METHODS: dict[str, Method] = {
         effort=0.3,
         citation="Błaszczyński and Stefanowski, Neurocomputing, 2015",
         settings=_ROUNDS,
+        starts_as_published=True,
     ),
     "switching": Method(
         "Class switching",
@@ -304,6 +319,7 @@ METHODS: dict[str, Method] = {
         effort=0.3,
         citation="González et al., Pattern Recognition, 2017",
         settings=_ROUNDS,
+        starts_as_published=True,
     ),
     "rusboost": Method(
         "RUSBoost",
@@ -315,6 +331,7 @@ METHODS: dict[str, Method] = {
         max_cells=10_000_000,
         citation="Seiffert et al., IEEE Transactions on Systems, Man, and Cybernetics A, 2010",
         settings=_ROUNDS,
+        starts_as_published=True,
     ),
     "smoteboost": Method(
         "SMOTEBoost",
@@ -329,6 +346,7 @@ METHODS: dict[str, Method] = {
         max_cells=2_000_000,
         citation="Chawla et al., Knowledge Discovery in Databases (PKDD), 2003",
         settings=_ROUNDS,
+        starts_as_published=True,
     ),
     "eusboost": Method(
         "EUSBoost",
@@ -345,6 +363,7 @@ METHODS: dict[str, Method] = {
         effort=2,
         citation="Galar et al., Pattern Recognition, 2013",
         settings=_ROUNDS,
+        starts_as_published=True,
     ),
     "boost": Method(
         "Boosted trees",
@@ -410,6 +429,7 @@ METHODS: dict[str, Method] = {
         effort=2,
         citation="Datta and Das, Neural Networks, 2015",
         settings=frozenset(),
+        starts_as_published=True,
     ),
     "shrink": Method(
         "SHRINK",
@@ -422,6 +442,7 @@ METHODS: dict[str, Method] = {
         effort=0.1,
         citation="Kubat, Holte and Matwin, European Conference on Machine Learning, 1997",
         settings=frozenset(),
+        starts_as_published=True,
     ),
     "tree": Method(
         "Single tree",
@@ -444,7 +465,7 @@ METHODS: dict[str, Method] = {
     "logistic": Method(
         "Logistic regression",
         "Classical",
-        "A straight line for each number and a term for each level; flags at 0.5.",
+        "A straight line for each number and a term for each level.",
         _logistic,
         description="Each number entered as a straight line, and each category as an indicator.",
         departure="Not run in the papers. Takes a light ridge penalty if the table is too thin.",

@@ -29,7 +29,8 @@ def calibrate_existing(held_out: HeldOutScores, analysis: Analysis) -> Calibrate
 
 
 def decide(calibrated: CalibratedScores, analysis: Analysis) -> Scenario:
-    return Scenario.by_rule(calibrated, analysis.rule, analysis.prevalence)
+    rule = analysis.rule.for_method(analysis.method)
+    return Scenario.by_rule(calibrated, rule, analysis.prevalence)
 
 
 def fit_whole(held_out: HeldOutScores, analysis: Analysis) -> FittedMethod:

@@ -1,75 +1,274 @@
-"""Ways of saying what matters, and the threshold that each leads to."""
+"""The one table of threshold rules: ways of saying what matters, and where each flags."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from imbforest_core.errors import SettingError
 from imbforest_core.formatting import as_set
-from imbforest_core.metrics.recalibration import Recalibration
+from imbforest_core.metrics.recalibration import Floats, Recalibration
 from imbforest_core.models.methods import METHODS
 from imbforest_core.threshold.calibrated import OWN, CalibratedScores, CountsByLevel
 from imbforest_core.threshold.q_scale import roundest_equivalent
 
-_WORDS = {
-    "published": "the method's published threshold",
-    "prevalence": "a risk equal to the prevalence",
-    "risk": "flagging at a risk of {percent} or more",
-    "cost": "one miss being worth {number} false alarms",
-    "sensitivity": "a sensitivity of at least {percent}",
-    "specificity": "a specificity of at least {percent}",
-    "ppv": "a positive predictive value of at least {percent}",
-    "npv": "a negative predictive value of at least {percent}",
-    "capacity": "working up at most {percent} of patients",
-    "q": "a value set by hand",
-}
-KINDS = tuple(_WORDS)
 # 0.7 × 10 must count as 7, whichever way the product is rounded.
 SLACK = 1e-12
 
 
 @dataclass(frozen=True)
+class Rates:
+    """What each threshold does, from the lowest to one that flags nobody."""
+
+    tpr: Floats
+    fpr: Floats
+    prevalence: float
+
+    @property
+    def flagged(self) -> Floats:
+        return self.prevalence * self.tpr + (1 - self.prevalence) * self.fpr
+
+
+@dataclass(frozen=True)
+class AtScore:
+    q: Callable[[float, str, float], float]
+    """From the rule's value, the method's key and the training rows' prevalence."""
+
+
+@dataclass(frozen=True)
+class AtRisk:
+    risk: Callable[[float, float], float]
+    """From the rule's value and the prevalence."""
+
+
+@dataclass(frozen=True)
+class AtRate:
+    place: Callable[[float, Rates], np.intp]
+    """Which of the thresholds keeps the rule's value best."""
+
+
+@dataclass(frozen=True)
+class RuleValue:
+    """The number that a rule takes."""
+
+    prompt: str = ""
+    """The label of its field, in which a share is a percentage. Without one, the q control is."""
+    first: float = 0.0
+    """What that field starts at."""
+    is_share: bool = True
+    low: float = 0.0
+    high: float = 1.0
+    includes_limits: bool = True
+
+    def check(self, name: str, value: float) -> None:
+        at_limit = self.includes_limits and value in (self.low, self.high)
+        if self.low < value < self.high or at_limit:
+            return
+        lower, upper = ("from", "to") if self.includes_limits else ("above", "and below")
+        limits = f"{lower} {self.low:g}" + f" {upper} {self.high:g}" * math.isfinite(self.high)
+        noun = "share" if self.is_share else "number"
+        raise SettingError(f"The {name} is {value}. Give a {noun} {limits}.")
+
+
+@dataclass(frozen=True)
+class RuleKind:
+    label: str
+    keyword: str
+    """Its argument in Python and, with hyphens, its flag."""
+    help: str
+    words: str
+    """Completes "It follows from ...", with the value as {percent} or {number}."""
+    flags: AtScore | AtRisk | AtRate
+    value: RuleValue | None = None
+    """None for a rule that is only switched on."""
+    hint: str = ""
+    """How the threshold is found, for What-if."""
+
+
+def _sensitivity(least: float, rates: Rates) -> np.intp:
+    return np.flatnonzero(rates.tpr >= least - SLACK)[-1]
+
+
+def _specificity(least: float, rates: Rates) -> np.intp:
+    return np.argmax(1 - rates.fpr >= least - SLACK)
+
+
+def _ppv(least: float, rates: Rates) -> np.intp:
+    """The lowest that reaches it finds the most events. If none does, this is the nearest."""
+    ppv = rates.prevalence * rates.tpr[:-1] / rates.flagged[:-1]
+    return np.argmax(ppv >= min(least - SLACK, ppv.max()))
+
+
+def _npv(least: float, rates: Rates) -> np.intp:
+    """Written without a division, so that clearing nobody keeps the rule."""
+    rightly_cleared = (1 - rates.prevalence) * (1 - rates.fpr)
+    return np.flatnonzero(rightly_cleared >= (least - SLACK) * (1 - rates.flagged) - SLACK)[-1]
+
+
+def _capacity(most: float, rates: Rates) -> np.intp:
+    return np.argmax(rates.flagged <= most + SLACK)
+
+
+RULES: dict[str, RuleKind] = {
+    "published": RuleKind(
+        "As published",
+        "published_threshold",
+        "flag at the method's published threshold, which is 0.5 for most",
+        "the method's published threshold",
+        AtScore(lambda _, method, prevalence: METHODS[method].published_q(prevalence)),
+    ),
+    "prevalence": RuleKind(
+        "Risk = prevalence",
+        "risk_at_prevalence",
+        "flag at a risk equal to the prevalence",
+        "a risk equal to the prevalence",
+        AtRisk(lambda _, prevalence: prevalence),
+    ),
+    "risk": RuleKind(
+        "Risk",
+        "risk",
+        "flag at this risk or more",
+        "flagging at a risk of {percent} or more",
+        AtRisk(lambda risk, _: risk),
+        RuleValue("Flag at a risk of (%) or more", 0.1, includes_limits=False),
+        "Flags every patient whose risk is at least this.",
+    ),
+    "cost": RuleKind(
+        "Cost",
+        "cost",
+        "one miss is as bad as this many false alarms",
+        "one miss being worth {number} false alarms",
+        AtRisk(lambda alarms, _: min(1 / (1 + alarms), 1 - SLACK)),
+        RuleValue(
+            "One miss = this many false alarms",
+            20.0,
+            is_share=False,
+            high=math.inf,
+            includes_limits=False,
+        ),
+        "Flags from the risk at which a missed event and the false alarms cost the same.",
+    ),
+    "sensitivity": RuleKind(
+        "Sensitivity",
+        "min_sensitivity",
+        "find at least this share of the events",
+        "a sensitivity of at least {percent}",
+        AtRate(_sensitivity),
+        RuleValue("Find at least (% of events)", 0.9),
+        "The highest threshold that finds this share of the events.",
+    ),
+    "specificity": RuleKind(
+        "Specificity",
+        "min_specificity",
+        "clear at least this share of the others",
+        "a specificity of at least {percent}",
+        AtRate(_specificity),
+        RuleValue("Clear at least (% of the others)", 0.9),
+        "The lowest threshold that clears this share of those without the event.",
+    ),
+    "ppv": RuleKind(
+        "PPV",
+        "min_ppv",
+        "at least this share of those flagged have the event",
+        "a positive predictive value of at least {percent}",
+        AtRate(_ppv),
+        RuleValue("Of those flagged, events (% at least)", 0.2),
+        "The lowest threshold with this positive predictive value (PPV).",
+    ),
+    "npv": RuleKind(
+        "NPV",
+        "min_npv",
+        "at least this share of those cleared are free of the event",
+        "a negative predictive value of at least {percent}",
+        AtRate(_npv),
+        RuleValue("Of those cleared, event-free (% at least)", 0.99),
+        "The highest threshold with this negative predictive value (NPV).",
+    ),
+    "capacity": RuleKind(
+        "Capacity",
+        "capacity",
+        "flag at most this share of patients",
+        "working up at most {percent} of patients",
+        AtRate(_capacity),
+        RuleValue("We can work up (% of patients)", 0.05),
+        "The lowest threshold that flags no more than this share of patients.",
+    ),
+    "q": RuleKind(
+        "By hand",
+        "q",
+        "flag at this score or more",
+        "a value set by hand",
+        AtScore(lambda q, *_: q),
+        RuleValue(),
+        "Drag the slider or type q. A patient is flagged when the model's score is q or more.",
+    ),
+}
+UNCHOSEN = "default"
+"""The kind of `Rule()`, which stands for whichever rule a method starts at."""
+
+
+@dataclass(frozen=True)
 class Rule:
-    """One of KINDS, and its value.
+    """A key of RULES, and its value. `Rule()` is the method's own starting rule."""
 
-    That is the threshold for "q", false alarms per miss for "cost", the greatest share for
-    "capacity", and the least share for the others. "published" and "prevalence" have none.
-    """
-
-    kind: str = "published"
+    kind: str = UNCHOSEN
     value: float = 0.0
 
     def __post_init__(self) -> None:
-        if self.kind not in KINDS:
-            raise SettingError(f"There is no rule {self.kind!r}. Choose from: {', '.join(KINDS)}.")
+        if self.kind != UNCHOSEN and self.kind not in RULES:
+            raise SettingError(f"There is no rule {self.kind!r}. Choose from: {', '.join(RULES)}.")
         if not math.isfinite(self.value):
             raise SettingError(f"The rule's value is {self.value}. Give a number.")
-        if self.kind == "cost" and self.value <= 0:
-            raise SettingError("A miss must be worth more than 0 false alarms. Give a number.")
-        if self.kind == "risk" and not 0 < self.value < 1:
-            raise SettingError(f"The risk is {self.value}. Give a share above 0 and below 1.")
-        if self.kind not in ("q", "cost") and not 0 <= self.value <= 1:
-            raise SettingError(f"The {self.kind} is {self.value}. Give a share from 0 to 1.")
+        # A score has no limits here, since an existing score's cut-off is on its own scale.
+        if self.is_about_patients and (limits := RULES[self.kind].value):
+            limits.check(self.kind, self.value)
+
+    def for_method(self, method: str) -> "Rule":
+        """The rule that is in force for `method`.
+
+        >>> Rule().for_method("rfq").kind, Rule().for_method("logistic").kind
+        ('published', 'prevalence')
+        """
+        if self.kind != UNCHOSEN:
+            return self
+        return Rule("published" if METHODS[method].starts_as_published else "prevalence")
 
     def describe(self) -> str:
         """
         >>> Rule("sensitivity", 0.9).describe()
         'a sensitivity of at least 90%'
         """
+        if self.kind == UNCHOSEN:
+            return "the method's starting rule"
         percent = f"{as_set(round(100 * self.value, 10))}%"
-        return _WORDS[self.kind].format(percent=percent, number=as_set(self.value))
+        return RULES[self.kind].words.format(percent=percent, number=as_set(self.value))
+
+    @property
+    def keywords(self) -> dict[str, float | bool]:
+        """What asks for it in Python."""
+        if self.kind == UNCHOSEN:
+            return {}
+        return {RULES[self.kind].keyword: self.value if self.has_value else True}
+
+    @property
+    def has_value(self) -> bool:
+        return self.kind != UNCHOSEN and RULES[self.kind].value is not None
 
     @property
     def is_about_patients(self) -> bool:
         """Whether it means the same for any score. A q means nothing on another scale."""
-        return self.kind not in ("published", "q")
+        return self.kind != UNCHOSEN and not isinstance(RULES[self.kind].flags, AtScore)
 
     def fixed_q(self, method: str, prevalence: float) -> float | None:
         """The threshold, if it can be known without any scores."""
-        if self.kind == "published":
-            return METHODS[method].published_q(prevalence)
-        return self.value if self.kind == "q" else None
+        flags = RULES[self.for_method(method).kind].flags
+        return flags.q(self.value, method, prevalence) if isinstance(flags, AtScore) else None
+
+    def fixed_risk(self, prevalence: float) -> float | None:
+        """The risk from which it flags, if it names one."""
+        flags = RULES[self.kind].flags if self.is_about_patients else None
+        return flags.risk(self.value, prevalence) if isinstance(flags, AtRisk) else None
 
 
 def alarms_per_miss(risk: float) -> float:
@@ -82,44 +281,32 @@ def alarms_per_miss(risk: float) -> float:
 
 
 def concrete(rule: Rule, calibrated: CalibratedScores, prevalence: float) -> Rule:
-    """The same rule as a q, a risk or a rate: the kinds that `choose` knows."""
+    """The same rule as a q, a risk or a rate: the kinds that `choose` takes."""
+    rule = rule.for_method(calibrated.key)
     if (q := rule.fixed_q(calibrated.key, calibrated.held_out.prevalence)) is not None:
         return Rule("q", q)
-    if rule.kind == "cost":
-        return Rule("risk", min(1 / (1 + rule.value), 1 - SLACK))
-    return Rule("risk", prevalence) if rule.kind == "prevalence" else rule
+    return rule if (risk := rule.fixed_risk(prevalence)) is None else Rule("risk", risk)
 
 
 def choose(
     rule: Rule, counts: CountsByLevel, recalibration: Recalibration, prevalence: float
 ) -> float:
     """The best threshold that keeps a concrete `rule`; infinite if only flagging nobody does."""
-    if rule.kind == "q":
-        return rule.value
-    if rule.kind == "risk":
-        return recalibration.at_prevalence(prevalence).score(rule.value)
-    tpr, fpr = counts.tp / counts.tp[0], counts.fp / counts.fp[0]
-    flagged, least = prevalence * tpr + (1 - prevalence) * fpr, rule.value - SLACK
-    if rule.kind == "sensitivity":
-        place = np.flatnonzero(tpr >= least)[-1]
-    elif rule.kind == "specificity":
-        place = np.argmax(1 - fpr >= least)
-    elif rule.kind == "ppv":
-        # The lowest that reaches it finds the most events. If none does, this is the nearest.
-        ppv = prevalence * tpr[:-1] / flagged[:-1]
-        place = np.argmax(ppv >= min(least, ppv.max()))
-    elif rule.kind == "npv":
-        # Written without a division, so that clearing nobody keeps the rule.
-        place = np.flatnonzero((1 - prevalence) * (1 - fpr) >= least * (1 - flagged) - SLACK)[-1]
-    else:
-        place = np.argmax(flagged <= rule.value + SLACK)
-    return float(counts.levels[place]) if place < len(counts.levels) else math.inf
+    match RULES[rule.kind].flags:
+        case AtScore():
+            return rule.value
+        case AtRisk():
+            return recalibration.at_prevalence(prevalence).score(rule.value)
+        case AtRate(find):
+            rates = Rates(counts.tp / counts.tp[0], counts.fp / counts.fp[0], prevalence)
+            place = find(rule.value, rates)
+            return float(counts.levels[place]) if place < len(counts.levels) else math.inf
 
 
 def threshold_for(rule: Rule, calibrated: CalibratedScores, prevalence: float) -> float:
     """The threshold for `rule`. One read off the rows is short, and still flags the same rows."""
     rule, levels = concrete(rule, calibrated, prevalence), calibrated.counts.levels
-    if rule.kind == "q":
+    if not rule.is_about_patients:
         return rule.value
     q = choose(rule, calibrated.counts, calibrated.recalibration, prevalence)
     if math.isinf(q):
@@ -129,4 +316,5 @@ def threshold_for(rule: Rule, calibrated: CalibratedScores, prevalence: float) -
     if calibrated.key != OWN:
         q = min(max(q, 0.0), 1.0)
     # Rounding a risk's threshold would flag a new patient whose risk is just short of it.
-    return float(q) if rule.kind == "risk" else roundest_equivalent(float(q), levels, digits=3)
+    is_risk = rule.fixed_risk(prevalence) is not None
+    return float(q) if is_risk else roundest_equivalent(float(q), levels, digits=3)

@@ -16,6 +16,7 @@ import streamlit as st
 from imbforest_core.examples.samples import DEFAULT_SAMPLE
 from imbforest_core.models.methods import DEFAULT_METHOD, METHODS
 from imbforest_core.study.analysis import Analysis
+from imbforest_core.threshold.rules import UNCHOSEN
 from pages.shell import assets, state
 
 KEPT_SECONDS = 2 * 3600
@@ -97,7 +98,7 @@ def _fits_in_a_link() -> bool:
     return (
         state.is_shipped(visit.dataset)
         and replace(analysis, data=plain.data) == plain
-        and not analysis.rule.is_about_patients
+        and analysis.rule.kind in (UNCHOSEN, "q")
         and visit.stale is None
         and not any(st.session_state.get(key) is not None for key in _work_keys)
     )

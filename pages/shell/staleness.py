@@ -17,7 +17,7 @@ def show_stale() -> bool:
         return False
     tuned, rule = stale.analysis.rule, visit.analysis.rule
     is_kept = rule.kind == "q"
-    now = "It is still in force" if is_kept else "The published threshold is back in force"
+    now = "It is still in force" if is_kept else "The method's starting rule is back in force"
     text.show_warning(
         f"The tuned threshold is stale: q = {as_set(stale.q)}, from {tuned.describe()}, was chosen "
         f"before {_what_changed(stale)} changed. {now}, and all figures are the new model's."

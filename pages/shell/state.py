@@ -71,9 +71,9 @@ class Visit:
             return
         if self.stale and self.stale.model_key == self.model_key:
             self.analysis, self.stale = replace(analysis, rule=self.stale.analysis.rule), None
-        elif self.stale or (q is not None and before.rule.kind not in ("published", "prevalence")):
+        elif self.stale or (q is not None and before.rule.has_value):
             self.stale = self.stale or Tuning(before, q or 0.0, key)
-            is_kept = is_same_data and before.rule.kind != "published"
+            is_kept = is_same_data and before.rule.has_value
             self.analysis = replace(analysis, rule=Rule("q", self.stale.q) if is_kept else Rule())
 
 
@@ -166,13 +166,16 @@ def set_method(method: str) -> None:
 
 def set_rule(rule: Rule) -> None:
     now = visit()
+    # The starting threshold, chosen again, is no choice that a link or a script must carry.
+    if not rule.is_about_patients and rule == Rule().for_method(now.analysis.method):
+        rule = Rule()
     now.analysis, now.stale = replace(now.analysis, rule=rule), None
 
 
 def set_q(q: float) -> None:
     """Set the threshold by hand, for every page."""
-    is_published = q == Rule().fixed_q(current_analysis().method, current_dataset().prevalence)
-    set_rule(Rule() if is_published else Rule("q", q + 0.0))
+    is_start = q == Rule().fixed_q(current_analysis().method, current_dataset().prevalence)
+    set_rule(Rule() if is_start else Rule("q", q + 0.0))
 
 
 def note_threshold(analysis: Analysis, q: float) -> None:

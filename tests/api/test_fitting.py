@@ -17,9 +17,8 @@ from imbforest_core import (
     load_model,
     read_table,
 )
-from imbforest_core.api.settings import RULE_KEYWORDS
 from imbforest_core.cli import main
-from imbforest_core.threshold.rules import KINDS
+from imbforest_core.threshold.rules import RULES
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -88,8 +87,7 @@ def test_study_data_takes_the_commands_other_choices(ward_file, tmp_path):
 def test_every_rule_has_a_keyword_in_both_functions():
     parameters = inspect.signature(fit_model).parameters
     assert parameters == inspect.signature(evaluate_method).parameters
-    assert {*RULE_KEYWORDS, "published"} == set(KINDS)
-    assert set(RULE_KEYWORDS.values()) <= set(parameters)
+    assert {kind.keyword for kind in RULES.values()} <= set(parameters)
 
 
 def test_the_scores_are_the_estimators_and_the_figures_scikit_learns(ward):
@@ -161,10 +159,10 @@ def test_a_method_that_cannot_be_saved_is_refused_but_can_be_evaluated(ward):
 @pytest.mark.parametrize(
     ("keywords", "words"),
     [
-        ({"q": 0.0, "min_sensitivity": 0.9}, "q and min_sensitivity each set"),
+        ({"q": 0.0, "min_sensitivity": 0.9}, "min_sensitivity and q each set"),
         ({"min_sensitivity": 90}, "such as 0.9 for 90%"),
         ({"risk": "10%"}, "must be a number"),
-        ({"cost": 0}, "more than 0"),
+        ({"cost": 0}, "above 0"),
         ({"prevalence": 0}, "between 0% and 100%"),
         ({"method": "xgb"}, "no method “xgb”"),
         ({"random_state": None}, "whole number from 0"),

@@ -96,7 +96,7 @@ def test_scoring_the_training_file_warns_and_gives_no_figures(capsys):
     ("words", "said"),
     [
         ([*FIT, "--q", "1.5", "-o", "out"], "from 0 to 1"),
-        ([*FIT, "--q", "nan", "-o", "out"], "from 0 to 1"),
+        ([*FIT, "--q", "nan", "-o", "out"], "is not a number"),
         ([*FIT, "--seed", "-1", "-o", "out"], "seed"),
         ([*FIT, "--trees", "0", "-o", "out"], "trees"),
         ([*FIT, "-o", "training.csv"], "overwrite"),
@@ -153,4 +153,4 @@ def test_a_saved_blend_or_logistic_regression_gives_the_risks_of_the_fit(method)
     scores, out = fitted.scores(NEW.drop(columns="site")), pd.read_csv("out.csv")
     assert out.score.to_numpy() == pytest.approx(scores, rel=1e-9)
     assert out.risk.to_numpy() == pytest.approx(read_model_path("model").recalibration.risk(scores))
-    assert np.array_equal(out.flagged, scores >= fitted.threshold)
+    assert np.array_equal(out.flagged, scores >= read_model_path("model").threshold.q)

@@ -91,6 +91,8 @@ def test_a_row_hands_its_method_to_the_other_pages(open_app):
     page.button("use_logistic").click().run()
     assert page.session_state["visit"].analysis.method == "logistic"
     assert page.button("use_logistic").label == "In use" and not page.button("use_rfq").disabled
+    assert not any("For a fair one" in each.value for each in page.caption)
+    page.button("use_ete").click().run()
     assert any("published threshold of 0.5. For a fair one" in each.value for each in page.caption)
 
 

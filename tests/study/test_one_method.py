@@ -8,6 +8,7 @@ from app import FOLDER
 from imbforest_core.cli import main
 from imbforest_core.compare.comparison import compare
 from imbforest_core.deploy.archive import read_model_path
+from imbforest_core.formatting import as_set
 from imbforest_core.models import fitting
 from imbforest_core.models.methods import METHODS, SAVABLE_METHODS
 from imbforest_core.models.settings import ModelSettings
@@ -33,7 +34,10 @@ def fit(folder, *options):
 def test_threshold_what_if_the_report_and_fit_agree(open_app, tmp_path, method, group):
     dataset = dataset_of(FRAME, group=group)
     saved = fit(tmp_path, "--method", method, *(["--group", group] if group else [])).threshold
-    assert saved.q == (dataset.prevalence if method == "rfq" else 0.5)
+    if method == "logistic":
+        assert saved.rule.kind == "prevalence"
+    else:
+        assert saved.q == (dataset.prevalence if method == "rfq" else 0.5)
     counts = saved.counts
 
     app = open_app("threshold", dataset=dataset, trees=40)
@@ -101,7 +105,8 @@ def test_a_method_that_cannot_be_saved_is_used_everywhere_else(open_app, tmp_pat
     app.switch_page(str(FOLDER / "predict.py")).run()
     assert "k-NN cannot be saved" in said(app.info) and not app.exception
     app.switch_page(str(FOLDER / "taxonomy.py")).run()
-    assert "What k-NN finds at q = 0.5" in said(app.markdown)
+    q = as_set(app.session_state["visit"].q)
+    assert f"What k-NN finds at q = {q}" in said(app.markdown)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 from imbforest_core.api.scripts.code import Name, call
-from imbforest_core.api.settings import RULE_KEYWORDS
 from imbforest_core.data.choices import Choices
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.examples.samples import sample_source
@@ -110,10 +109,7 @@ def _shared(dataset: Dataset, analysis: Analysis, methods: list[str]) -> Keyword
 
 
 def threshold_keywords(analysis: Analysis) -> Keywords:
-    kind = analysis.rule.kind
-    value = True if kind == "prevalence" else analysis.rule.value
-    rule = {} if kind == "published" else {RULE_KEYWORDS[kind]: value}
-    return rule | _said({"prevalence": analysis.prevalence})
+    return analysis.rule.keywords | _said({"prevalence": analysis.prevalence})
 
 
 def report_keywords(analysis: Analysis) -> Keywords:

@@ -9,6 +9,7 @@ from imbforest_core.compare.comparison import CLASS_MEASURES, Comparison
 from imbforest_core.figures.compare import measures_figure
 from imbforest_core.formatting import as_set, number
 from imbforest_core.models.methods import METHODS
+from imbforest_core.threshold.rules import RULES, Rule
 from pages.shell import charts, state, text
 
 _FAIR, _PUBLISHED = "Fair thresholds", "Published thresholds"
@@ -89,10 +90,10 @@ def show_rows(comparison: Comparison) -> None:
                 args=(key,),
                 width=150,
             )
-    method, rule = METHODS[in_use], state.current_analysis().rule
-    if method.threshold is not None and rule.kind == "published":
+    method, rule = METHODS[in_use], state.current_analysis().rule.for_method(in_use)
+    if method.threshold is not None and rule == Rule("published"):
         st.caption(
             f"The other pages follow {method.label}, at its published threshold of "
-            f"{as_set(method.threshold)}. For a fair one, choose the rule “Risk = prevalence” on "
-            "What-if."
+            f"{as_set(method.threshold)}. For a fair one, choose the rule "
+            f"“{RULES['prevalence'].label}” on What-if."
         )

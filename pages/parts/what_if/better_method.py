@@ -56,7 +56,7 @@ def show_offer(scenario: Scenario, offer: Offer) -> None:
     def switch() -> None:
         rule = scenario.rule
         state.set_method(other.key)
-        state.set_rule(rule if rule.kind == "sensitivity" else offer.rule)
+        state.set_rule(rule if rule.kind == offer.rule.kind else offer.rule)
 
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(

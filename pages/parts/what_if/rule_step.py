@@ -9,79 +9,52 @@ from imbforest_core.report import wording
 from imbforest_core.study import steps
 from imbforest_core.study.analysis import ExistingScore
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.rules import Rule
+from imbforest_core.threshold.rules import RULES, Rule, RuleValue
 from pages.shell import results, state, text
 from pages.shell.fields import number_field
 from pages.shell.linking import linked
 
-_KINDS = {
-    "published": "As published",
-    "prevalence": "Risk = prevalence",
-    "risk": "Risk",
-    "cost": "Cost",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "ppv": "PPV",
-    "npv": "NPV",
-    "capacity": "Capacity",
-    "q": "By hand",
-}
-_PERCENT = (0.0, 100.0)
-# The field's label, what a unit of the rule is typed as, the first value, and the field's range.
-_FIELDS = {
-    "risk": ("Flag at a risk of (%) or more", 100, 0.1, (0.0001, 99.9999)),
-    "cost": ("One miss = this many false alarms", 1, 20.0, (0.001, 1e9)),
-    "sensitivity": ("Find at least (% of events)", 100, 0.9, _PERCENT),
-    "specificity": ("Clear at least (% of the others)", 100, 0.9, _PERCENT),
-    "ppv": ("Of those flagged, events (% at least)", 100, 0.2, _PERCENT),
-    "npv": ("Of those cleared, event-free (% at least)", 100, 0.99, _PERCENT),
-    "capacity": ("We can work up (% of patients)", 100, 0.05, _PERCENT),
-}
-_HINTS = {
-    "risk": "Flags every patient whose risk is at least this.",
-    "cost": "Flags from the risk at which a missed event and the false alarms cost the same.",
-    "sensitivity": "The highest threshold that finds this share of the events.",
-    "specificity": "The lowest threshold that clears this share of those without the event.",
-    "ppv": "The lowest threshold with this positive predictive value (PPV).",
-    "npv": "The highest threshold with this negative predictive value (NPV).",
-    "capacity": "The lowest threshold that flags no more than this share of patients.",
-    "q": "Drag the slider or type q. A patient is flagged when the model's score is q or more.",
-}
+_NEAREST = 0.0001
+"""How near a field comes to a limit that its rule may not reach."""
+_LARGEST = 1e9
 
 
 def show_rule(scenario: Scenario) -> None:
     typed: dict[str, float] = st.session_state.setdefault("rule_values", {})
     rule = scenario.rule
 
-    def pick(kind: str) -> None:
+    def pick(key: str) -> None:
         typed[rule.kind] = rule.value
-        value = typed.get(kind, _FIELDS[kind][2]) if kind in _FIELDS else 0.0
-        state.set_rule(Rule(kind, scenario.q if kind == "q" else value))
+        if (value := RULES[key].value) is None:
+            state.set_rule(Rule(key))
+        else:
+            state.set_rule(Rule(key, typed.get(key, value.first) if value.prompt else scenario.q))
 
+    kind = RULES[rule.kind]
     with st.container(horizontal=True, vertical_alignment="top"):
         st.segmented_control(
             "Set the threshold by",
-            list(_KINDS),
-            format_func=_KINDS.__getitem__,
+            list(RULES),
+            format_func=lambda key: RULES[key].label,
             default=rule.kind,
             required=True,
             wrap=True,
             **linked("whatif_kind", rule.kind, pick),
         )
-        if rule.kind in _FIELDS:
-            _show_value(rule)
-    st.caption(_HINTS.get(rule.kind) or text.literal(wording.prevalence_implies(scenario)))
+        if kind.value and kind.value.prompt:
+            _show_value(rule, kind.value)
+    st.caption(kind.hint or text.literal(wording.prevalence_implies(scenario)))
 
 
-def _show_value(rule: Rule) -> None:
-    label, scale, _, (low, high) = _FIELDS[rule.kind]
+def _show_value(rule: Rule, value: RuleValue) -> None:
+    scale, margin = 100 if value.is_share else 1, 0 if value.includes_limits else _NEAREST
     number_field(
-        label,
+        value.prompt,
         f"whatif_{rule.kind}",
         rule.value * scale,
         lambda typed: state.set_rule(Rule(rule.kind, round(typed / scale, 12))),
-        low=low,
-        high=high,
+        low=value.low * scale + margin,
+        high=min(value.high * scale - margin, _LARGEST),
         required=True,
         width=260,
     )
