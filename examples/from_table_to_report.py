@@ -9,7 +9,7 @@ table = read_sample("wilms")
 X, y = table.drop(columns="status at two years"), table["status at two years"]
 
 # Which method? All are scored on the same folds, at thresholds set by one rule.
-comparison = compare_methods(X, y, ["rfq", "brf", "logistic"], thresholds="fair", n_estimators=200)
+comparison = compare_methods(X, y, ["rfq", "brf", "logistic"], n_estimators=200)
 print(comparison[["auc", "auc_low", "auc_high", "g_mean"]].round(3))
 print(comparison.attrs["verdict"])
 

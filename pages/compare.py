@@ -46,7 +46,7 @@ def comparison_so_far() -> Comparison:
     # The job may be another visitor's, on the same sample.
     outcomes = known | {outcome.key: tried.add(outcome) for outcome in arrived}
     found = [outcomes[key] for key in keys if key in outcomes]
-    return Comparison(dataset, protocol, found, fair=True, asked=keys)
+    return Comparison(dataset, protocol, found, asked=keys)
 
 
 def show_basis(comparison: Comparison) -> None:

@@ -13,7 +13,7 @@ from benchmarks.speed.rows import Row, in_turns, speed_up
 from benchmarks.speed.versions import Version
 from benchmarks.tables import TABLES, Table, friedman
 from imbforest_core.examples.samples import DEFAULT_SAMPLE, SAMPLES
-from imbforest_core.models.methods import APP_METHODS
+from imbforest_core.models.methods import DEFAULT_METHODS
 
 OLD_DEFAULT_METHODS = "rfq,brf,ete,ete-ss,rf"
 
@@ -94,11 +94,11 @@ def comparison(earlier: Version, today: Version) -> Iterator[Row]:
     """By `imbforest compare`. The first is at published thresholds, as the first release's was."""
     sample, path = SAMPLES[DEFAULT_SAMPLE], today.source / "sample_data" / f"{DEFAULT_SAMPLE}.csv"
     default = "compare", path, "--outcome", sample.outcome, "--event", sample.event
-    old = *default, "--methods", OLD_DEFAULT_METHODS, "--at-prevalence", "rfq"
+    old = *default, "--methods", OLD_DEFAULT_METHODS
     before, now, new_default = in_turns(
         partial(earlier.command, *old),
-        partial(today.command, *old),
-        partial(today.command, *default, "--methods", ",".join(APP_METHODS)),
+        partial(today.command, *old, "--thresholds", "published"),
+        partial(today.command, *default, "--methods", ",".join(DEFAULT_METHODS)),
     )
     yield speed_up("RFQ, BRF, both ETEs and RF compared on the default sample", before, now, 3)
     yield speed_up("The app's default comparison, against that old one", before, new_default, 1)

@@ -11,21 +11,21 @@ from imbforest_core.api.study_data import as_study_data
 from imbforest_core.compare import verdict
 from imbforest_core.compare.comparison import compare
 from imbforest_core.errors import DataError
-from imbforest_core.models.methods import METHODS, check_methods
+from imbforest_core.models.methods import METHODS, check_methods, default_methods
 from imbforest_core.validation.splits import Protocol
 
 
 def compare_methods(
     X: Any,
     y: Any = None,
-    methods: str | Iterable[str] = ("rfq", "brf", "ete"),
+    methods: str | Iterable[str] | None = None,
     *,
     folds: int = Protocol.folds,
     groups: Any = None,
     random_state: int = 0,
     pos_label: Any = None,
     repeats: int = Protocol.repeats,
-    thresholds: Literal["published", "fair"] = "published",
+    thresholds: Literal["fair", "published"] = "fair",
     n_estimators: int | None = None,
     max_features: float | str | None = None,
     min_samples_leaf: int = 1,
@@ -38,16 +38,16 @@ def compare_methods(
     Parameters
     ----------
     X, y, groups, pos_label, random_state
-        As for `fit_model`. If `StudyData` has a test set or sites, they take the place of folds.
-    methods : str or list of str, default=("rfq", "brf", "ete")
-        The methods' keys, or "all".
+        As for `fit_model`. If `StudyData` has sites, they take the place of folds.
+    methods : str or list of str, optional
+        The methods' keys, or "all". By default "rfq", "brf", "ete", "blend" and "logistic".
     folds : int, default=5
     repeats : int, default=1
         How many times the folds are dealt. The results are averaged.
-    thresholds : {"published", "fair"}, default="published"
-        Where the methods flag, for `g_mean` and the rates. "published" is each paper's own
-        threshold, which is 0.5 for most. "fair" sets them all by one rule, inside each training
-        fold, so that what differs is the model. The Compare page opens on "fair".
+    thresholds : {"fair", "published"}, default="fair"
+        Where the methods flag, for `g_mean` and the rates. "fair" sets them all by one rule, inside
+        each training fold, so that what differs is the model. "published" is each paper's own
+        threshold, which is 0.5 for most.
     n_estimators, max_features, min_samples_leaf, criterion, majority_ratio
         As for `fit_model`. Each method heeds those that apply to it.
     size_limits : bool, default=True
@@ -66,19 +66,22 @@ def compare_methods(
         the same rows. `attrs["verdict"]` says in words what their paired differences show, and
         `attrs["measured_on"]` which rows were scored.
 
+        A test set plays no part in these. Its figures stand beside them, as in `test_auc` and
+        `test_g_mean`, and `attrs["test_measured_on"]` names its rows.
+
     Examples
     --------
     >>> from imbforest_core import read_sample
     >>> table = compare_methods(read_sample("yeast"), "site", ["rfq", "rf"], n_estimators=50)
-    >>> table["g_mean"].idxmax()
+    >>> table["published_g_mean"].idxmax()
     'rfq'
     """
     arguments = dict(locals())
-    keys = tuple(key.lower() for key in as_texts(methods))
-    keys = tuple(METHODS) if keys == ("all",) else check_methods(keys)
-    check_option("thresholds", thresholds, ("published", "fair"))
+    named = None if methods is None else _named(methods)
+    check_option("thresholds", thresholds, ("fair", "published"))
     protocol = Protocol(as_whole("folds", folds, 2), as_whole("repeats", repeats, 1), size_limits)
     dataset = as_study_data(X, y, groups, pos_label)._dataset
+    keys = named or default_methods(dataset.all_classes)
     settings = settings_of(dataset, arguments)
     if any(METHODS[key].heeded(settings).majority_ratio for key in keys):
         warn([about_subsampling(settings.majority_ratio, arguments)])
@@ -89,5 +92,12 @@ def compare_methods(
     on_risk = [] if dataset.all_classes else [verdict.risk_verdict(comparison)]
     table = comparison.table()
     table.attrs["verdict"] = " ".join([*on_risk, verdict.verdict(comparison)])
-    table.attrs["measured_on"] = protocol.source(dataset)
+    table.attrs["measured_on"] = comparison.source
+    if test := comparison.on_test:
+        table.attrs["test_measured_on"] = test.source
     return table
+
+
+def _named(methods: str | Iterable[str]) -> tuple[str, ...]:
+    keys = tuple(key.lower() for key in as_texts(methods))
+    return tuple(METHODS) if keys == ("all",) else check_methods(keys)

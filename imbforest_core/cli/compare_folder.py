@@ -12,12 +12,15 @@ from imbforest_core.cli.console import paragraph, text_table
 from imbforest_core.cli.table_arguments import load_dataset
 from imbforest_core.compare.benchmark import FIGURES, TRAITS, Benchmark, table_figures, table_traits
 from imbforest_core.compare.checkpoint import Checkpoint
-from imbforest_core.compare.comparison import moved_label, rule_name
+from imbforest_core.compare.comparison import rule_name
 from imbforest_core.errors import DataError, FileError, ImbForestError
 from imbforest_core.formatting import number
+from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.text import counted, kept_together, quoted
 from imbforest_core.validation.splits import Protocol
+
+_RISK_FIGURES = ("auc", "brier_skill")
 
 
 def run(
@@ -25,7 +28,6 @@ def run(
     keys: tuple[str, ...],
     settings: ModelSettings,
     protocol: Protocol,
-    at_prevalence: tuple[str, ...],
 ) -> None:
     protocol.check(settings)
     paths = _files(args.file)
@@ -41,7 +43,7 @@ def run(
                     dataset = load_dataset(args, path)
                     with progress.stage(0.0, 0.95):
                         figures, failures = table_figures(
-                            dataset, keys, settings, protocol, at_prevalence, checkpoint
+                            dataset, keys, settings, protocol, checkpoint
                         )
                     if not figures:
                         raise DataError(" ".join(failures))
@@ -65,16 +67,18 @@ def run(
         ).reindex(columns=list(keys))
         for name in FIGURES
     }
+    benchmark = Benchmark(by_figure[f"{args.thresholds}_g_mean"], _frame(traits))
     if args.json:
-        console.print_json(_as_document(by_figure, _frame(traits), skipped))
+        document = _as_document(benchmark, by_figure)
+        console.print_json({"thresholds": args.thresholds, **document, "skipped": skipped})
         return
-    labels = {key: moved_label(key, () if args.fair else at_prevalence) for key in keys}
-    benchmark = Benchmark(by_figure["fair_g_mean" if args.fair else "g_mean"], _frame(traits))
+    labels = {key: METHODS[key].label for key in keys}
+    rule = rule_name(fair=args.thresholds == "fair")
     opening = (
         f"Figures from {protocol.folds}-fold cross-validation with "
         f"{counted(protocol.repeats, 'repeat')}{kept_together(args.group)}. Means and ranks are "
         f"over the {counted(len(benchmark.complete), 'table')} on which all these methods ran. "
-        f"The ranks and all that follows go by the G-mean at {rule_name(args.fair, at_prevalence)}."
+        f"The ranks and all that follows go by the G-mean at {rule}."
     )
     print(paragraph(opening), _means(benchmark, by_figure, labels), sep="\n\n", end="\n\n")
     print(_as_text(benchmark, labels, skipped))
@@ -91,34 +95,22 @@ def _frame(rows: dict[str, dict[str, float]]) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), index=list(rows))
 
 
-def _as_document(
-    by_figure: dict[str, pd.DataFrame], traits: pd.DataFrame, skipped: dict[str, str]
-) -> dict[str, Any]:
+def _as_document(benchmark: Benchmark, by_figure: dict[str, pd.DataFrame]) -> dict[str, Any]:
     """It holds no timings, so the same seed gives the same bytes."""
-    published, fair = (Benchmark(by_figure[name], traits) for name in ("g_mean", "fair_g_mean"))
-    shown = {name: frame for name, frame in by_figure.items() if name != "cpu_seconds"}
-    document = _ranks(published)
-    for name in ("auc", "brier_skill"):
-        for key, mean in by_figure[name].loc[published.complete.index].mean().items():
-            document["methods"][key][name] = mean
-    return document | {
-        "tables_ranked": len(published.complete),
-        "tables": {
-            table: row | {name: frame.loc[table].to_dict() for name, frame in shown.items()}
-            for table, row in traits.to_dict("index").items()
-        },
-        "fair": _ranks(fair),
-        "skipped": skipped,
-    }
-
-
-def _ranks(benchmark: Benchmark) -> dict[str, Any]:
+    shown = {"g_mean": benchmark.g_means} | by_figure
+    del shown["cpu_seconds"]
+    means = {name: by_figure[name].loc[benchmark.complete.index].mean() for name in _RISK_FIGURES}
     return {
-        "methods": benchmark.summary().to_dict("index"),
+        "methods": benchmark.summary().assign(**means).to_dict("index"),
         "wilcoxon": benchmark.signed_rank_tests().to_dict("records"),
         "rfq_minus_brf": (
             benchmark.trends().to_dict("index") if len(benchmark.rfq_minus_brf) else None
         ),
+        "tables_ranked": len(benchmark.complete),
+        "tables": {
+            table: row | {name: frame.loc[table].to_dict() for name, frame in shown.items()}
+            for table, row in benchmark.traits.to_dict("index").items()
+        },
     }
 
 

@@ -59,6 +59,9 @@ def as_text(comparison: Comparison, kept: pd.DataFrame | None) -> str:
         *map(paragraph, closing),
         paragraph(reading.line) if reading else "",
     ]
+    if test := comparison.on_test:
+        tables = _measure_tables(test, list(test.measures), 2)
+        parts += [_heading(remarks.TEST_TITLE), paragraph(remarks.about_test(test)), *tables]
     return "\n\n".join(filter(None, parts))
 
 
@@ -119,39 +122,36 @@ def _kept_table(kept: pd.DataFrame) -> str:
 
 
 def as_document(comparison: Comparison, kept: pd.DataFrame | None) -> dict[str, Any]:
-    """It holds no timings, so the same seed gives the same bytes.
-
-    Whatever depends on a threshold is at the published ones, except under the key "fair".
-    """
-    dataset = comparison.dataset
-    published, fair = comparison.at(fair=False), comparison.at(fair=True)
+    """It holds no timings, so the same seed gives the same bytes."""
+    dataset, test = comparison.dataset, comparison.on_test
     describe = _class_entry if dataset.all_classes else _event_entry
     outcome = {"classes": comparison.classes} if dataset.all_classes else {"event": dataset.event}
     document: dict[str, Any] = {
         "rows": dataset.rows,
         **outcome,
-        "measured_on": comparison.protocol.source(dataset),
+        "measured_on": comparison.source,
+        "thresholds": "fair" if comparison.is_fair else "published",
         "methods": {
-            key: describe(published, key) | {"error": comparison.failures.get(key)}
+            key: describe(comparison, key) | {"error": comparison.failures.get(key)}
             for key in comparison.asked
         },
-        "differences": _differences(published, "g_mean"),
-        "winner": Standing.of(published).clear_leader,
-        "verdict": verdict.verdict(published),
-        "fair": {
-            "methods": {key: describe(fair, key) for key in comparison.asked},
-            "differences": _differences(fair, "g_mean"),
-            "winner": winner(fair),
-            "verdict": verdict.verdict(fair),
-        },
-        "notes": list(filter(None, [comparison.scored.caution, *remarks.notes(published)])),
+        "differences": _differences(comparison, "g_mean"),
+        "winner": winner(comparison),
+        "verdict": verdict.verdict(comparison),
+        "notes": list(filter(None, [comparison.scored.caution, *remarks.notes(comparison)])),
     }
     if not dataset.all_classes:
         document["risk"] = {
-            "differences": {name: _differences(fair, name) for name in RISK_MEASURES},
-            "winners": {name: winner(fair, name) for name in RISK_MEASURES},
-            "verdict": verdict.risk_verdict(fair),
+            "differences": {name: _differences(comparison, name) for name in RISK_MEASURES},
+            "winners": {name: winner(comparison, name) for name in RISK_MEASURES},
+            "verdict": verdict.risk_verdict(comparison),
         }
+    if test:
+        document["test"] = {
+            "measured_on": test.source,
+            "methods": {key: describe(test, key) for key in test.asked},
+        }
+        document["notes"].append(remarks.about_test(test))
     if kept is not None:
         by_method = kept.groupby("key", sort=False)[["share", *RATES]]
         document["kept_trees"] = {key: curve.to_dict("records") for key, curve in by_method}

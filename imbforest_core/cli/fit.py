@@ -7,7 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from imbforest_core.cli import console
-from imbforest_core.cli.forest_arguments import add_forest_arguments, settings_of
+from imbforest_core.cli.forest_arguments import (
+    add_forest_arguments,
+    settings_of,
+    warn_of_subsampling,
+)
 from imbforest_core.cli.rule_arguments import add_rule_arguments, read_share, rule_of
 from imbforest_core.cli.table_arguments import add_table_arguments, analysis_of, load_dataset
 from imbforest_core.deploy.archive import model_bytes
@@ -40,7 +44,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--test", metavar="FILE", type=Path, help="judge the finished model on this table")
     add("--folds", metavar="K", type=int, help="where held-out scores need folds (default: 5)")
     add_forest_arguments(parser)
-    add("--no-subsampling", action="store_true", help="draw from all rows, even of a big table")
     add_rule_arguments(parser)
 
 
@@ -55,8 +58,7 @@ def run(args: argparse.Namespace) -> None:
     analysis = _with_flags(analysis_of(args, dataset), args)
     if args.output:
         check_savable_method(analysis.method)
-    if (ratio := analysis.method_settings.majority_ratio) and args.majority_ratio is None:
-        console.warn(f"To save time, each tree draws {ratio:g} other rows per event.")
+    warn_of_subsampling(args, [analysis.method], analysis.settings)
     study = Study(dataset, analysis)
     with console.progress_on_stderr():
         if args.output:
@@ -80,8 +82,6 @@ def _with_flags(analysis: Analysis, args: argparse.Namespace) -> Analysis:
     if args.method is not None:
         analysis = analysis.with_method(*check_methods([args.method]))
     settings = settings_of(args, analysis.settings)
-    if args.no_subsampling:
-        settings = replace(settings, majority_ratio=None)
     given = {
         "rule": rule_of(args),
         "prevalence": args.prevalence and read_share("prevalence", args.prevalence),

@@ -1,10 +1,13 @@
 """The forest's settings as they are typed, for the commands that share them."""
 
 import argparse
+from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 
+from imbforest_core.cli import console
 from imbforest_core.errors import SettingError
+from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.text import quoted
 
@@ -24,6 +27,7 @@ def add_forest_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         help="each tree of RFQ and RF draws only R other rows per event; quicker on a big table",
     )
+    add("--no-subsampling", action="store_true", help="draw from all rows, even of a big table")
     add("--seed", metavar="N", type=int, help="same seed, same result (0)")
 
 
@@ -40,7 +44,21 @@ def settings_of(args: argparse.Namespace, base: ModelSettings) -> ModelSettings:
         "majority_ratio": args.majority_ratio,
         "seed": args.seed,
     }
-    return replace(base, **{name: value for name, value in given.items() if value is not None})
+    chosen = {name: value for name, value in given.items() if value is not None}
+    settings = replace(base, **chosen)
+    return replace(settings, majority_ratio=None) if args.no_subsampling else settings
+
+
+def warn_of_subsampling(
+    args: argparse.Namespace, methods: Iterable[str], settings: ModelSettings
+) -> None:
+    """Unless it was asked for here."""
+    is_heeded = any(METHODS[key].heeded(settings).majority_ratio for key in methods)
+    if is_heeded and args.majority_ratio is None:
+        console.warn(
+            f"To save time, each tree draws {settings.majority_ratio:g} other rows per event. "
+            "--no-subsampling draws from them all."
+        )
 
 
 def read_mtry(text: str) -> int | float | str:

@@ -1,6 +1,6 @@
 """Methods over many tables, as in Figures 3 and 4 of O'Brien and Ishwaran (2019)."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -19,8 +19,8 @@ from imbforest_core.models.settings import ModelSettings
 from imbforest_core.taxonomy.event_types import type_dataset
 from imbforest_core.validation.splits import Protocol
 
-FIGURES = ("fair_g_mean", "g_mean", "auc", "brier_skill", "cpu_seconds")
-"""What is kept of a method on a table. `g_mean` is at its published threshold."""
+FIGURES = ("fair_g_mean", "published_g_mean", "auc", "brier_skill", "cpu_seconds")
+"""What is kept of a method on a table."""
 TRAITS = {"rare_share": "Share of rare events", "columns": "Columns, d", "imbalance_ratio": "IR"}
 
 
@@ -40,12 +40,11 @@ def table_figures(
     keys: Sequence[str],
     settings: ModelSettings,
     protocol: Protocol,
-    at_prevalence: Collection[str],
     checkpoint: Checkpoint,
 ) -> tuple[dict[str, Figures], list[str]]:
     """The FIGURES of each method that ran on one table, and the reasons why others did not."""
     terms = {
-        key: digest(__version__, terms_of(key, dataset, settings, protocol), key in at_prevalence)
+        key: digest(__version__, terms_of(key, dataset, settings, protocol), FIGURES)
         for key in keys
     }
     missing = [key for key in keys if checkpoint.get(terms[key]) is None]
@@ -54,7 +53,7 @@ def table_figures(
         if isinstance(outcome, Failure):
             failures.append(outcome.reason)
             continue
-        (row,) = Comparison(dataset, protocol, [outcome], at_prevalence).table().to_dict("records")
+        (row,) = Comparison(dataset, protocol, [outcome]).table().to_dict("records")
         row["cpu_seconds"] = outcome.cpu_seconds
         checkpoint.put(terms[outcome.key], {name: row[name] for name in FIGURES})
     return {key: found for key in keys if (found := checkpoint.get(terms[key]))}, failures

@@ -1,6 +1,6 @@
 """Methods side by side: their estimates, paired differences, and tidy tables of both."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
 from dataclasses import asdict
 from functools import cached_property
@@ -17,7 +17,7 @@ from imbforest_core.metrics.intervals import UNDEFINED
 from imbforest_core.models.methods import METHODS, check_methods, shared_fits
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.taxonomy.kinds import TYPES
-from imbforest_core.validation.splits import Protocol, classes_by_size
+from imbforest_core.validation.splits import Protocol, classes_by_size, development
 
 RISK_MEASURES = {
     "auc": "AUC",
@@ -47,23 +47,16 @@ COUNTS = {
 }
 
 
-def rule_name(fair: bool, at_prevalence: Collection[str] = ()) -> str:
+def rule_name(fair: bool) -> str:
     """Follows "at"."""
-    if fair:
-        return "fair thresholds"
-    return "the chosen thresholds" if at_prevalence else "the published thresholds"
-
-
-def moved_label(key: str, at_prevalence: Collection[str]) -> str:
-    return METHODS[key].label + " at π̂" * (
-        key in at_prevalence and METHODS[key].threshold is not None
-    )
+    return "fair thresholds" if fair else "the published thresholds"
 
 
 class Comparison:
     """The results so far of the methods `asked` for, judged at fair or at published thresholds.
 
-    At the published ones, the methods in `at_prevalence` flag at their training prevalence.
+    They are those of the development rows, from which a method may be chosen. A test set's stand
+    apart, in `on_test`.
     """
 
     def __init__(
@@ -71,14 +64,14 @@ class Comparison:
         dataset: Dataset,
         protocol: Protocol,
         outcomes: Iterable[Result | Failure],
-        at_prevalence: Collection[str] = (),
         *,
-        fair: bool = False,
+        fair: bool = True,
         asked: Sequence[str] = (),
+        is_test: bool = False,
     ) -> None:
-        self.dataset, self.protocol = dataset, protocol
-        self.scored = dataset.test or dataset
-        self.at_prevalence, self.is_fair = at_prevalence, fair
+        self._whole, self.protocol, self.is_fair = dataset, protocol, fair
+        self.dataset = dataset if is_test else development(dataset)
+        self.scored = self.dataset.test or self.dataset
         self.results: dict[str, Result] = {}
         self.failures: dict[str, str] = {}
         for outcome in outcomes:
@@ -95,25 +88,33 @@ class Comparison:
         return judged
 
     @property
+    def on_test(self) -> "Comparison | None":
+        """The same methods on the test set, if there is one: for figures, never for a verdict."""
+        tested = [result.on_test for result in self.results.values() if result.on_test]
+        if not tested:
+            return None
+        return Comparison(
+            self._whole, self.protocol, tested, fair=self.is_fair, asked=self.asked, is_test=True
+        )
+
+    @property
+    def source(self) -> str:
+        """Completes "Measured on ..."."""
+        return self.protocol.source(self.dataset)
+
+    @property
     def rule(self) -> str:
-        return rule_name(self.is_fair, self.at_prevalence)
+        return rule_name(self.is_fair)
 
     @property
     def is_finished(self) -> bool:
         return all(key in self.results or key in self.failures for key in self.asked)
 
-    def is_moved(self, key: str) -> bool:
-        """Whether it flags at the prevalence in place of its published threshold."""
-        return self.label(key) != METHODS[key].label
-
     def performance(self, key: str) -> Performance:
-        result = self.results[key]
-        if self.is_fair:
-            return result.fair
-        return result.at_prevalence if self.is_moved(key) else result.own
+        return self.results[key].fair if self.is_fair else self.results[key].own
 
     def label(self, key: str) -> str:
-        return moved_label(key, () if self.is_fair else self.at_prevalence)
+        return METHODS[key].label
 
     def contenders(self, measure: Hashable) -> list[str]:
         """The methods that ran. Those with one model count once, unless thresholds part them."""
@@ -165,11 +166,15 @@ class Comparison:
 
         Each measure has its 95% interval beside it, as in `auc_low` and `auc_high`. `g_mean` and
         the rates are at this comparison's thresholds, and the G-mean is also given at each kind.
+        A test set's measures follow, as in `test_auc`.
         """
         several = self.dataset.all_classes
-        shown = {name: (self, name) for name in (CLASS_MEASURES if several else EVENT_MEASURES)}
+        names = CLASS_MEASURES if several else EVENT_MEASURES
+        shown = {name: (self, name) for name in names}
         shown["fair_g_mean"] = self.at(fair=True), "g_mean"
         shown["published_g_mean"] = self.at(fair=False), "g_mean"
+        if test := self.on_test:
+            shown |= {f"test_{name}": (test, name) for name in names}
         rows = []
         for key in self.asked:
             has_run = key in self.results
@@ -258,12 +263,11 @@ def compare(
     keys: Sequence[str],
     settings: ModelSettings,
     protocol: Protocol,
-    at_prevalence: Collection[str] = (),
     *,
-    fair: bool = False,
+    fair: bool = True,
 ) -> Comparison:
     """Validate the methods to the end, and list them in the order of `keys`."""
     outcomes = {outcome.key: outcome for outcome in run_methods(dataset, keys, settings, protocol)}
     asked = check_methods(keys)
     found = (outcomes[key] for key in asked)
-    return Comparison(dataset, protocol, found, at_prevalence, fair=fair, asked=asked)
+    return Comparison(dataset, protocol, found, fair=fair, asked=asked)

@@ -15,6 +15,7 @@ FAIR_RULE = (
     "A fair threshold flags a row when its risk reaches the prevalence. Each method's scores are "
     "turned into risks inside the training rows, so the rows that judge it play no part."
 )
+TEST_TITLE = "On the test set"
 PUBLISHED_RULE = (
     "The published threshold is 0.5 for most methods, which can miss most of a rare event, and "
     "the prevalence π̂ for RFQ and its kin."
@@ -25,10 +26,20 @@ def basis(comparison: Comparison) -> str:
     """What the figures were measured on, and what their intervals cover."""
     units = "rows" if comparison.scored.groups is None else "groups"
     return (
-        f"Measured on {comparison.protocol.source(comparison.dataset)}. The 95% intervals come "
+        f"Measured on {comparison.source}. The 95% intervals come "
         f"from {RESAMPLES:,} resamples of those {units}, with the fitted models held fixed. All "
         "methods share the resamples, so a lead can be clear even where two intervals overlap."
     )
+
+
+def about_test(test: Comparison) -> str:
+    """What the figures of `Comparison.on_test` are, and are not for."""
+    words = (
+        f"Measured on {test.source}, at {test.rule}. Each method was fitted to all the development "
+        "rows. The verdicts come from those rows alone, so that the test set stays a fair test of "
+        "the method that you choose by them."
+    )
+    return " ".join(filter(None, [words, _low_auc(test), test.scored.caution]))
 
 
 def net_benefit_term(comparison: Comparison) -> str:
@@ -49,12 +60,6 @@ def notes(comparison: Comparison) -> list[str]:
         for keys in shared_fits(comparison.results).values()
         if len(keys) > 1
     ]
-    twice = [k for k in comparison.results if comparison.is_moved(k) and METHODS[k].rebalances]
-    if twice:
-        found.append(
-            f"Flagging at π̂ corrects for the imbalance a second time in {_names(twice)}, so "
-            "expect many false alarms."
-        )
     if unlearnt := [key for key, result in comparison.results.items() if not result.is_calibrated]:
         found.append(
             f"The training rows held too few events to learn risks from the scores of "
@@ -93,7 +98,7 @@ def ete_reading(comparison: Comparison) -> FoldedRemark | None:
     key = next((key for key in ETE_METHODS if key in comparison.results), None)
     scored = comparison.scored
     # Where the event is not the smaller class, ETE adds no rows and there is nothing to explain.
-    if key is None or comparison.dataset.prevalence >= 0.5 or not 0 < scored.events < scored.rows:
+    if key is None or comparison.dataset.prevalence >= 0.5:
         return None
     result = comparison.results[key]
     own, fair = (

@@ -27,7 +27,7 @@ from imbforest_core.models.settings import ModelSettings
 from imbforest_core.trees.warmup import warm_up
 from imbforest_core.validation.effort import fit_seconds
 from imbforest_core.validation.predictions import ClassPrediction, predict_classes
-from imbforest_core.validation.splits import Fold, Protocol, Splits, classes_by_size
+from imbforest_core.validation.splits import Fold, Protocol, Splits, classes_by_size, development
 
 CURVE_POINTS = 100
 """For each of a curve's three sources of thresholds: events' scores, all scores, a log scale."""
@@ -51,7 +51,6 @@ class Result:
     key: str
     own: Performance
     """At its published threshold."""
-    at_prevalence: Performance
     fair: Performance
     seconds: float
     """For one fit."""
@@ -62,6 +61,8 @@ class Result:
     """Two classes: rates at a bounded number of thresholds."""
     benefit: pd.DataFrame | None = None
     """Two classes: its decision curve."""
+    on_test: "Result | None" = None
+    """The same of a test set, by a fit of all the development rows."""
 
 
 @dataclass(frozen=True)
@@ -75,15 +76,18 @@ def run_methods(
 ) -> Iterator[Result | Failure]:
     """Each method's result as soon as it is known. One that fails does not stop the others."""
     fits = shared_fits(check_methods(keys))
-    validation = Splits(dataset, settings, protocol)
-    bootstrap = Bootstrap(validation.truth, validation.scored.groups, settings.seed)
+    parts = [development(dataset), *([dataset] if dataset.test is not None else [])]
+    validations = [Splits(part, settings, protocol) for part in parts]
+    judges = [
+        (each, Bootstrap(each.truth, each.scored.groups, settings.seed)) for each in validations
+    ]
     # So that the first fit's time does not include the compiler's.
     with progress.stage(0.0, 0.0):
         warm_up()
     efforts = np.cumsum([0, *(_effort(key, dataset) for key in fits)])
     for served, (start, end) in zip(fits.values(), pairwise(efforts / efforts[-1]), strict=True):
         with progress.stage(float(start), float(end)):
-            outcomes = _run_fit(served, validation, bootstrap)
+            outcomes = _run_model(served, judges)
         yield from outcomes
 
 
@@ -102,8 +106,8 @@ def estimate_seconds(
             check_size(key, dataset, protocol)
             seconds += fit_seconds(dataset, settings, key) * fits_needed(METHODS[key], has_groups)
     folds = protocol.folds if dataset.sites is None else len(dataset.sites.categories)
-    # Each fold's fit leaves one fold out.
-    return seconds * protocol.repeats * (1 if dataset.test is not None else folds - 1)
+    # Each fold's fit leaves one fold out, and a test set takes one fit of all the rows.
+    return seconds * protocol.repeats * (folds - 1 + (dataset.test is not None))
 
 
 def _effort(key: str, dataset: Dataset) -> float:
@@ -116,10 +120,24 @@ def check_size(key: str, dataset: Dataset, protocol: Protocol) -> None:
         METHODS[key].check_size(*dataset.X.shape)
 
 
+def _run_model(
+    keys: list[str], judges: list[tuple[Splits, Bootstrap]]
+) -> Sequence[Result | Failure]:
+    """The methods that one model serves, on the development rows and then on any test set."""
+    fits = np.cumsum([0, *(len(validation.splits[0]) for validation, _ in judges)])
+    found = []
+    for judge, (start, end) in zip(judges, pairwise(fits / fits[-1]), strict=True):
+        with progress.stage(float(start), float(end)):
+            outcomes = _run_fit(keys, *judge)
+        if isinstance(outcomes[0], Failure):
+            return outcomes
+        found.append(cast(list[Result], outcomes))
+    return [replace(own, on_test=next(iter(test), None)) for own, *test in zip(*found, strict=True)]
+
+
 def _run_fit(
     keys: list[str], validation: Splits, bootstrap: Bootstrap
 ) -> list[Result] | list[Failure]:
-    """The methods that one model serves."""
     several = validation.dataset.all_classes
     by_pairs = partial(predict_classes, predict_pair=predict_fairly)
     predict = partial(_predict, by_pairs if several else predict_fairly, keys)
@@ -154,7 +172,7 @@ def _reason(key: str, error: Exception) -> str:
 
 
 Rule = Callable[[FairPrediction], float]
-_RULES: tuple[Rule, ...] = tuple(map(attrgetter, ("threshold", "prevalence", "fair_threshold")))
+_RULES: tuple[Rule, ...] = tuple(map(attrgetter, ("threshold", "fair_threshold")))
 """Where a fit flags, in the order of a Result's performances."""
 
 
@@ -192,11 +210,10 @@ def _result(
 ) -> Result:
     """`folds` holds each fold's fits: one, or one for each pair of classes."""
     fits = [fit for fold in folds for fit in fold]
-    own, at_prevalence, fair = map(judge, _RULES)
+    own, fair = map(judge, _RULES)
     return Result(
         key,
         own,
-        at_prevalence,
         fair,
         seconds=sum(fit.seconds for fit in fits) / len(folds),
         cpu_seconds=sum(fit.cpu_seconds for fit in fits) / len(folds),

@@ -16,7 +16,7 @@ CLASS_QUESTION = "Which finds every class best?"
 def risk_verdict(comparison: Comparison) -> str:
     """Going by the AUC, and by Brier skill where that is clear. No threshold plays a part."""
     standing = Standing.of(comparison, "auc")
-    if reason := _no_verdict(comparison, standing, "AUC"):
+    if reason := _no_verdict(comparison):
         return reason
     leader = standing.ranking[0]
     name, best = comparison.label(leader), comparison.estimate(leader, "auc")
@@ -40,7 +40,7 @@ def risk_verdict(comparison: Comparison) -> str:
 def verdict(comparison: Comparison) -> str:
     """Going by the G-mean, at the thresholds that `comparison` is judged by."""
     standing = Standing.of(comparison)
-    if reason := _no_verdict(comparison, standing, "G-mean"):
+    if reason := _no_verdict(comparison):
         return reason
     leader = standing.ranking[0]
     name, best = comparison.label(leader), comparison.estimate(leader)
@@ -61,14 +61,12 @@ def verdict(comparison: Comparison) -> str:
     return " ".join(filter(None, [words, _threshold_caveat(comparison, standing)]))
 
 
-def _no_verdict(comparison: Comparison, standing: Standing, measure: str) -> str:
+def _no_verdict(comparison: Comparison) -> str:
     if not comparison.is_finished:
         done = len(comparison.results) + len(comparison.failures)
         return f"No verdict yet: {done} of the {len(comparison.asked)} methods finished."
     if not comparison.results:
         return "No method could be run on this table."
-    if not standing.ranking:
-        return f"The {measure} is undefined, because the test set has no row of one class."
     return ""
 
 

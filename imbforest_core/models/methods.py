@@ -478,10 +478,8 @@ METHODS: dict[str, Method] = {
     ),
 }
 
-DEFAULT_METHODS = ("rfq", "brf", "ete", "ete-ss", "rf")
-"""What the command line compares."""
-APP_METHODS = ("rfq", "brf", "ete", "blend", "logistic")
-"""What the Compare page opens with."""
+DEFAULT_METHODS = ("rfq", "brf", "ete", "blend", "logistic")
+"""What is compared when no method is named."""
 PRESETS = {
     "RFQ, BRF and ETE": ("rfq", "brf", "ete"),
     "The RFQ paper": (
@@ -504,6 +502,10 @@ PAPER_PAIR = ("rfq", "brf")
 """The two whose difference the RFQ paper follows over its tables."""
 ETE_METHODS = tuple(key for key, method in METHODS.items() if method.ranks_trees)
 SAVABLE_METHODS = tuple(key for key, method in METHODS.items() if method.savable)
+
+
+def default_methods(all_classes: bool) -> tuple[str, ...]:
+    return tuple(key for key in DEFAULT_METHODS if METHODS[key].multiclass or not all_classes)
 
 
 def check_methods(keys: Iterable[str]) -> tuple[str, ...]:

@@ -30,9 +30,6 @@ class Prediction:
     seconds: float
     """Spent on the fit."""
 
-    def q(self, at_prevalence: bool = False) -> float:
-        return self.prevalence if at_prevalence else self.threshold
-
     def at_prevalence(self, prevalence: float) -> NDArray[np.float64]:
         """The scores, moved so that `prevalence` flags the rows that the training rows' did.
 
@@ -42,8 +39,8 @@ class Prediction:
         below = np.minimum(moved, np.nextafter(prevalence, 0))
         return np.where(self.scores >= self.prevalence, np.maximum(moved, prevalence), below)
 
-    def flagged(self, at_prevalence: bool = False) -> NDArray[np.bool_]:
-        return self.scores >= self.q(at_prevalence)
+    def flagged(self) -> NDArray[np.bool_]:
+        return self.scores >= self.threshold
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +55,9 @@ class ClassPrediction:
     def seconds(self) -> float:
         return sum(prediction.seconds for prediction in self.pairs.values())
 
-    def labels(self, at_prevalence: bool = False) -> NDArray:
+    def labels(self) -> NDArray:
         ballots = [
-            (event, other, prediction.scores, prediction.q(at_prevalence))
+            (event, other, prediction.scores, prediction.threshold)
             for (event, other), prediction in self.pairs.items()
         ]
         return self.classes[count_votes(ballots, len(self.classes))[1]]

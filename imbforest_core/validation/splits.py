@@ -29,6 +29,11 @@ def test_set_name(dataset: Dataset) -> str:
     return "the separate test file" if rule is None else f"the held-out part, {quoted(rule)}"
 
 
+def development(dataset: Dataset) -> Dataset:
+    """The rows on which anything may be chosen. A test set that helped to choose is spent."""
+    return replace(dataset, test=None)
+
+
 def by_site(dataset: Dataset) -> str:
     return f"leaving out one {quoted(dataset.site_column)} at a time"
 

@@ -4,7 +4,8 @@ import streamlit as st
 
 from imbforest_core.compare.comparison import Comparison
 from imbforest_core.compare.results import Failure, Result, terms_of
-from imbforest_core.models.methods import APP_METHODS, METHODS
+from imbforest_core.models import methods
+from imbforest_core.models.methods import METHODS
 from pages.shell import address, state
 
 Outcome = Result | Failure
@@ -19,8 +20,7 @@ def chosen_methods() -> tuple[str, ...]:
 
 
 def default_methods() -> tuple[str, ...]:
-    several = state.current_dataset().all_classes
-    return tuple(key for key in APP_METHODS if METHODS[key].multiclass or not several)
+    return methods.default_methods(state.current_dataset().all_classes)
 
 
 class Tried:
@@ -56,4 +56,4 @@ def finished_comparison() -> Comparison | None:
         return None
     outcomes = [known[key] for key in dict.fromkeys([*chosen, *known])]
     dataset, protocol = state.current_dataset(), state.current_analysis().validation
-    return Comparison(dataset, protocol, outcomes, fair=True)
+    return Comparison(dataset, protocol, outcomes)

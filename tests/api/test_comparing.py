@@ -16,21 +16,27 @@ from imbforest_core.cli import main
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-@pytest.mark.parametrize("group", [None, "patient_id"])
-def test_the_table_has_the_commands_numbers(ward_file, capsys, group):
-    flags = "--outcome sepsis --methods brf,rf --trees 20 --folds 3 --seed 4 --json"
-    assert main(["compare", str(ward_file), *flags.split(), *["--group", group] * bool(group)]) == 0
+@pytest.mark.parametrize(
+    ("group", "asked"), [(None, {}), ("patient_id", {"thresholds": "published"})]
+)
+def test_the_table_has_the_commands_numbers(ward_file, capsys, group, asked):
+    words = "--outcome sepsis --methods brf,rf --trees 20 --folds 3 --seed 4 --json"
+    flags = (
+        words.split()
+        + ["--group", group] * bool(group)
+        + [f"--thresholds={x}" for x in asked.values()]
+    )
+    assert main(["compare", str(ward_file), *flags]) == 0
     document = json.loads(capsys.readouterr().out)
     data = read_table(ward_file)
     X, y, groups = data.drop(columns="sepsis"), data["sepsis"], group and data[group]
     options = {"folds": 3, "groups": groups, "random_state": 4, "n_estimators": 20}
-    table = compare_methods(X, y, ["brf", "rf"], **options)
-    fair = compare_methods(X, y, ["brf", "rf"], thresholds="fair", **options)
+    table = compare_methods(X, y, ["brf", "rf"], **options, **asked)
+    assert (table["threshold"] == 0.5).all() == bool(asked)
     assert table.index.tolist() == ["brf", "rf"]
     for key in table.index:
         for measure in ("g_mean", "auc", "tpr", "tnr", "threshold"):
             assert table.loc[key, measure] == document["methods"][key][measure]
-            assert fair.loc[key, measure] == document["fair"]["methods"][key][measure]
     assert (table["auc_low"] < table["auc"]).all() and (table["auc"] < table["auc_high"]).all()
     assert table.attrs["measured_on"] == document["measured_on"]
     assert document["verdict"] in table.attrs["verdict"]

@@ -12,6 +12,7 @@ from imbforest_core.locations import app_directory
 from imbforest_core.reading.read import read_path
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.file import study_bytes
+from imbforest_core.validation import held_out
 from imbforest_core.validation.splits import Protocol
 
 THYROID = app_directory() / "sample_data" / "newthyroid.csv"
@@ -53,22 +54,38 @@ def test_json_has_the_promised_keys_under_the_names_given(run, table):
         assert entry["g_mean"] == pytest.approx(np.sqrt(entry["tpr"] * entry["tnr"]))
         low, high = entry["intervals"]["auc"]
         assert 0.5 < low < entry["auc"] < high <= 1
-    assert [entry["threshold"] for entry in document["methods"].values()] == [0.5, 0.5, 0.125]
+    published = run(table, "--methods", "rf,ete,rfq", "--thresholds", "published", "--json")
+    assert [entry["threshold"] for entry in published["methods"].values()] == [0.5, 0.5, 0.125]
     assert run(table, "--methods", "rf,ete,rfq", "--json") == document
 
 
-def test_json_keeps_the_published_thresholds_and_adds_the_fair_ones(run, table):
+def test_json_is_at_fair_thresholds_unless_the_published_are_asked_for(run, table):
     document = run(table, "--methods", "rfq,logistic", "--json")
-    published, fair = (part["methods"]["logistic"] for part in (document, document["fair"]))
+    other = run(table, "--methods", "rfq,logistic", "--thresholds", "published", "--json")
+    assert (document["thresholds"], other["thresholds"]) == ("fair", "published")
+    published, fair = (part["methods"]["logistic"] for part in (other, document))
     assert published["threshold"] == 0.5 and fair["threshold"] == pytest.approx(0.125, abs=0.04)
     assert fair["g_mean"] > published["g_mean"] and fair["auc"] == published["auc"]
     (gap,) = document["risk"]["differences"]["brier_skill"]
     skills = [entry["brier_skill"] for entry in document["methods"].values()]
     assert gap["brier_skill"] == pytest.approx(skills[0] - skills[1])
     assert gap["interval"][0] < gap["brier_skill"] < gap["interval"][1]
-    assert (
-        run(table, "--methods", "rfq,logistic", "--thresholds", "published", "--json") == document
-    )
+
+
+def test_on_noise_no_method_wins_by_its_threshold_alone(run, tmp_path):
+    noise = write_table(tmp_path / "noise.csv", signal=0, events=40)
+    document = run(noise, "--methods", "rfq,logistic", "--thresholds", "published", "--json")
+    assert document["differences"][0]["clear"] and document["winner"] is None
+
+
+def test_a_big_table_is_subsampled_as_in_the_app_and_in_python(run, table, monkeypatch):
+    def auc(*words):
+        return run(table, "--methods", "rfq", "--json", *words)["methods"]["rfq"]["auc"]
+
+    write_table(table, events=15)
+    whole, subsampled = auc(), auc("--majority-ratio", "10")
+    monkeypatch.setattr(held_out, "BIG_TABLE_ROWS", 240)
+    assert auc() == subsampled != whole == auc("--no-subsampling")
 
 
 def test_a_checkpoint_resumes_a_folder_by_method_and_table(run, tmp_path, table, monkeypatch):
@@ -105,14 +122,16 @@ def test_a_study_gives_the_methods_and_repeats_and_flags_overrule_it(run, table,
 
 def test_an_undefined_figure_is_null(run, tmp_path, table):
     flat = write_table(tmp_path / "flat.csv", signal=0)
-    entry = run(flat, "--methods", "logistic", "--json")["methods"]["logistic"]
+    entry = run(flat, "--methods=logistic", "--thresholds=published", "--json")["methods"][
+        "logistic"
+    ]
     assert (entry["precision"], entry["intervals"]["precision"], entry["tpr"]) == (None, None, 0)
     assert entry["intervals"]["tpr"][1] > 0
     no_events = write_table(tmp_path / "test.csv", seed=1, events=0)
     document = run(table, "--test", no_events, "--json")
-    entry = document["methods"]["rfq"]
-    assert (entry["tpr"], entry["g_mean"], entry["auc"], document["winner"]) == (None,) * 4
-    assert "The G-mean is undefined" in run(table, "--test", no_events)
+    entry = document["test"]["methods"]["rfq"]
+    assert (entry["tpr"], entry["g_mean"], entry["auc"]) == (None,) * 3
+    assert "undefined" in run(table, "--test", no_events).partition("On the test set")[2]
 
 
 @pytest.mark.parametrize(
@@ -131,20 +150,15 @@ def test_a_setting_reaches_the_forest(run, table, words):
     assert plain["methods"]["rfq"]["auc"] != changed["methods"]["rfq"]["auc"]
 
 
-def test_chosen_methods_flag_at_the_prevalence(run, table):
-    methods = run(table, "--methods", "ete,brf", "--at-prevalence", "ete", "--json")["methods"]
-    assert (methods["ete"]["threshold"], methods["brf"]["threshold"]) == (0.125, 0.5)
-    assert "a second time in BRF" in " ".join(run(table, "--at-prevalence", "all").split())
-
-
 def test_the_text_gives_the_figures_their_source_and_etes_curve(run, table):
     document = run(table, "--kept-trees", "--json")
     words = " ".join(run(table, "--kept-trees").split())
-    assert f"RFQ {document['fair']['methods']['rfq']['g_mean']:.3f} (" in words
+    assert f"RFQ {document['methods']['rfq']['g_mean']:.3f} (" in words
     published = " ".join(run(table, "--methods", "rf", "--thresholds", "published").split())
-    assert f"RF reaches a G-mean of {document['methods']['rf']['g_mean']:.3f} (" in published
+    rf = run(table, "--methods", "rf", "--thresholds", "published", "--json")["methods"]["rf"]
+    assert f"RF reaches a G-mean of {rf['g_mean']:.3f} (" in published
     assert "240 rows, each held out in turn by 2-fold cross-validation" in words
-    assert f"ETE (SS) 100% {document['kept_trees']['ete-ss'][-1]['g_mean']:.3f}" in words
+    assert f"ETE (OOB) 100% {document['kept_trees']['ete'][-1]['g_mean']:.3f}" in words
 
 
 def test_all_classes(run):
@@ -175,7 +189,8 @@ def test_a_folder_is_ranked_and_what_is_no_table_is_skipped(run, tmp_path):
     assert document["tables"]["t1.csv"]["g_mean"]["brf"] == alone
     assert document["tables"]["t0.csv"]["rare_share"] > document["tables"]["t2.csv"]["rare_share"]
     words = " ".join(run(tmp_path, "--methods", "rfq,brf").split())
-    fair, published = (part["methods"]["brf"] for part in (document["fair"], document))
+    other = run(tmp_path, "--methods", "rfq,brf", "--thresholds", "published", "--json")
+    fair, published = (part["methods"]["brf"] for part in (document, other))
     assert f"{fair['g_mean']:.3f} {published['g_mean']:.3f} {published['auc']:.3f}" in words
     assert "RFQ minus BRF" in words
     assert "RFQ minus BRF" not in run(tmp_path, "--methods", "rfq")
@@ -194,8 +209,6 @@ def test_a_folder_is_ranked_and_what_is_no_table_is_skipped(run, tmp_path):
         (["--mtry", "0"], "--mtry is “0”"),
         (["--mtry", "1/0"], "--mtry is “1/0”"),
         (["--majority-ratio", "nan"], "above 0"),
-        (["--methods", "rfq", "--at-prevalence", "brf"], "not among --methods"),
-        (["--at-prevalence", "brf", "--thresholds", "fair"], "Give only one"),
         (["--checkpoint", "work.jsonl"], "for a folder"),
         (["--methods", "rfq", "--kept-trees"], "Add ete"),
         (["--scheduler", ""], "address is empty"),

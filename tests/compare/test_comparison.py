@@ -12,7 +12,7 @@ from imbforest_core.compare.kept_trees import PUBLISHED_SHARE, kept_trees_curve
 from imbforest_core.compare.results import CURVE_POINTS, run_methods
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.examples.samples import load_sample
-from imbforest_core.models.methods import DEFAULT_METHODS, METHODS
+from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation.folds import make_folds
 from imbforest_core.validation.predictions import predict_classes
@@ -30,7 +30,8 @@ def table(rows=900, events=61):
 
 @pytest.fixture(scope="module")
 def comparison():
-    return compare(table(), DEFAULT_METHODS, QUICK, Protocol(folds=3, repeats=2))
+    keys = "rfq", "brf", "ete", "ete-ss", "rf"
+    return compare(table(), keys, QUICK, Protocol(folds=3, repeats=2), fair=False)
 
 
 def test_it_agrees_with_a_loop_written_by_hand(comparison):
@@ -54,10 +55,9 @@ def test_it_agrees_with_a_loop_written_by_hand(comparison):
 def test_rf_and_rfq_are_one_forest_fitted_once(monkeypatch, comparison):
     fits, fit = [], RFQClassifier.fit
     monkeypatch.setattr(RFQClassifier, "fit", lambda *data: fits.append(1) or fit(*data))
-    lent = compare(table(), ["rf", "rfq"], QUICK, comparison.protocol, at_prevalence=["rf"])
+    both = compare(table(), ["rf", "rfq"], QUICK, comparison.protocol)
     assert len(fits) == 6
-    assert lent.label("rf") == "RF at π̂"
-    assert lent.estimate("rf") == comparison.estimate("rfq")
+    assert both.estimate("rf") == both.estimate("rfq")
     assert comparison.performance("rf").threshold == 0.5
     assert "RFQ and RF are one forest" in remarks.notes(comparison)[0]
 
@@ -71,7 +71,7 @@ def test_differences_are_paired(comparison):
 
 def test_the_tidy_table_has_a_row_for_each_method_asked_for(monkeypatch):
     monkeypatch.setitem(METHODS, "brf", replace(METHODS["brf"], max_rows=100))
-    found = compare(table(), ["rf", "brf"], QUICK, Protocol(folds=2), fair=True)
+    found = compare(table(), ["rf", "brf"], QUICK, Protocol(folds=2))
     tidy, auc = found.table(), found.estimate("rf", "auc")
     assert (tidy.index.name, list(tidy.index)) == ("method", ["rf", "brf"])
     assert tidy.loc["rf", ["auc", "auc_low", "auc_high"]].tolist() == [auc.value, auc.low, auc.high]

@@ -55,7 +55,7 @@ def test_the_fair_threshold_is_where_the_two_classes_are_equally_dense(monkeypat
 def test_nothing_is_chosen_on_the_test_rows(key):
     tests = [table(seed=1), table(rows=90, events=60, seed=2)]
     first, second = (
-        compare(replace(table(), test=test), [key], QUICK, Protocol(), fair=True) for test in tests
+        compare(replace(table(), test=test), [key], QUICK, Protocol()).on_test for test in tests
     )
     assert first.results[key].is_calibrated
     assert first.performance(key).threshold == second.performance(key).threshold

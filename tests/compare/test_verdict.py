@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from imbforest_core.compare.comparison import RISK_MEASURES, Comparison, compare
-from imbforest_core.compare.remarks import ete_reading, notes
+from imbforest_core.compare.remarks import about_test, ete_reading, notes
 from imbforest_core.compare.standing import Standing, winner
 from imbforest_core.compare.verdict import risk_verdict, verdict
 from imbforest_core.data.build import dataset_from_frame
@@ -115,7 +115,7 @@ def test_six_events_support_no_verdict():
 def test_an_auc_far_below_one_half_is_explained():
     dataset = table(shift=2, events=40, rows=300)
     backwards = run(replace(dataset, test=table(shift=-2, events=40, rows=300)), ["logistic"])
-    assert "worse than the 0.5 of guessing" in notes(backwards)[-1]
-    assert "mean the same in these rows" in notes(backwards)[-1]
-    assert "luck" not in risk_verdict(backwards)
+    assert "worse than the 0.5 of guessing" in about_test(backwards.on_test)
+    assert "mean the same in these rows" in about_test(backwards.on_test)
+    assert notes(backwards) == []
     assert notes(only(ordinary(), KEYS)) == []

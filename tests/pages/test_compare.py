@@ -12,7 +12,7 @@ from imbforest_core.compare.verdict import risk_verdict, verdict
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.examples.samples import load_sample
 from imbforest_core.formatting import with_interval
-from imbforest_core.models.methods import APP_METHODS, FAMILIES
+from imbforest_core.models.methods import DEFAULT_METHODS, FAMILIES
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation.splits import Protocol
 from pages.shell import compared, state
@@ -46,13 +46,13 @@ def said(page):
 
 def test_it_opens_on_the_librarys_figures_with_the_published_thresholds_a_switch_away(open_app):
     page = open_app("compare", dataset=table(), trees=20)
-    expected = compare(table(), APP_METHODS, ModelSettings(trees=20), Protocol(), fair=True)
+    expected = compare(table(), DEFAULT_METHODS, ModelSettings(trees=20), Protocol(), fair=True)
     assert list(measures(page)) == ["RFQ", "BRF", "ETE (OOB)", "Blend", "Logistic regression"]
     assert f"##### {literal(risk_verdict(expected))}" in said(page)
     for judged in (expected, expected.at(fair=False)):
         assert f"##### {literal(verdict(judged))}" in said(page)
         assert measures(page).loc["G-mean"].to_dict() == {
-            judged.label(key): with_interval(judged.estimate(key)) for key in APP_METHODS
+            judged.label(key): with_interval(judged.estimate(key)) for key in DEFAULT_METHODS
         }
         page.button_group("compare_thresholds").set_value("Published thresholds").run()
     assert literal(ete_reading(expected).line) in said(page)
@@ -118,14 +118,16 @@ def test_too_few_events_says_what_to_do_and_that_works(open_app):
     assert not page.error and measures(page).shape[1] == 5
 
 
-@pytest.mark.parametrize("tab", ["Differences", "Curves", "Counts", "Event types", "ETE's trees"])
+@pytest.mark.parametrize("tab", ["On the test set", "Curves", "Event types", "ETE's trees"])
 def test_a_test_file_without_events_breaks_no_tab(open_app, tab):
     dataset = table()
     page = open_app(
         "compare", dataset=replace(dataset, test=replace(dataset, y=dataset.y & False)), trees=10
     )
-    assert set(measures(page).loc["G-mean"]) == {"undefined"}
+    assert "undefined" not in set(measures(page).loc["G-mean"])
     assert not open_tab(page, tab).error
+    if tab == "On the test set":
+        assert set(measures(page).loc["G-mean"]) == {"undefined"}
 
 
 def test_all_classes(open_app):

@@ -97,20 +97,18 @@ def test_a_cut_off_and_a_sheet(capsys, tmp_path):
 
 def test_compare(capsys):
     options = "--folds 2 --repeats 1 --trees 5 --mtry sqrt --criterion gini --majority-ratio 5"
-    options += f" --seed 1 --no-size-limits --kept-trees --at-prevalence knn --methods {METHODS}"
+    options += f" --seed 1 --no-size-limits --kept-trees --thresholds published --methods {METHODS}"
     found = printed_json(capsys, "compare", TABLE, "--outcome", "sepsis", *options.split())
     assert list(found["methods"]) == METHODS.split(",")
     keys = {"threshold", "tpr", "tnr", "g_mean", "precision", "error_rate", "auc"}
     assert all(keys <= set(method) for method in found["methods"].values())
     assert {"differences", "winner", "kept_trees", "measured_on"} <= set(found)
-    # These keys mean each method at its published threshold, unless it is asked otherwise.
     assert [found["methods"][key]["threshold"] for key in ("brf", "rf", "logistic")] == [0.5] * 3
-    assert found["methods"]["knn"]["threshold"] == pytest.approx((Y == "yes").mean())
 
 
 def test_compare_on_a_test_file_and_on_all_classes(capsys):
     found = printed_json(capsys, "compare", TABLE, "--test", NEW, "--trees", "10", *READING)
-    assert {"rfq", "brf", "ete", "ete-ss", "rf"} <= set(found["methods"])
+    assert {"rfq", "brf", "ete"} <= set(found["methods"]) == set(found["test"]["methods"])
     options = ["--outcome", "ward", "--all-classes", "--methods", "rfq", "--trees", "10"]
     assert len(printed_json(capsys, "compare", TABLE, *options)["classes"]) == 3
 

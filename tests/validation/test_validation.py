@@ -100,7 +100,7 @@ def test_repeated_patients_do_leak_without_their_group_column():
 
 
 def test_recoding_the_event_changes_nothing():
-    frame, keys, tables = patients(150), (*DEFAULT_METHODS, "smote"), []
+    frame, keys, tables = patients(150), (*DEFAULT_METHODS, "ete-ss", "smote"), []
     for event, other in (("died", "survived"), ("yes", "no"), (2, 1), (0, 1)):
         dataset = as_dataset(frame.assign(died=np.where(frame["died"], event, other)), None)
         tables.append(compare(dataset, keys, QUICK, Protocol(folds=2)).measure_table())
@@ -108,7 +108,8 @@ def test_recoding_the_event_changes_nothing():
 
 
 def test_churn_from_training_to_test_file_matches_the_paper():
-    comparison = compare(load_sample("churn"), ["rfq", "brf"], ModelSettings(), Protocol())
+    both = compare(load_sample("churn"), ["rfq", "brf"], ModelSettings(), Protocol(2), fair=False)
+    comparison = both.on_test
     assert 100 * comparison.estimate("rfq").value == pytest.approx(88.1, abs=2)
     assert 100 * comparison.estimate("brf").value == pytest.approx(89.4, abs=2)
     assert comparison.performance("rfq").threshold == 483 / 3333
@@ -119,7 +120,7 @@ def test_churn_from_training_to_test_file_matches_the_paper():
 def test_with_groups_a_comparison_and_the_threshold_pages_grow_the_same_forests(key):
     dataset = replace(as_dataset(patients(300)), groups=np.arange(300) // 3, group_column="patient")
     held_out = held_out_scores(dataset, QUICK, key)
-    compared = compare(dataset, [key], QUICK, Protocol())
+    compared = compare(dataset, [key], QUICK, Protocol(), fair=False)
     counts = counts_at(held_out.y, held_out.scores, METHODS[key].threshold or dataset.prevalence)
     assert [compared.estimate(key, name).value for name in ("tp", "fp")] == [counts.tp, counts.fp]
     # Moving each fold's scores to one prevalence, so that one q serves all, reorders a few rows.

@@ -71,15 +71,22 @@ def show_rows(comparison: Comparison) -> None:
     in_use = state.current_analysis().method
     measures = ["g_mean"] if comparison.dataset.all_classes else ["auc", "g_mean"]
     kind = "fair" if comparison.is_fair else "published"
-    for key in comparison.results:
-        method = METHODS[key]
-        figures = " · ".join(
-            f"{comparison.measures[name]} {number(comparison.estimate(key, name).value)}"
+    test = comparison.on_test
+
+    def figures(judged: Comparison, key: str) -> str:
+        return " · ".join(
+            f"{judged.measures[name]} {number(judged.estimate(key, name).value)}"
             for name in measures
         )
+
+    for key in comparison.results:
+        method = METHODS[key]
+        line = f"**{method.label}** · {figures(comparison, key)} at its {kind} threshold"
+        if test:
+            line += f" &nbsp; :gray[{remarks.TEST_TITLE}: {figures(test, key)}]"
         with st.container(horizontal=True, vertical_alignment="center", key=f"row_{key}"):
             with st.container(gap=None):
-                st.markdown(f"**{method.label}** · {figures} at its {kind} threshold")
+                st.markdown(line)
                 st.caption(method.summary)
             st.button(
                 "In use" if key == in_use else "Use this method",
@@ -90,6 +97,8 @@ def show_rows(comparison: Comparison) -> None:
                 args=(key,),
                 width=150,
             )
+    if test:
+        st.caption(f"**{remarks.TEST_TITLE}.** {text.literal(remarks.about_test(test))}")
     method, rule = METHODS[in_use], state.current_analysis().rule.for_method(in_use)
     if method.threshold is not None and rule == Rule("published"):
         st.caption(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
+from imbforest_core.compare import remarks
 from imbforest_core.compare.comparison import EVENT_MEASURES, RISK_MEASURES, Comparison, written
 from imbforest_core.compare.kept_trees import PUBLISHED_SHARE, RATES, kept_trees_curve
 from imbforest_core.compare.standing import Standing
@@ -13,7 +14,7 @@ from imbforest_core.figures.compare import differences_figure, types_figure
 from imbforest_core.formatting import as_set
 from imbforest_core.models.methods import ETE_METHODS, METHODS
 from imbforest_core.taxonomy import event_types
-from pages.shell import charts, jobs, state
+from pages.shell import charts, jobs, state, text
 
 _EVENT_TERMS = (
     "**PPV**, or precision, is the share of flagged rows that are events, and is undefined when "
@@ -32,6 +33,8 @@ def show_details(comparison: Comparison) -> None:
         "All measures": _measures,
         "Differences": _differences,
     }
+    if test := comparison.on_test:
+        views[remarks.TEST_TITLE] = lambda _: _measures(test, "test_measures")
     if comparison.dataset.all_classes:
         views["Counts"] = _class_counts
     else:
@@ -45,7 +48,7 @@ def show_details(comparison: Comparison) -> None:
                 show(comparison)
 
 
-def _measures(comparison: Comparison) -> None:
+def _measures(comparison: Comparison, name: str = "measures") -> None:
     several = comparison.dataset.all_classes
     columns = {}
     for key, result in comparison.results.items():
@@ -59,8 +62,9 @@ def _measures(comparison: Comparison) -> None:
         height="content" if len(names) <= 20 else 700,
         column_config={"Measure": st.column_config.TextColumn(pinned=True)},
     )
-    st.caption(f"At {comparison.rule}. {_CLASS_TERMS if several else _EVENT_TERMS}")
-    charts.download_table(lambda: comparison.measure_table().drop(columns="key"), "measures")
+    basis = text.literal(f"Measured on {comparison.source}, at {comparison.rule}.")
+    st.caption(f"{basis} {_CLASS_TERMS if several else _EVENT_TERMS}")
+    charts.download_table(lambda: comparison.measure_table().drop(columns="key"), name)
 
 
 def _differences(comparison: Comparison) -> None:
@@ -155,10 +159,9 @@ def _types(comparison: Comparison) -> None:
     table = comparison.type_table(types)
     alt = "The share of safe, borderline and rare events that each method finds"
     charts.show_chart(types_figure(table), table.drop(columns="key"), "found_by_type", alt=alt)
-    among = "" if comparison.dataset.test is None else " in the test set"
     st.caption(
         f"The share of each type of event that is found at {comparison.rule}. Of its five nearest "
-        f"rows{among}, a **safe** event has 0 or 1 from another class, a **borderline** one 2 or "
+        "rows, a **safe** event has 0 or 1 from another class, a **borderline** one 2 or "
         "3, and a **rare** one 4 or 5."
     )
 

@@ -44,9 +44,9 @@ def choose_validation() -> None:
         "Folds",
         2,
         20,
-        disabled=dataset.test is not None or dataset.sites is not None,
+        disabled=dataset.sites is not None,
         help=(
-            "Each fold is scored by models fitted on the others. A test set or sites replace them. "
+            "Each fold is scored by models fitted on the others. Sites replace them. "
             "The other pages use the same number where they need folds."
         ),
         **_field("folds"),
