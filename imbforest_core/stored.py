@@ -8,15 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from operator import methodcaller
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    ValidationError,
-    ValidationInfo,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from imbforest_core.errors import FileError
 from imbforest_core.text import printable, quoted
@@ -48,12 +40,12 @@ class Record(BaseModel):
     )
 
     @classmethod
-    def read(cls, stored: Any, damaged: Callable[[str], FileError], version: int = 0) -> Self:
+    def read(cls, stored: Any, damaged: Callable[[str], FileError]) -> Self:
         """From plain JSON types. `damaged` makes the error from a clause naming the first fault."""
         try:
             # As JSON, where a list may stand for a tuple and 1 for 1.0. `item` is NumPy's.
             text = json.dumps(stored, default=methodcaller("item"))
-            return cls.model_validate_json(text, context=version)
+            return cls.model_validate_json(text)
         except ValidationError as error:
             raise damaged(_first_fault(error)) from error
 
@@ -61,22 +53,6 @@ class Record(BaseModel):
     def fields_of(cls, source: object) -> dict[str, Any]:
         """Those attributes of `source` that this record stores."""
         return {name: getattr(source, name) for name in cls.model_fields}
-
-
-class GrownRecord(Record):
-    """A record whose fields with a default came with version 2 of the model format.
-
-    Version 1 has none of them, and version 2 has them all.
-    """
-
-    @model_validator(mode="after")
-    def _has_its_versions_fields(self, info: ValidationInfo) -> Self:
-        for name, field in type(self).model_fields.items():
-            if info.context and not field.is_required():
-                is_wanted = info.context > 1
-                if (name in self.model_fields_set) != is_wanted:
-                    raise ValueError(f"{quoted(name)} is {'missing' if is_wanted else 'unknown'}")
-        return self
 
 
 def _first_fault(error: ValidationError) -> str:

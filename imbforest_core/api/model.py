@@ -1,6 +1,7 @@
 """A model as Python users hold it."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +13,11 @@ from imbforest_core.api.arguments import as_column, as_texts, named_frame, warn
 from imbforest_core.api.evaluation import Evaluation, validation_series
 from imbforest_core.api.source import table_of
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.matching import Overrules
 from imbforest_core.deploy import explaining, scoring
 from imbforest_core.deploy.archive import model_bytes, read_model_path
 from imbforest_core.deploy.model import SavedModel
-from imbforest_core.deploy.overlap import TrainingRows
+from imbforest_core.deploy.overlap import TrainingRows, training_rows_in
 from imbforest_core.deploy.patient import patient_frame, with_blanks_unknown
 from imbforest_core.deploy.recalibrating import recalibrated, recalibration_caution
 from imbforest_core.deploy.summary import model_facts
@@ -29,7 +31,8 @@ class Model:
 
     Get one from `fit_model` or `load_model`. Every method takes a pandas or polars DataFrame, whose
     columns are matched by name, in any order; other columns are passed over. A blank counts as
-    unknown. Whatever `imbforest score` would warn of is a UserWarning.
+    unknown. Whatever `imbforest score` would warn of is a UserWarning, and what it would ask is an
+    ImbForestError that names the answers.
 
     Attributes
     ----------
@@ -109,7 +112,13 @@ class Model:
         return self._evaluation
 
     def __call__(
-        self, frame: Any, *, mark_missing: bool = False, blanks_unknown: bool = False
+        self,
+        frame: Any,
+        *,
+        mark_missing: bool = False,
+        blanks_unknown: bool = False,
+        units: Any = (),
+        overrule: Any = (),
     ) -> pd.DataFrame:
         """Score each row.
 
@@ -121,33 +130,45 @@ class Model:
         blanks_unknown : bool, default=False
             Take every blank as "not given", as the patient form does. Otherwise, in a column that
             had many blanks in training, a blank means what it meant there, such as "not tested".
+        units : dict, str or list of str, optional
+            For each column that seems to be in other units than in training: a factor to multiply
+            it by, "unknown" or "right". Write `{"creatinine": 1 / 88.4}` or "creatinine=1/88.4".
+        overrule : str or list of str, optional
+            Precautions to undo: "codes" or "codes:age" reads values such as 999 as real, and
+            "cohort" flags the rows that are outside the model's cohort too.
 
         Returns
         -------
         DataFrame
-            `score`, `risk` and `flagged` (0 or 1), with the index of `frame`.
+            `score`, `risk` and `flagged` (0 or 1), with the index of `frame`. What cannot be given
+            for a row is missing, and a last column, `score_note`, then says why.
         """
         frame = self._as_frame(frame)
-        scored = self._score(frame, blanks_unknown)
-        warn(scored.notices)
+        scored = self._score(frame, _overrules(units, overrule), blanks_unknown)
+        warn((*scored.notices, *_undoing(scored, but="overlap")))
         results = scored.results.set_axis(frame.index)
         if mark_missing:
             results.insert(0, scoring.MARK_COLUMN, scored.blanks.marks().array)
+        if scored.rows.has_notes:
+            results[scored.rows.notes.name] = scored.rows.notes.array
         return results
 
-    def explain(self, X: Any, *, blanks_unknown: bool = False) -> pd.DataFrame:
+    def explain(
+        self, X: Any, *, blanks_unknown: bool = False, units: Any = (), overrule: Any = ()
+    ) -> pd.DataFrame:
         """How much each input raised or lowered each row's risk, as Shapley values.
 
         Parameters
         ----------
         X : DataFrame
-        blanks_unknown : bool, default=False
+        blanks_unknown, units, overrule
             As when scoring.
 
         Returns
         -------
         DataFrame
-            A column for each predictor. A row sums to its risk less `baseline_risk`.
+            A column for each predictor. A row sums to its risk less `baseline_risk`, and is
+            missing if it has no risk.
 
         Raises
         ------
@@ -155,12 +176,21 @@ class Model:
             For a model saved by the first release, which must be fitted again.
         """
         X = self._as_frame(X)
-        scored = self._score(X, blanks_unknown)
-        parts = explaining.explain(self._applied(blanks_unknown), scored.matched.X)[1]
+        scored = self._score(X, _overrules(units, overrule), blanks_unknown)
+        parts = explaining.explain(scored.model, scored.matched.X)[1]
         warn(scored.notices)
-        return parts.set_axis(X.index)
+        return parts[scored.rows.has_score].reindex(parts.index).set_axis(X.index)
 
-    def validate(self, X: Any, y: Any = None, *, pos_label: Any = None) -> pd.Series:
+    def validate(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        pos_label: Any = None,
+        training: Any = None,
+        units: Any = (),
+        overrule: Any = (),
+    ) -> pd.Series:
         """Measure the model on other patients, changing nothing about it.
 
         Parameters
@@ -171,6 +201,10 @@ class Model:
             `outcome` of X. Rows without an outcome are left out.
         pos_label : label or list of labels, optional
             What means the event here, if the outcomes are coded otherwise than in training.
+        training : DataFrame, optional
+            The table that a loaded model was fitted on, so that its patients are left out.
+        units, overrule
+            As when scoring. "overlap" also judges the rows that match training patients.
 
         Returns
         -------
@@ -179,22 +213,33 @@ class Model:
             `observed_expected` and `calibration_slope`, as `imbforest validate` gives them, and
             then the 95% intervals as `tpr_low`, `tpr_high` and so on. What is undefined is NaN.
         """
-        scored = self._with_outcomes(X, y, as_texts(pos_label))
-        found = scoring.validate(self._saved, scored)
+        overrules = _overrules(units, overrule)
+        scored = self._knowing(training)._with_outcomes(X, y, as_texts(pos_label), overrules)
+        found = scoring.validate(self._saved, scored, "Give its table as `training` to check.")
         assert found is not None
-        warn((*scored.notices, *found.notices))
+        warn((*scored.notices, *_undoing(scored), *found.notices))
         return validation_series(found, "validation")
 
-    def recalibrate(self, X: Any, y: Any = None, *, pos_label: Any = None) -> "Model":
+    def recalibrate(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        pos_label: Any = None,
+        training: Any = None,
+        units: Any = (),
+        overrule: Any = (),
+    ) -> "Model":
         """A new model with the same scores, whose risks are fitted to these patients.
 
         It takes the arguments of `validate`. A threshold that was set as a risk stays that risk,
         and any other stays the same score. These rows can no longer test the new model's risks.
         """
-        scored = self._with_outcomes(X, y, as_texts(pos_label))
+        overrules = _overrules(units, overrule)
+        scored = self._knowing(training)._with_outcomes(X, y, as_texts(pos_label), overrules)
         new = Model(recalibrated(self._saved, scored))
         new._learnt = self._learnt
-        warn(filter(None, (*scored.notices, recalibration_caution(new._saved))))
+        warn(filter(None, (*scored.notices, *_undoing(scored), recalibration_caution(new._saved))))
         return new
 
     def save(self, path: str | Path) -> None:
@@ -225,35 +270,49 @@ class Model:
             raise DataError("Columns are matched by name. Give a pandas or polars DataFrame.")
         return named_frame(X)
 
-    def _applied(self, blanks_unknown: bool) -> SavedModel:
-        return with_blanks_unknown(self._saved) if blanks_unknown else self._saved
+    def _knowing(self, training: Any) -> "Model":
+        if training is None:
+            return self
+        knowing = Model(self._saved)
+        knowing._learnt = training_rows_in(self._saved, table_of(self._as_frame(training)))
+        return knowing
 
     def _score(
-        self, frame: pd.DataFrame, blanks_unknown: bool = False, events: tuple[str, ...] = ()
+        self,
+        frame: pd.DataFrame,
+        overrules: Overrules,
+        blanks_unknown: bool = False,
+        events: tuple[str, ...] = (),
     ) -> scoring.ScoredFile:
-        table = table_of(frame).with_missing(self._saved.reading.missing)
-        model = self._applied(blanks_unknown)
         return scoring.score_table(
-            model, table, events=events, learnt=self._learnt, row_names=frame.index
+            with_blanks_unknown(self._saved) if blanks_unknown else self._saved,
+            table_of(frame).with_missing(self._saved.reading.missing),
+            events=events,
+            learnt=self._learnt,
+            row_names=frame.index,
+            overrules=overrules,
         )
 
-    def _with_outcomes(self, X: Any, y: Any, labels: tuple[str, ...]) -> scoring.ScoredFile:
+    def _with_outcomes(
+        self, X: Any, y: Any, labels: tuple[str, ...], overrules: Overrules
+    ) -> scoring.ScoredFile:
         X = self._as_frame(X)
         if y is None:
-            scored = self._score(X, events=labels)
+            scored = self._score(X, overrules, events=labels)
         else:
             outcomes = as_column("y", y, X)
             if not labels and self._marks_events(outcomes.dropna()):
-                scored = self._score(X.drop(columns=self.outcome, errors="ignore"))
+                scored = self._score(X.drop(columns=self.outcome, errors="ignore"), overrules)
                 known = outcomes.notna().to_numpy() & scored.matched.flow.is_in
                 events = outcomes[known].to_numpy().astype(bool)
                 scored = replace(
                     scored, matched=replace(scored.matched, has_outcome=known, y=events)
                 )
             else:
-                scored = self._score(X.assign(**{self.outcome: outcomes.array}), events=labels)
+                X = X.assign(**{self.outcome: outcomes.array})
+                scored = self._score(X, overrules, events=labels)
         if reason := scoring.why_not_validated(self._saved, scored, "Give the outcomes as y."):
-            raise DataError(" ".join([*scored.matched.notices, reason]))
+            raise DataError(" ".join([*scored.matched.notices, reason, *_undoing(scored)]))
         return scored
 
     def _marks_events(self, outcomes: pd.Series) -> bool:
@@ -263,6 +322,16 @@ class Model:
         if pd.api.types.infer_dtype(outcomes) == "boolean":
             return classes.isdisjoint({"true", "false"})
         return bool(levels and classes.isdisjoint({"0", "1"}) and outcomes.isin([0, 1]).all())
+
+
+def _overrules(units: Any, overrule: Any) -> Overrules:
+    if isinstance(units, Mapping):
+        units = [f"{name}={answer}" for name, answer in units.items()]
+    return Overrules(as_texts(units), as_texts(overrule))
+
+
+def _undoing(scored: scoring.ScoredFile, but: str = "") -> list[str]:
+    return [f"Give {x.as_argument} if {x.meaning}." for x in scored.undoable if x.value != but]
 
 
 def load_model(path: str | Path) -> Model:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from imbforest_core.cli import console
 from imbforest_core.cli.table_arguments import add_reading_arguments, load_table
+from imbforest_core.data.matching import Overrules
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.overlap import training_rows_in
@@ -35,6 +36,23 @@ def add_model_arguments(parser: argparse.ArgumentParser, about_file: str) -> Non
         type=Path,
         help="the table that the model was fitted on, so that its rows are recognised in FILE",
     )
+    add(
+        "--units",
+        metavar="COL=ANSWER",
+        action="append",
+        default=[],
+        help="for a column that seems to be in other units: a factor to multiply it by, such as "
+        "100 or 1/88.4; unknown; or right (may be repeated)",
+    )
+    add(
+        "--overrule",
+        metavar="WHAT",
+        action="append",
+        default=[],
+        help="undo a precaution: codes or codes:COL to read values such as 999 as real, cohort to "
+        "flag rows outside the model's cohort, overlap to judge rows that match training patients "
+        "(may be repeated)",
+    )
     add_reading_arguments(parser)
 
 
@@ -49,9 +67,19 @@ def score_file(model: SavedModel, args: argparse.Namespace) -> ScoredFile:
         if args.training:
             learnt = training_rows_in(model, read_path(args.training, like=model.precedent))
         table = load_table(args, like=model.precedent)
-        scored = score_table(model, table, outcome=args.outcome, events=args.event, learnt=learnt)
+        overrules = Overrules(tuple(args.units), tuple(args.overrule))
+        scored = score_table(
+            model,
+            table,
+            outcome=args.outcome,
+            events=args.event,
+            learnt=learnt,
+            overrules=overrules,
+        )
     for notice in scored.notices:
         console.warn(notice)
+    for answer in scored.undoable:
+        console.note(f"Give {answer.as_flag} if {answer.meaning}.")
     # A skipped row or a renamed column is a way in which the output differs from the input.
     for note in table.reading.notes:
         console.note(note)

@@ -6,7 +6,7 @@ from pathlib import Path
 from imbforest_core import progress
 from imbforest_core.cli import applying, console
 from imbforest_core.deploy.archive import read_model_path
-from imbforest_core.deploy.explaining import check_explainable, main_reasons
+from imbforest_core.deploy.explaining import check_explainable, reasons_for
 from imbforest_core.deploy.scoring import MARK_COLUMN, why_not_validated
 from imbforest_core.errors import SettingError
 from imbforest_core.reading.read import is_named_as_text
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="OUT.csv",
         type=Path,
         required=True,
-        help="gets the table's columns, then score, risk and flagged (0 or 1)",
+        help="gets the table's columns, then score, risk and flagged (1, 0, or empty with a note)",
     )
     add(
         "--mark-missing",
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
         check_explainable(model)
     scored = applying.score_file(model, args)
     with console.progress_on_stderr(), progress.stage(0.0, 1.0, "finding each row's reasons"):
-        reasons = main_reasons(model, scored.matched.X) if args.explain else None
+        reasons = reasons_for(scored) if args.explain else None
     validation = applying.validate_file(model, scored)
     if validation is None and not scored.overlap.is_learnt.all():
         console.note(why_not_validated(model, scored, applying.NAME_THE_OUTCOME))

@@ -11,12 +11,12 @@ from imbforest_core.data.cohort.conditions import Condition
 from imbforest_core.data.cohort.follow_up import Endpoint
 from imbforest_core.data.schema import ColumnSchema, Schema
 from imbforest_core.limits import MAX_COLUMNS
-from imbforest_core.stored import GrownRecord, Labels, Record, distinct
+from imbforest_core.stored import Labels, Record, distinct
 
 
-class _Column(GrownRecord):
+class _Column(Record):
     name: str
-    label: str = ""
+    label: str
 
     def build(self) -> ColumnSchema:
         return ColumnSchema(**{name: value for name, value in self if name != "type"})
@@ -31,7 +31,7 @@ class _Numeric(_Column):
 class _Categorical(_Column):
     type: Literal["categorical"]
     levels: Labels
-    merged: tuple[tuple[str, str], ...] = ()
+    merged: tuple[tuple[str, str], ...]
 
 
 _AnyColumn = Annotated[_Numeric | _Categorical, Field(discriminator="type")]
@@ -52,14 +52,14 @@ class _Endpoint(Record):
     decimal: Literal[".", ","]
 
 
-class StoredSchema(GrownRecord):
+class StoredSchema(Record):
     version: Annotated[int, Field(ge=1, le=1)]
     predictors: Annotated[tuple[_AnyColumn, ...], Field(min_length=1, max_length=MAX_COLUMNS)]
     outcome: _AnyColumn
     event: str
     left_out: Labels
-    follow_up: _Endpoint | None = None
-    cohort: tuple[str, ...] = ()
+    follow_up: _Endpoint | None
+    cohort: tuple[str, ...]
 
     @classmethod
     def of(cls, schema: Schema) -> Self:

@@ -1,6 +1,6 @@
 """Which inputs the scored rows lack. An unseen category or an unreadable number is blank too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,10 +15,6 @@ from imbforest_core.text import counted, joined, printable, quoted
 
 NO_INPUT = "no usable input"
 MOST_NAMED = 10
-FIRST_RELEASE = (
-    "This model was saved by the first release, which can score a blank as if it were a normal "
-    "value, so a risk may be far too low. Fit it again to have a blank count as unknown."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,22 +75,17 @@ class Blanks:
             f"({'not known' if np.isnan(before) else share(before)} in training)"
             for name, _, here, before in self.by_column.itertuples()
         )
-        rows = _named(self.cells.any(axis=1).to_numpy(), row_names)
+        rows = named_rows(self.cells.any(axis=1).to_numpy(), row_names)
         return f"Inputs are blank or unusable in {rows}: {joined(columns, MOST_NAMED)}."
 
-    def warnings(self, model: SavedModel, row_names: Sequence[object] | NDArray) -> Iterator[str]:
-        if self.has_no_input.any():
-            yield (
-                f"There is no usable input in {_named(self.has_no_input, row_names)}. The risk and "
-                "flag there say nothing about the patient: do not take such a row as cleared."
-            )
-        if self.are_unusual:
-            effect = "Those risks rest on the other inputs, and are less sure than usual."
-            effect = effect if model.scorer.has_unknowns else FIRST_RELEASE
-            yield f"{self.summary(row_names)} {effect}"
+    def warning(self, row_names: Sequence[object] | NDArray) -> str:
+        if not self.are_unusual:
+            return ""
+        effect = "Any risk there rests on the other inputs, and is less sure than usual."
+        return f"{self.summary(row_names)} {effect}"
 
 
-def _named(chosen: NDArray[np.bool_], row_names: Sequence[object] | NDArray) -> str:
+def named_rows(chosen: NDArray[np.bool_], row_names: Sequence[object] | NDArray) -> str:
     places = np.flatnonzero(chosen)
     names = [printable(row_names[place]) for place in places[:5]]
     if len(places) == 1:

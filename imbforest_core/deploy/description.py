@@ -1,26 +1,21 @@
 """A saved model's model.json, and back. docs/model-format.md describes every field.
 
 The fields are spelt out, not read off the classes: a stored format must not change when they do.
+A field that has a default is written only when it differs, so one can be added to this version.
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from imbforest_core.data.cohort.conditions import Condition
 from imbforest_core.data.schema import ColumnSchema
 from imbforest_core.data.stored_schema import StoredSchema
 from imbforest_core.deploy.inputs import InputSummary
-from imbforest_core.deploy.model import (
-    FORMAT_VERSION,
-    NOT_A_MODEL,
-    Cohort,
-    SavedModel,
-    Threshold,
-    TrainingSummary,
-)
+from imbforest_core.deploy.migrating import FORMAT, FORMAT_VERSION, migrated
+from imbforest_core.deploy.model import Cohort, SavedModel, Threshold, TrainingSummary
 from imbforest_core.errors import FileError, SettingError
 from imbforest_core.metrics.recalibration import Recalibration
 from imbforest_core.metrics.thresholds import Counts
@@ -30,32 +25,21 @@ from imbforest_core.models.linear.frozen import FrozenLogistic
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.reading.options import ReadOptions
-from imbforest_core.stored import (
-    Count,
-    Digest,
-    GrownRecord,
-    InnerShare,
-    Record,
-    Share,
-    damaged_model,
-)
+from imbforest_core.stored import Count, Digest, InnerShare, Record, Share, damaged_model
 from imbforest_core.text import quoted
 from imbforest_core.threshold.rules import Rule
 from imbforest_core.trees.compiling import Array
-from imbforest_core.trees.storage import VERSION_1_ARRAYS
 
-FORMAT = "imbforest-model"
 SCORERS: dict[str, type[FrozenScorer]] = {
     kind.KIND: kind for kind in (FrozenForest, FrozenLogistic, FrozenBlend)
 }
-FIRST_ARRAYS = {name: np.dtype(kind).str for name, kind in VERSION_1_ARRAYS.items()}
-"""Version 1 held only forests, and did not list their arrays."""
 
 _Positive = Annotated[Count, Field(ge=1)]
 _Size = Annotated[float, Field(ge=0)]
+_AboveZero = Annotated[float, Field(gt=0)]
 
 
-class _Settings(GrownRecord):
+class _Settings(Record):
     trees: _Positive | None
     max_features: Count | _Size | Literal["sqrt"] | None
     min_samples_leaf: _Positive
@@ -64,16 +48,17 @@ class _Settings(GrownRecord):
     seed: Count
 
 
-class _Input(GrownRecord):
+class _Input(Record):
     typical: float | str | None
     low: float | None
     high: float | None
-    blank_share: Share | None = None
-    mean: float | None = None
-    sd: _Size | None = None
-    level_shares: tuple[Share, ...] | None = None
-    is_whole: bool = False
-    is_two_valued: bool = False
+    blank_share: Share | None
+    mean: float | None
+    sd: _Size | None
+    level_shares: tuple[Share, ...] | None
+    is_whole: bool
+    is_two_valued: bool
+    sizes: tuple[_AboveZero, _AboveZero, _AboveZero] | None = None
 
     def suits(self, column: ColumnSchema) -> bool:
         typical, low, high, shares = self.typical, self.low, self.high, self.level_shares
@@ -113,7 +98,7 @@ class _Counts(Record):
     fn: Count
 
 
-class _Threshold(GrownRecord):
+class _Threshold(Record):
     q: Share
     rule: _Rule
     clinic_prevalence: InnerShare | None
@@ -126,7 +111,7 @@ class _Threshold(GrownRecord):
         return Threshold(**dict(self) | parts)
 
 
-class _Training(GrownRecord):
+class _Training(Record):
     name: str
     rows: Count
     events: _Positive
@@ -135,6 +120,7 @@ class _Training(GrownRecord):
     values_sha256: Digest
     test_file_sha256: Digest | None
     measured_on: str
+    hold_out: str | None = None
 
 
 class _Cohort(Record):
@@ -192,6 +178,10 @@ class _Document(Record):
     training: _Training
     columns: StoredSchema
     inputs: tuple[_Input, ...]
+    reading: _Reading
+    recalibrated_on: _Cohort | None
+    scorer: _Scorer
+    preparation: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -199,27 +189,14 @@ class _Document(Record):
             raise ValueError(f"its method, {quoted(self.method)}, is unknown")
         if self.training.events >= self.training.rows:
             raise ValueError("it counts as many events as rows")
+        if self.training.hold_out is not None:
+            Condition.parse(self.training.hold_out)
         if len(self.inputs) != len(self.columns.predictors):
             raise ValueError("its parts disagree on the number of columns")
         pairs = zip(self.inputs, self.columns.predictors, strict=True)
         if not all(seen.suits(column.build()) for seen, column in pairs):
             raise ValueError("a column's typical value does not suit its range or categories")
         return self
-
-
-class _FirstDocument(_Document):
-    forest: dict[str, Any]
-
-    @property
-    def scorer(self) -> _Scorer:
-        parts = {"kind": FrozenForest.KIND, "description": self.forest, "arrays": FIRST_ARRAYS}
-        return _Scorer.model_validate(parts)
-
-
-class _SecondDocument(_Document):
-    reading: _Reading
-    recalibrated_on: _Cohort | None
-    scorer: _Scorer
 
 
 def describe(model: SavedModel) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -231,7 +208,7 @@ def describe(model: SavedModel) -> tuple[dict[str, Any], dict[str, Array]]:
     threshold, cohort = model.threshold, model.recalibrated_on
     stored = {
         "format": FORMAT,
-        "version": model.format_version,
+        "version": FORMAT_VERSION,
         "made_with": model.made_with,
         "method": model.method,
         "settings": _Settings.fields_of(model.settings),
@@ -244,15 +221,11 @@ def describe(model: SavedModel) -> tuple[dict[str, Any], dict[str, Array]]:
         "reading": _Reading.fields_of(model.reading),
         "recalibrated_on": cohort and _Cohort.fields_of(cohort),
         "scorer": dict(scorer),
+        "preparation": model.preparation,
     }
     # Checked as it will be on opening, so that no file is written that could not be reopened.
-    checked, members = _SecondDocument.read(stored, _unsavable), map(scorer.member, arrays)
-    if model.format_version == 1:
-        first = checked.model_dump(include=set(_Document.model_fields), exclude_defaults=True)
-        document = first | {"forest": description}
-    else:
-        document = checked.model_dump()
-    return document, dict(zip(members, arrays.values(), strict=True))
+    document = _Document.read(stored, _unsavable).model_dump(exclude_defaults=True)
+    return document, {scorer.member(name): array for name, array in arrays.items()}
 
 
 def _unsavable(fault: str) -> FileError:
@@ -261,9 +234,7 @@ def _unsavable(fault: str) -> FileError:
 
 def rebuild(stored: object, members: Mapping[str, bytes]) -> SavedModel:
     """The reverse of `describe`, for parts that cannot be trusted. Raises FileError."""
-    version = _version(stored)
-    kind = _FirstDocument if version == 1 else _SecondDocument
-    document = kind.read(stored, damaged_model, version)
+    document = _Document.read(migrated(stored), damaged_model)
     schema, scorer = document.columns.build(), document.scorer.build(members)
     if len(scorer.columns.levels) != len(schema.predictors):
         raise damaged_model("its parts disagree on the number of columns")
@@ -272,7 +243,8 @@ def rebuild(stored: object, members: Mapping[str, bytes]) -> SavedModel:
             *(column.levels or ())
         }:
             raise damaged_model("its parts disagree on a column's type or categories")
-    model = SavedModel(
+    cohort = document.recalibrated_on
+    return SavedModel(
         method=document.method,
         settings=ModelSettings(**dict(document.settings)),
         schema=schema,
@@ -281,25 +253,8 @@ def rebuild(stored: object, members: Mapping[str, bytes]) -> SavedModel:
         recalibration=Recalibration(**dict(document.calibration)),
         threshold=document.threshold.build(),
         training=TrainingSummary(**dict(document.training)),
+        reading=ReadOptions(**dict(document.reading)),
+        recalibrated_on=Cohort(**dict(cohort)) if cohort else None,
         made_with=document.made_with,
-        format_version=version,
+        preparation=document.preparation,
     )
-    if isinstance(document, _FirstDocument):
-        return model
-    cohort = Cohort(**dict(document.recalibrated_on)) if document.recalibrated_on else None
-    return replace(model, reading=ReadOptions(**dict(document.reading)), recalibrated_on=cohort)
-
-
-def _version(stored: object) -> int:
-    """Asked first, since a newer file's fields would all look like damage."""
-    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-        raise FileError(NOT_A_MODEL)
-    version = stored.get("version")
-    if type(version) is not int or not 0 < version < 2**63:
-        raise damaged_model("it does not say which version of the format it is in")
-    if version > FORMAT_VERSION:
-        raise FileError(
-            f"The model is in format version {version}, and this ImbForest reads up to version "
-            f"{FORMAT_VERSION}. Upgrade ImbForest to open it."
-        )
-    return version

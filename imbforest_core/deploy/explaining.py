@@ -9,6 +9,7 @@ import pandas as pd
 from imbforest_core import progress
 from imbforest_core.data.schema import ColumnSchema
 from imbforest_core.deploy.model import SavedModel
+from imbforest_core.deploy.scoring import ScoredFile
 from imbforest_core.errors import DataError
 from imbforest_core.formatting import as_set, digits, share
 from imbforest_core.models.frozen import carried
@@ -69,6 +70,12 @@ def main_reasons(model: SavedModel, X: pd.DataFrame) -> pd.DataFrame:
             told = [_reason(columns[place], values[place], part[place]) for place in places]
             rows.append(told + [""] * (REASONS - len(told)))
     return pd.DataFrame(rows, X.index, [f"reason_{rank + 1}" for rank in range(REASONS)])
+
+
+def reasons_for(scored: ScoredFile) -> pd.DataFrame:
+    """`main_reasons`, which are empty for a row that has no score."""
+    X = scored.matched.X
+    return main_reasons(scored.model, X[scored.rows.has_score]).reindex(X.index, fill_value="")
 
 
 def _reason(column: ColumnSchema, value: object, change: float) -> str:

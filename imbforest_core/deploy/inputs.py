@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from imbforest_core.data.scales import Sizes, Span
+
 Moments = tuple[float, float]
 """A mean and a standard deviation."""
 
@@ -25,6 +27,8 @@ class InputSummary:
     is_whole: bool = False
     is_two_valued: bool = False
     """Numeric, and never anything but `low` or `high`."""
+    sizes: Sizes | None = None
+    """As in `Span`. Files before version 3 lack them."""
 
     @classmethod
     def of(cls, column: pd.Series) -> "InputSummary":
@@ -36,6 +40,7 @@ class InputSummary:
             level_shares = tuple(map(_coarse, shares))
             return cls(str(shares.idxmax()), blank_share=blank_share, level_shares=level_shares)
         low, high = float(known.min()), float(known.max())
+        span = Span.of(known.to_numpy(float))
         return cls(
             # One of the column's own values, so that a count or a 0/1 column has a possible one.
             float(known.quantile(0.5, interpolation="lower")),
@@ -44,8 +49,19 @@ class InputSummary:
             blank_share,
             *moments(known),
             is_whole=bool((known % 1 == 0).all()),
-            is_two_valued=low < high and bool(known.isin((low, high)).all()),
+            is_two_valued=span is not None and span.is_two_valued,
+            sizes=span.sizes if span else None,
         )
+
+    @property
+    def span(self) -> Span | None:
+        if self.low is None or self.high is None or not (self.low or self.high):
+            return None
+        largest = max(abs(self.low), abs(self.high))
+        usual = abs(float(self.typical or 0)) or self.sd or largest
+        # For an older file, bounds that err on the wide side.
+        sizes = self.sizes or (self.low if self.low > 0 else usual / 50, usual, largest)
+        return Span(self.low, self.high, sizes, self.is_two_valued)
 
     def count_outside(self, values: pd.Series) -> int:
         return 0 if self.low is None else int(((values < self.low) | (values > self.high)).sum())

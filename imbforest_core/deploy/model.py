@@ -10,6 +10,7 @@ from imbforest_core import __version__
 from imbforest_core.data.checks import row_hashes
 from imbforest_core.data.cohort.conditions import Condition
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.scales import Span
 from imbforest_core.data.schema import Schema
 from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.formatting import share
@@ -23,7 +24,6 @@ from imbforest_core.reading.options import Precedent, ReadOptions
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.rules import Rule
 
-FORMAT_VERSION = 2
 NOT_A_MODEL = "This is not an ImbForest model. Choose a file that ImbForest saved."
 RESULT_COLUMNS = ["score", "risk", "flagged"]
 
@@ -38,9 +38,11 @@ class TrainingSummary:
     values_sha256: str
     """Of the predictors in any row order, to know the same table in another file."""
     test_file_sha256: str | None
-    """Version 1 only: the test file on which the first release calibrated."""
+    """The test file on which the first release calibrated, if it made the model."""
     measured_on: str
     """The held-out rows that gave the calibration, the threshold and its counts."""
+    hold_out: str | None = None
+    """The condition that kept rows of the file for testing, unless it names a patient."""
 
 
 @dataclass(frozen=True)
@@ -95,8 +97,8 @@ class SavedModel:
     """How the training file was read, with its codes for "missing"."""
     recalibrated_on: Cohort | None = None
     made_with: str = __version__
-    format_version: int = FORMAT_VERSION
-    """A model read from an older file is saved again in that file's version."""
+    preparation: tuple[str, ...] = ()
+    """Sentences: what ImbForest did with the training table, and what the user overruled."""
 
     @classmethod
     def of(
@@ -124,6 +126,7 @@ class SavedModel:
             final.values_sha256,
             None,
             scenario.calibrated.held_out.source,
+            _hold_out(dataset),
         )
         parts = dataset.schema, final.inputs, final.scorer, scenario.recalibration
         return cls(
@@ -138,6 +141,11 @@ class SavedModel:
     def precedent(self) -> Precedent:
         """What the reading of a file to be scored starts from."""
         return Precedent(self.reading, tuple(column.name for column in self.schema.predictors))
+
+    @property
+    def spans(self) -> dict[str, Span]:
+        pairs = zip(self.schema.predictors, self.inputs, strict=True)
+        return {column.name: span for column, seen in pairs if (span := seen.span)}
 
     def apply(self, X: pd.DataFrame) -> pd.DataFrame:
         """RESULT_COLUMNS for rows that are already typed and ordered as the schema says."""
@@ -164,11 +172,26 @@ def values_digest(X: pd.DataFrame) -> str:
     return hashlib.sha256(np.sort(row_hashes(X)).astype("<u8").tobytes()).hexdigest()
 
 
+def _names_patients(dataset: Dataset, name: str) -> bool:
+    named = (column.name for column in dataset.columns if column.is_identifier)
+    return name in (*dataset.identifiers, *named)
+
+
+def _hold_out(dataset: Dataset) -> str | None:
+    if dataset.choices.hold_out is None:
+        return None
+    condition = Condition.parse(dataset.choices.hold_out)
+    if _names_patients(dataset, condition.column):
+        return None
+    return str(condition.spelt_out(dataset.choices.merged_levels.get(condition.column, {})))
+
+
 def _reading(dataset: Dataset) -> ReadOptions:
     """What carries over to another file: not the sheet, nor the codes of columns left unread."""
     options, schema = dataset.read_options, dataset.schema
     others = dataset.group_column, schema.follow_up.time if schema.follow_up else None
     in_cohort = (Condition.parse(condition).column for condition in schema.cohort)
     read = [*dataset.X, dataset.outcome, *filter(None, others), *in_cohort]
+    read = [name for name in read if name in dataset.X or not _names_patients(dataset, name)]
     codes = (code for code in options.missing if not code.column or find_name(code.column, read))
     return replace(options, sheet=None, encoding=dataset.encoding, missing=tuple(codes))

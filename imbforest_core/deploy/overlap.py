@@ -3,7 +3,8 @@
 A saved model holds only digests of its whole table. Single rows are recognised from the table.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,18 +12,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.data.checks import row_hashes
+from imbforest_core.data.cohort.conditions import Condition
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.matching import Matched, column_of, match_table
-from imbforest_core.data.patients.groups import completed, numbers_visits
-from imbforest_core.data.patients.identifiers import find_identifiers
+from imbforest_core.data.patients.groups import completed, fill_down, numbers_visits
+from imbforest_core.data.patients.identifiers import as_written, find_identifiers
 from imbforest_core.data.patients.leaks import as_keys, counts_from_one
 from imbforest_core.deploy.model import SavedModel, values_digest
-from imbforest_core.errors import DataError
+from imbforest_core.errors import DataError, ImbForestError
 from imbforest_core.metrics.intervals import wilson
 from imbforest_core.reading.cells import find_name
 from imbforest_core.reading.formats.typed import read_frame
 from imbforest_core.reading.table import Table
-from imbforest_core.text import counted, quoted
+from imbforest_core.text import counted, listed, quoted
+
+Mask = NDArray[np.bool_]
 
 TRAINING_FILE = (
     "This is the table the model was fitted on. The model remembers these rows, so their scores "
@@ -38,6 +42,7 @@ _TOO_COARSE = (
 )
 _RARE_TWINS = 0.01
 _COMMON_TWINS = 0.25
+_MOST_SPLITS = 20
 # A page asks on every run, and a digest takes a pass over the whole table.
 _DIGESTS: WeakKeyDictionary[Dataset, str] = WeakKeyDictionary()
 
@@ -47,29 +52,27 @@ class TrainingRows:
     X: pd.DataFrame
     identifiers: pd.DataFrame
     """The columns that say who each row is about."""
+    file_sha256: str = ""
+    row_numbers: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    is_exact: bool = True
+    """Otherwise these are the rows that it may have learnt from, and include all that it did."""
 
     @classmethod
     def of(cls, dataset: Dataset) -> "TrainingRows":
-        names = [c.name for c in dataset.columns if c.is_identifier]
-        return cls(dataset.X, dataset.table[names])
+        group = dataset.group_column
+        names = [c.name for c in dataset.columns if c.is_identifier or c.name == group]
+        return cls(dataset.X, dataset.table[names], dataset.file_digest, dataset.row_numbers)
 
 
 @dataclass(frozen=True, eq=False)
 class Overlap:
-    is_learnt: NDArray[np.bool_]
-    """For each scored row, whether it was recognised as a training row."""
+    is_learnt: Mask
+    """For each scored row, whether it is a training row or another row of a training patient."""
+    notice: str = ""
     doubt: str = ""
     """Why others may be training rows too."""
-
-    @property
-    def notice(self) -> str:
-        count, rows = int(self.is_learnt.sum()), len(self.is_learnt)
-        if count in (0, rows):
-            return TRAINING_FILE if count else ""
-        return (
-            f"The model learnt from {count:,} of these {counted(rows, 'row')}, so their scores are "
-            "better than new patients would get. No performance figure counts them."
-        )
+    is_inferred: bool = False
+    """Some were recognised by their values or identifiers, which others could share."""
 
 
 def is_same_table(matched: Matched, file_sha256: str, values_sha256: str) -> bool:
@@ -84,7 +87,7 @@ def gave_the_calibration(model: SavedModel, matched: Matched) -> bool:
     if (cohort := model.recalibrated_on) is not None:
         return is_same_table(matched, cohort.file_sha256, cohort.values_sha256)
     # The first release calibrated on the test file, if there was one.
-    return model.format_version == 1 and matched.table.digest == model.training.test_file_sha256
+    return matched.table.digest == model.training.test_file_sha256
 
 
 def is_training_table(model: SavedModel, dataset: Dataset) -> bool:
@@ -93,73 +96,185 @@ def is_training_table(model: SavedModel, dataset: Dataset) -> bool:
     return _DIGESTS[dataset] == model.training.values_sha256
 
 
-def training_rows(model: SavedModel, dataset: Dataset) -> TrainingRows | None:
-    """The model's training rows, if `dataset` was made from its table."""
+def training_rows(model: SavedModel, dataset: Dataset, table: Table) -> TrainingRows | None:
+    """The model's training rows, if they are in `table`, whichever of its rows `dataset` took."""
     if is_training_table(model, dataset):
         return TrainingRows.of(dataset)
-    if dataset.file_digest != model.training.file_sha256:
-        return None
     try:
-        X = match_table(model.schema, read_frame(dataset.table)).X
-    except DataError:  # Another sheet of the same workbook.
+        return training_rows_in(model, table)
+    except ImbForestError:
         return None
-    return replace(TrainingRows.of(dataset), X=X)
 
 
 def training_rows_in(model: SavedModel, table: Table) -> TrainingRows:
     """Like `training_rows`, for a table that the user says is the one."""
-    matched, training = match_table(model.schema, table), model.training
-    if not is_same_table(matched, training.file_sha256, training.values_sha256):
+    with_codes = replace(table, cells=table.cells | table.with_codes, with_codes={})
+    matched = match_table(model.schema, with_codes.with_missing(model.reading.missing))
+    if (found := _own_rows(model, matched)) is None:
         raise DataError(
             f"{quoted(table.name)} is not the table that the model was fitted on, which was "
-            f"{quoted(training.name)}. Give that file, unchanged."
+            f"{quoted(model.training.name)}. Give that file, unchanged."
         )
-    rows, y = np.flatnonzero(matched.has_outcome), np.asarray(matched.y, float)
-    names = find_identifiers(table.columns, rows, y, list(matched.X), training.group_column)
-    return TrainingRows(matched.X, table.to_frame()[list(names)])
+    return found
+
+
+def _own_rows(model: SavedModel, matched: Matched) -> TrainingRows | None:
+    """If this is the training table: its rows in the model's cohort and not in its hold-out."""
+    training, table = model.training, matched.table
+    everyone = np.ones(table.rows, bool)
+    eligible = matched.flow.is_in & ~_is_held_out(model, table)
+
+    def are_the_rows(rows: Mask) -> bool:
+        return rows.sum() == training.rows and (
+            values_digest(matched.X[rows]) == training.values_sha256
+        )
+
+    if (rows := next(filter(are_the_rows, (eligible, everyone)), None)) is not None:
+        return _rows_of(model, matched, rows)
+    # With too few rows, it is another sheet of the same workbook.
+    if table.digest != training.file_sha256 or table.rows < training.rows:
+        return None
+    # The model could not keep a condition that names patients, and older ones kept no hold-out.
+    eligible = eligible if eligible.sum() >= training.rows else everyone
+    rows = next(filter(are_the_rows, _possible_splits(table, eligible, training.rows)), eligible)
+    return replace(_rows_of(model, matched, rows), is_exact=bool(rows.sum() == training.rows))
+
+
+def _possible_splits(table: Table, eligible: Mask, count: int) -> Iterator[Mask]:
+    """The ways in which a cut or a label of one column leaves `count` of the `eligible` rows."""
+    for column in table.columns.values():
+        values = column.numbers.values if column.is_numeric else column.labels.codes
+        known = eligible & pd.notna(column.labels)
+        levels, sizes = np.unique(values[known], return_counts=True)
+        below, others = sizes.cumsum(), known.sum() - count
+        for counts, wanted, keep in (
+            (below, count, np.less_equal),
+            (below, others, np.greater),
+            (sizes, count, np.equal),
+            (sizes, others, np.not_equal),
+        ):
+            for level in levels[counts == wanted][:_MOST_SPLITS]:
+                yield known & keep(values, level)
+
+
+def _is_held_out(model: SavedModel, table: Table) -> Mask:
+    """With the rows that could be on either side, which were left out too."""
+    nobody = np.zeros(table.rows, bool)
+    if model.training.hold_out is None:
+        return nobody
+    condition = Condition.parse(model.training.hold_out)
+    if (source := find_name(condition.column, table.cells)) is None:
+        return nobody
+    try:
+        verdict = condition.test(column_of(table, source))
+    except ImbForestError:
+        return nobody
+    return verdict.meets | verdict.unknown
+
+
+def _rows_of(model: SavedModel, matched: Matched, rows: Mask) -> TrainingRows:
+    table, group = matched.table, model.training.group_column
+    y = np.full(table.rows, np.nan)
+    y[matched.has_outcome] = () if matched.y is None else matched.y
+    places = np.flatnonzero(rows)
+    names = [*find_identifiers(table.columns, places, y[rows], list(matched.X), group), group]
+    identifiers = pd.DataFrame(
+        {
+            name: as_written(fill_down(table.columns[name])[0])[rows]
+            for name in names
+            if name in table.cells and name not in matched.X
+        }
+    )
+    return TrainingRows(matched.X[rows], identifiers, table.digest, table.row_numbers[rows])
 
 
 def find_overlap(model: SavedModel, matched: Matched, learnt: TrainingRows | None) -> Overlap:
-    nobody = np.zeros(len(matched.X), bool)
-    if is_same_table(matched, model.training.file_sha256, model.training.values_sha256):
-        return Overlap(~nobody)
+    table, own = matched.table, _own_rows(model, matched)
+    is_row = np.zeros(table.rows, bool)
+    if own is not None:
+        is_better_known = learnt and learnt.is_exact and learnt.file_sha256 == table.digest
+        learnt = learnt if is_better_known and not own.is_exact else own
     if learnt is None:
-        return Overlap(nobody, NOT_CHECKED)
-    equal = _equal_rows(matched.X, learnt.X)
-    shared = _shared_patients(model, matched, learnt, matched.has_outcome & ~equal.is_learnt)
-    return replace(equal, doubt=shared or equal.doubt)
-
-
-def _equal_rows(X: pd.DataFrame, learnt: pd.DataFrame) -> Overlap:
-    known, copies = np.unique(row_hashes(learnt), return_counts=True)
-    is_equal, nobody = np.isin(row_hashes(X), known), np.zeros(len(X), bool)
+        return Overlap(is_row, doubt=NOT_CHECKED)
+    if own is not None:
+        is_row = np.isin(table.row_numbers, learnt.row_numbers)
+    if is_row.all():
+        return Overlap(is_row, TRAINING_FILE if learnt.is_exact else _unsure(model, is_row))
+    hashes = row_hashes(matched.X), row_hashes(learnt.X)
+    is_patient, is_told_apart, names = np.zeros_like(is_row), np.zeros_like(is_row), []
+    for name, is_shared, is_named in _patient_matches(model, matched, learnt, hashes):
+        is_patient, is_told_apart = is_patient | is_shared, is_told_apart | is_named
+        names += [name] * bool((is_shared & ~is_row).any())
+    is_equal, doubt = np.isin(*hashes), ""
+    is_row |= is_patient & is_equal
+    copies = np.unique(hashes[1], return_counts=True)[1]
     # A new patient equals a training row about as often as one training row equals another.
-    chance = wilson(copies[copies > 1].sum(), len(learnt))
-    is_beyond_chance = wilson(is_equal.sum(), len(is_equal)).low > chance.high
-    if chance.value > _COMMON_TWINS:
-        surplus = " More of them do than chance explains, so the figures may be too good."
-        return Overlap(nobody, _TOO_COARSE + surplus * bool(is_beyond_chance))
-    return Overlap(is_equal if is_beyond_chance or chance.value < _RARE_TWINS else nobody)
+    chance = wilson(copies[copies > 1].sum(), copies.sum())
+    # The other rows of the training file are other patients, unless an identifier says not.
+    is_told_apart |= own is not None
+    rest = ~is_row & ~is_patient
+    unnamed, named = rest & ~is_told_apart, rest & is_told_apart
+
+    def are_copies(rows: Mask, most_by_chance: float) -> bool:
+        return bool(rows.any() and wilson(is_equal[rows].sum(), rows.sum()).low > most_by_chance)
+
+    if chance.value < _RARE_TWINS or are_copies(unnamed, chance.high):
+        is_row |= is_equal & unnamed
+    elif chance.value > _COMMON_TWINS and unnamed.any():
+        doubt = _TOO_COARSE
+    # Far more than chance explains are training patients who were given new identifiers.
+    if are_copies(named, min(2 * chance.high, (1 + chance.high) / 2)):
+        is_row |= is_equal & named
+    is_inferred = own is None and bool((is_row | is_patient).any())
+    said = _account(model, learnt, is_row, is_patient & ~is_row, names)
+    return Overlap(is_row | is_patient, " ".join(said), doubt, is_inferred)
 
 
-def _shared_patients(
-    model: SavedModel, matched: Matched, learnt: TrainingRows, rows: NDArray[np.bool_]
-) -> str:
-    """Other rows of the same patients. They stay in, as a shared label need not be one patient."""
+def _patient_matches(
+    model: SavedModel, matched: Matched, learnt: TrainingRows, hashes: tuple[NDArray, NDArray]
+) -> Iterator[tuple[str, Mask, Mask]]:
+    """For each identifier: the rows that have a training patient's, and those that have any."""
     for name, labels in learnt.identifiers.items():
-        if not rows.any() or (source := find_name(name, matched.table.cells)) is None:
+        if (source := find_name(name, matched.table.cells)) is None:
             continue
         trained = column_of(read_frame(labels.to_frame("key")), "key")
         by_visit = numbers_visits(trained)
         ours = as_keys(trained, by_visit)
-        theirs = as_keys(completed(column_of(matched.table, source)), by_visit)[rows]
-        # Two files may each number their rows from 1.
-        is_counter = counts_from_one(ours) and counts_from_one(theirs.remove_unused_categories())
-        if is_counter and name != model.training.group_column:
-            continue
-        if count := int(theirs.isin(ours.categories).sum()):
-            return (
-                f"These figures may be too good: in {counted(count, 'row')}, {quoted(name)} is "
-                "that of a training row. If those are the same patients, take them out of the file."
+        theirs = as_keys(completed(column_of(matched.table, source)), by_visit)
+        is_shared = np.asarray(theirs.isin(ours.categories))
+        # Two files may each number their rows from 1, so there the values must agree as well.
+        is_counter = counts_from_one(ours) and counts_from_one(theirs)
+        if is_counter and name != model.training.group_column and is_shared.any():
+            here, there = (
+                pd.MultiIndex.from_arrays([keys.astype(object), rows])
+                for keys, rows in zip((theirs, ours), hashes, strict=True)
             )
-    return ""
+            if here.isin(there)[is_shared].mean() <= 0.5:
+                continue
+        yield name, is_shared, theirs.codes >= 0
+
+
+def _account(
+    model: SavedModel, learnt: TrainingRows, is_row: Mask, is_visit: Mask, names: list[str]
+) -> Iterator[str]:
+    if is_row.any() and not learnt.is_exact:
+        yield _unsure(model, is_row)
+    elif is_row.any():
+        yield (
+            f"The model learnt from {is_row.sum():,} of these {counted(len(is_row), 'row')}, so "
+            "their scores are better than new patients would get. No performance figure counts "
+            "them."
+        )
+    if is_visit.any():
+        yield (
+            f"Left out of every performance figure: {counted(int(is_visit.sum()), 'row')} of "
+            f"patients whom the model learnt from, going by {listed(names)}."
+        )
+
+
+def _unsure(model: SavedModel, is_row: Mask) -> str:
+    return (
+        f"The model may have learnt from {is_row.sum():,} of these {counted(len(is_row), 'row')}, "
+        f"so no performance figure counts them. It does not say which {model.training.rows:,} rows "
+        "of its table it took."
+    )

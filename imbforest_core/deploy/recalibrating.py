@@ -6,7 +6,6 @@ import numpy as np
 
 from imbforest_core import __version__
 from imbforest_core.deploy.model import (
-    FORMAT_VERSION,
     Cohort,
     SavedModel,
     flag_sentence,
@@ -17,7 +16,6 @@ from imbforest_core.errors import DataError
 from imbforest_core.formatting import as_set
 from imbforest_core.metrics.intervals import Tally
 from imbforest_core.metrics.recalibration import FLATTEST, Recalibration
-from imbforest_core.models.methods import METHODS
 from imbforest_core.text import counted, quoted
 from imbforest_core.threshold.calibrated import Cells
 
@@ -67,20 +65,15 @@ def recalibrated(model: SavedModel, scored: ScoredFile) -> SavedModel:
         training=replace(model.training, measured_on=measured_on, test_file_sha256=None),
         recalibrated_on=Cohort(table.name, len(y), events, table.digest or digest, digest),
         made_with=__version__,
-        format_version=FORMAT_VERSION,
     )
 
 
 def _threshold(model: SavedModel, curve: Recalibration) -> tuple[float, str]:
     """The new threshold, and a clause that says how it follows from the old."""
     rule = model.threshold.rule
-    risks = {"risk": rule.value, "cost": 1 / (1 + rule.value)}
-    # In version 1 this word also stood for a published threshold, a score equal to the prevalence.
-    if model.format_version > 1 or METHODS[model.method].threshold is not None:
-        risks["prevalence"] = curve.prevalence
-    if rule.kind not in risks:
+    if (risk := rule.fixed_risk(curve.prevalence)) is None:
         return model.threshold.q, "and the same patients are flagged as before"
-    q = float(np.clip(curve.score(risks[rule.kind]), 0, 1))
+    q = float(np.clip(curve.score(risk), 0, 1))
     return q, f"and the threshold was set again by its rule, {rule.describe()}"
 
 

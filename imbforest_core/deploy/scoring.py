@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from imbforest_core.data.checks import about_few_groups
 from imbforest_core.data.cohort.follow_up import MOST_LOST
 from imbforest_core.data.labels import group_codes
-from imbforest_core.data.matching import Matched, column_of, match_table
+from imbforest_core.data.matching import Matched, Overrules, column_of, match_table, units_answers
 from imbforest_core.data.outcome import find_class, find_classes, read_classes
 from imbforest_core.data.patients.groups import completed
+from imbforest_core.data.scales import UNKNOWN
 from imbforest_core.data.schema import ColumnSchema, Schema
 from imbforest_core.deploy.blanks import Blanks
 from imbforest_core.deploy.cohorts import column_shifts
@@ -25,10 +26,13 @@ from imbforest_core.deploy.overlap import (
     find_overlap,
     gave_the_calibration,
 )
-from imbforest_core.errors import DataError
+from imbforest_core.deploy.patient import Patient, patient_frame, with_blanks_unknown
+from imbforest_core.deploy.row_notes import RowNotes
+from imbforest_core.errors import Answer, DataError, SettingError
 from imbforest_core.formatting import share
 from imbforest_core.metrics.intervals import Accuracy, wilson
 from imbforest_core.reading.cells import find_name
+from imbforest_core.reading.formats.typed import read_frame
 from imbforest_core.reading.table import Table
 from imbforest_core.text import counted, joined, listed, quoted
 from imbforest_core.threshold.consequences import free_names
@@ -42,19 +46,28 @@ CALIBRATION_FILE = (
 
 @dataclass(frozen=True, eq=False)
 class ScoredFile:
+    model: SavedModel
+    """As it was applied, which an explanation must follow."""
     matched: Matched
     results: pd.DataFrame
-    """score, risk and flagged, for every row of the file."""
+    """score, risk and flagged, for every row of the file. `rows` says why any are missing."""
+    rows: RowNotes
     blanks: Blanks
     overlap: Overlap
     outcome: str
     """The column in which the outcome was looked for."""
     notices: tuple[str, ...]
+    undoable: tuple[Answer, ...] = ()
+    """How to overrule each thing that was done."""
 
     @property
     def is_judged(self) -> NDArray[np.bool_]:
-        """The rows that can judge the model: new to it, and with an outcome."""
-        return self.matched.has_outcome & ~self.overlap.is_learnt
+        """The rows that can judge the model: new to it, scored, and with an outcome."""
+        return self.matched.has_outcome & self.rows.has_score & ~self.overlap.is_learnt
+
+    @property
+    def is_outside_cohort(self) -> NDArray[np.bool_]:
+        return self.rows.has_score & ~self.rows.has_flag
 
     @property
     def judged(self) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
@@ -67,8 +80,13 @@ class ScoredFile:
     def added_columns(self, *, marked: bool, reasons: pd.DataFrame | None = None) -> pd.DataFrame:
         """What the scored file gains, under names that its own columns do not have."""
         marks = [self.blanks.marks().rename(MARK_COLUMN)] if marked else []
+        notes = self.rows.notes if self.rows.has_notes else None
         taken = list(self.matched.table.cells)
-        parts = (pd.DataFrame(part) for part in (*marks, self.results, reasons) if part is not None)
+        parts = (
+            pd.DataFrame(part)
+            for part in (*marks, self.results, reasons, notes)
+            if part is not None
+        )
         return pd.concat([x.set_axis(free_names(list(x), taken), axis=1) for x in parts], axis=1)
 
     def with_results(self, *, marked: bool, reasons: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -85,28 +103,91 @@ def score_table(
     events: Sequence[str] = (),
     learnt: TrainingRows | None = None,
     row_names: Sequence[object] | None = None,
+    overrules: Overrules | None = None,
 ) -> ScoredFile:
     """`outcome` is its column and `events` its labels, where the training table had others.
 
     With `learnt`, from `overlap.training_rows`, single training rows are recognised. Notices call
-    the rows by `row_names`, or else as the file numbers them.
+    the rows by `row_names`, or else as the file numbers them. Raises QuestionError where a
+    column seems to be in other units.
     """
     if table.rows == 0:
         raise DataError("The table has no rows to score. Give one with at least one patient.")
     schema = model.schema if outcome is None else _with_outcome(model.schema, table, outcome)
     schema, of_labels = _with_events(schema, table, events) if events else (schema, [])
-    matched = match_table(schema, table)
+    overrules = overrules or Overrules()
+    _check_overruled(model.schema, overrules)
+    restored = {name: x for name, x in table.with_codes.items() if overrules.keeps_codes(name)}
+    table = replace(table, cells=table.cells | restored) if restored else table
+    matched = match_table(schema, table, spans=model.spans, overrules=overrules)
+    if UNKNOWN in units_answers(schema, overrules).values():
+        # Or the model would take the whole column for a test that was not ordered.
+        model = with_blanks_unknown(model)
+    names = table.row_numbers if row_names is None else row_names
     overlap, blanks = find_overlap(model, matched, learnt), Blanks.of(model, matched.X)
+    if "overlap" in overrules.overruled and overlap.is_learnt.any():
+        count = counted(int(overlap.is_learnt.sum()), "row")
+        notice = f"Taken as new patients, as you said: {count} that matched the training rows."
+        overlap = Overlap(np.zeros(table.rows, bool), notice)
+    rows = RowNotes.of(model, matched, blanks, names, "cohort" in overrules.overruled)
+    of_codes = dict(_known_codes(matched))
     notices = (
         overlap.notice,
-        *blanks.warnings(model, table.row_numbers if row_names is None else row_names),
+        *rows.notices,
+        blanks.warning(names),
         *of_labels,
+        *of_codes.values(),
         *matched.notices,
-        *_outside_range(model, matched.X),
+        *_outside_range(model, matched.X[rows.has_flag]),
     )
-    results = model.apply(matched.X)
-    said = tuple(filter(None, notices))
-    return ScoredFile(matched, results, blanks, overlap, schema.outcome.name, said)
+    results, said = rows.withhold(model.apply(matched.X)), tuple(filter(None, notices))
+    coded = [*of_codes, *(name for name, found in matched.measurements.items() if found.codes)]
+    keys = [f"codes:{name}" for name in dict.fromkeys(coded) if not overrules.keeps_codes(name)]
+    keys += ["cohort"] * bool((rows.has_score & ~rows.has_flag).any())
+    keys += ["overlap"] * overlap.is_inferred
+    undoable = tuple(Answer(overruled_means(key), "overrule", key) for key in keys)
+    outcome = schema.outcome.name
+    return ScoredFile(model, matched, results, rows, blanks, overlap, outcome, said, undoable)
+
+
+def score_form(model: SavedModel, patient: Patient, overrules: Overrules) -> ScoredFile:
+    """One patient, by the same rules as a row of a file."""
+    table = read_frame(patient_frame(model, patient)).with_missing(model.reading.missing)
+    return score_table(model, table, overrules=overrules)
+
+
+def overruled_means(key: str) -> str:
+    """When the user should overrule that, as a clause."""
+    if key == "cohort":
+        return "the rows outside the cohort are to be flagged and judged too"
+    if key == "overlap":
+        return "the rows that match the training rows are other patients'"
+    column = key.partition(":")[2]
+    return f"the values read as missing{f' in {quoted(column)}' * bool(column)} are real"
+
+
+def _check_overruled(schema: Schema, overrules: Overrules) -> None:
+    inputs = [column.name for column in schema.predictors]
+    for key in overrules.overruled:
+        trap, _, column = key.partition(":")
+        is_of_input = trap == "codes" and find_name(column, inputs) is not None
+        if not is_of_input and key not in ("codes", "cohort", "overlap"):
+            raise SettingError(
+                f"{quoted(key)} cannot be overruled in scoring. Give “cohort”, “overlap”, “codes”, "
+                f"or “codes:” and one of the model's inputs, as in {quoted(f'codes:{inputs[0]}')}."
+            )
+
+
+def _known_codes(matched: Matched) -> Iterator[tuple[str, str]]:
+    """Each input in which the reader blanked a code of the training file's, with a notice."""
+    table = matched.table
+    for source, written in table.with_codes.items():
+        name = find_name(source, list(matched.X))
+        blanked = written.filter(table.cells[source].is_null()).drop_null()
+        if name is not None and len(blanked):
+            values = dict.fromkeys(str(code).removesuffix(".0") for code in blanked.unique())
+            cells = f"{listed(values)} in {counted(len(blanked), 'cell')}"
+            yield name, f"Column {quoted(name)}: {cells} was read as missing, being a known code."
 
 
 def _with_outcome(schema: Schema, table: Table, outcome: str) -> Schema:
@@ -172,10 +253,7 @@ def _outside_range(model: SavedModel, X: pd.DataFrame) -> Iterator[str]:
     if outside:
         worst_first = sorted(outside, key=lambda name: -outside[name])
         where = joined(f"{outside[name]:,} in {quoted(name)}" for name in worst_first)
-        yield (
-            f"Values outside the training range: {where}. The model has seen nothing like them; "
-            "if there are many, check the units."
-        )
+        yield (f"Values outside the training range: {where}. The model has seen nothing like them.")
 
 
 def why_not_validated(model: SavedModel, scored: ScoredFile, remedy: str) -> str:
@@ -183,8 +261,15 @@ def why_not_validated(model: SavedModel, scored: ScoredFile, remedy: str) -> str
     table = scored.matched.table
     if scored.is_judged.any():
         return ""
+    if (scored.matched.has_outcome & scored.rows.has_score).any():
+        return (
+            "The model learnt from every row that has an outcome, or from its patient, so none can "
+            "judge it."
+        )
     if scored.matched.has_outcome.any():
-        return "The model learnt from every row that has an outcome, so none can judge it."
+        return "No row that has an outcome could be scored, so nothing is validated."
+    if scored.is_outside_cohort.any() and not scored.rows.has_flag.any():
+        return "No row is in the model's cohort, so nothing is validated."
     if find_name(scored.outcome, table.cells) is not None:
         return (
             f"No row has a usable outcome in {quoted(scored.outcome)}, so nothing is validated. "
@@ -235,9 +320,11 @@ def _group_labels(model: SavedModel, scored: ScoredFile) -> pd.Categorical | Non
 def _about_the_rows(model: SavedModel, scored: ScoredFile, found: Accuracy) -> Iterator[str]:
     if gave_the_calibration(model, scored.matched):
         yield CALIBRATION_FILE
-    if unknown := int((~scored.matched.has_outcome).sum()):
+    if unknown := int((scored.rows.has_score & ~scored.matched.has_outcome).sum()):
         why = "outside the cohort or with no outcome" if model.schema.cohort else "with no outcome"
         yield f"Scored, but left out of the validation: {counted(unknown, 'row')} {why}."
+    if unscored := int((~scored.rows.has_score).sum()):
+        yield f"Left out of the validation: {counted(unscored, 'row')} with no score."
     observed, counts = scored.matched.observed, found.counts
     if observed and observed.risk and observed.risk.lost > MOST_LOST * observed.risk.rows:
         events = (counts.tp + counts.fn) / scored.is_judged.sum()

@@ -3,7 +3,7 @@
 from imbforest_core.deploy.model import Cohort, SavedModel, TrainingSummary
 from imbforest_core.formatting import share
 from imbforest_core.models.methods import METHODS
-from imbforest_core.text import counted, joined, quoted
+from imbforest_core.text import counted, joined, listed, quoted
 
 
 def model_facts(model: SavedModel) -> dict[str, str]:
@@ -11,9 +11,12 @@ def model_facts(model: SavedModel) -> dict[str, str]:
     cohort = model.recalibrated_on
     facts = {
         "Predicts": model.schema.event_words,
+        "Only for": listed(model.schema.cohort, most=20),
         "Method": f"{METHODS[model.method].label}, seed {model.settings.seed}",
         "Inputs": f"{len(names):,}: {joined((column.name for column in names), 8)}",
         "Fitted on": f"{quoted(training.name)}, {_size(training)}",
+        "Held out": quoted(training.hold_out) if training.hold_out else "",
+        "Preparation": " ".join(model.preparation),
         "Threshold": model.threshold.rationale,
         "Performance": (
             f"Sensitivity {share(counts.tpr)} and specificity {share(counts.tnr)}, measured on "
@@ -25,6 +28,16 @@ def model_facts(model: SavedModel) -> dict[str, str]:
         "Made with": f"ImbForest {model.made_with}",
     }
     return {name: fact for name, fact in facts.items() if fact}
+
+
+def whom_it_is_for(model: SavedModel) -> str:
+    """The model's cohort and horizon. Empty if it has neither."""
+    cohort, endpoint, said = model.schema.cohort, model.schema.follow_up, []
+    if cohort:
+        said.append(f"This model is only for patients with {listed(cohort, most=20)}.")
+    if endpoint:
+        said.append(f"Its risk is that of {quoted(' or '.join(endpoint.events))} {endpoint.when}.")
+    return " ".join(said)
 
 
 def _size(rows: Cohort | TrainingSummary) -> str:

@@ -345,11 +345,18 @@ def headline(scenario: Scenario) -> str:
 
 
 def flagged_rows(model: SavedModel, scored: ScoredFile) -> str:
-    flagged = scored.results.flagged
-    return (
+    flagged, rows = scored.results.flagged.dropna(), scored.rows
+    said = [
         f"{flagged.sum():,} of {counted(len(flagged), 'row')} flagged ({share(flagged.mean())}), "
         f"at a score of {as_set(model.threshold.q)} or more."
-    )
+        if len(flagged)
+        else "No row can be given a flag."
+    ]
+    if outside := int(scored.is_outside_cohort.sum()):
+        said.append(f"Outside the model's cohort, with no flag: {counted(outside, 'row')}.")
+    if unscored := int((~rows.has_score).sum()):
+        said.append(f"Not scored: {counted(unscored, 'row')}.")
+    return " ".join(said)
 
 
 def validation_verdict(validation: FrozenValidation) -> str:

@@ -65,7 +65,7 @@ def test_later_visits_of_the_training_patients_are_recognised(capsys):
     assert main([*fit, "-o", "model"]) == 0
     capsys.readouterr()
     warnings = figures(capsys, "later.csv", "--training", "v.csv")["warnings"]
-    assert "in 50 rows, “patient” is that of a training row" in " ".join(warnings)
+    assert "50 rows of patients whom the model learnt from" in " ".join(warnings)
 
 
 def test_recalibrating_saves_another_model_and_prints_the_frozen_figures(capsys, content):

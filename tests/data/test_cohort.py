@@ -154,8 +154,7 @@ def test_a_scored_file_keeps_rows_outside_the_cohort_but_is_not_judged_on_them(w
     assert schema.cohort == ("age ≥ 50",)
     matched = match_table(schema, table(ward))
     assert len(matched.X) == 200 and matched.has_outcome.tolist() == (ward.age >= 50).tolist()
-    assert "Outside the training cohort" in matched.notices[0]
-    assert "met by no row" in match_table(schema, table(ward.assign(age=9))).notices[0]
+    assert not match_table(schema, table(ward.assign(age=9))).has_outcome.any()
 
 
 def test_held_out_rows_are_as_a_test_file_would_be(ward, load):

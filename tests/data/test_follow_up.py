@@ -80,7 +80,7 @@ def test_a_test_or_scored_file_has_the_same_outcome(load, table):
     dataset, alone = load(registry(), test=other, **YEAR), load(other, **YEAR)
     assert dataset.test.y.tolist() == alone.y.tolist()
     assert dataset.test.horizon_risk == alone.horizon_risk
-    schema = StoredSchema.read(StoredSchema.of(dataset.schema).model_dump(), damaged_model, 2)
+    schema = StoredSchema.read(StoredSchema.of(dataset.schema).model_dump(), damaged_model)
     assert schema.build() == dataset.schema
     assert match_table(schema.build(), table(other)).y.tolist() == alone.y.tolist()
     timeless = match_table(dataset.schema, table(other.drop(columns="days")))

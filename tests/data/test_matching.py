@@ -14,18 +14,32 @@ from imbforest_core.stored import damaged_model
 STORED = {
     "version": 1,
     "predictors": [
-        {"name": "age", "type": "numeric", "decimal": ".", "unit": ""},
-        {"name": "dose", "type": "numeric", "decimal": ".", "unit": ""},
-        {"name": "ward", "type": "categorical", "levels": ["Côte d'Or", "Süd", "east wing"]},
+        {"name": "age", "type": "numeric", "decimal": ".", "unit": "", "label": ""},
+        {"name": "dose", "type": "numeric", "decimal": ".", "unit": "", "label": ""},
+        {
+            "name": "ward",
+            "type": "categorical",
+            "levels": ["Côte d'Or", "Süd", "east wing"],
+            "label": "",
+            "merged": [],
+        },
     ],
-    "outcome": {"name": "y", "type": "categorical", "levels": ["alive", "died"]},
+    "outcome": {
+        "name": "y",
+        "type": "categorical",
+        "levels": ["alive", "died"],
+        "label": "",
+        "merged": [],
+    },
     "event": "died",
     "left_out": [],
+    "follow_up": None,
+    "cohort": [],
 }
 
 
-def read_schema(stored, version=1):
-    return StoredSchema.read(stored, damaged_model, version).build()
+def read_schema(stored):
+    return StoredSchema.read(stored, damaged_model).build()
 
 
 @pytest.fixture
@@ -35,7 +49,7 @@ def schema():
 
 def test_the_stored_form_is_fixed_and_holds_no_identifier(clean, load, schema):
     dataset = load(clean.assign(patient=[f"P{n // 2}" for n in range(200)]), group="patient")
-    assert StoredSchema.of(dataset.schema).model_dump(mode="json", exclude_defaults=True) == STORED
+    assert StoredSchema.of(dataset.schema).model_dump(mode="json") == STORED
     assert dataset.schema == schema
 
 
@@ -57,7 +71,7 @@ def changed(path, value):
 
 def test_a_wrong_type_anywhere_is_refused():
     for path in paths(STORED):
-        for value in (None, True, 1.0, [[]], {"a": 1}):
+        for value in (None, True, 1.0, [[]], {"a": 1})[path == ("follow_up",) :]:
             with pytest.raises(FileError, match="damaged"):
                 read_schema(changed(path, value))
 
@@ -73,7 +87,7 @@ def test_a_wrong_type_anywhere_is_refused():
         (("predictors", 0, "name"), "y"),
         (("predictors", 0, "decimal"), ";"),
         (("predictors", 2, "levels", 0), "Süd"),
-        (("outcome",), {"name": "y", "type": "numeric", "decimal": ".", "unit": ""}),
+        (("outcome",), {"name": "y", "type": "numeric", "decimal": ".", "unit": "", "label": ""}),
     ],
 )
 def test_an_inconsistent_schema_is_refused(path, value):
@@ -138,14 +152,9 @@ def test_the_training_number_style_settles_an_ambiguous_cell(clean, load, table)
     assert matched.X["dose"][0] == 1250 and "ambiguous" in matched.notices[0]
 
 
-def test_percentages_against_fractions_are_named(clean, load, table):
-    schema = load(clean.assign(age=[f"{age}%" for age in clean.age])).schema
-    assert "“%”" in match_table(schema, table("age,dose,ward\n0.5,1,Süd\n")).notices[0]
-
-
 def test_a_cutoff_is_stored_and_applied(clean, load, table):
     schema = read_schema(
-        StoredSchema.of(load(clean, outcome="age", event=">=80").schema).model_dump(), 2
+        StoredSchema.of(load(clean, outcome="age", event=">=80").schema).model_dump()
     )
     assert match_table(schema, table(clean)).y.tolist() == (clean.age >= 80).tolist()
 

@@ -34,9 +34,9 @@ def test_blanks_are_counted_beside_training_and_their_rows_are_marked(model):
     assert scored.blanks.by_column.rows.to_dict() == {"lactate": 3, "age": 2, "unit": 2}
     empty, blank = scored.notices[:2]
     # The header is the file's first row.
-    assert "no usable input in row 5" in empty and "do not take such a row as cleared" in empty
+    assert "no usable input in row 5" in empty and "no score, risk or flag" in empty
     assert "4 rows (3, 4, 5 and 6)" in blank and "“lactate” in 60% (0% in training)" in blank
-    assert scored.results.score[3] == pytest.approx(DATASET.prevalence, rel=0.1)
+    assert scored.results.isna().all(axis=1).tolist() == [False, False, False, True, False]
 
 
 def test_a_blanked_column_leaves_the_mean_score_where_it_was(model):

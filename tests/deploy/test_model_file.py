@@ -15,7 +15,7 @@ import pytest
 from imbforest_core import limits, load_model
 from imbforest_core.deploy import archive, patient
 from imbforest_core.deploy.archive import model_bytes, read_model, read_model_path
-from imbforest_core.deploy.description import FIRST_ARRAYS
+from imbforest_core.deploy.migrating import FIRST_ARRAYS
 from imbforest_core.errors import FileError, ImbForestError, LimitError
 from imbforest_core.writing.files import write_atomically
 
@@ -45,10 +45,12 @@ def edited(path, value):
     return packed({"model.json": json.dumps(document)})
 
 
-def test_a_version_1_file_still_gives_its_scores():
-    with pytest.warns(UserWarning, match="first release.*far too low"):
+def test_a_version_1_file_still_gives_its_scores_for_complete_rows():
+    complete = PINNED.dropna()
+    with pytest.warns(UserWarning):
         results = load_model(VERSION_1 / "model.imbforest")(PINNED.iloc[:, :3])
-    pd.testing.assert_frame_equal(results, PINNED[["score", "risk", "flagged"]], rtol=1e-12)
+    wanted = complete[["score", "risk", "flagged"]].reindex(PINNED.index)
+    pd.testing.assert_frame_equal(results.iloc[:, :3].astype(float), wanted, rtol=1e-12)
 
 
 def test_the_documented_format_is_enough_to_score_by_hand():
@@ -80,11 +82,16 @@ def test_the_documented_format_is_enough_to_score_by_hand():
         assert (score, risk) == pytest.approx((row.score, row.risk))
 
 
-def test_saving_a_reopened_model_changes_nothing():
-    with zipfile.ZipFile(io.BytesIO(model_bytes(read_model(CONTENT)))) as again:
-        members = {name: again.read(name) for name in again.namelist()}
-    assert json.loads(members["model.json"]) == DOCUMENT
-    assert members | {"model.json": None} == MEMBERS | {"model.json": None}
+def test_a_version_1_file_is_saved_again_as_version_3_with_nothing_lost():
+    again = model_bytes(read_model(CONTENT))
+    with zipfile.ZipFile(io.BytesIO(again)) as file:
+        members = {name: file.read(name) for name in file.namelist()}
+    document = json.loads(members.pop("model.json"))
+    assert members == {name: x for name, x in MEMBERS.items() if name != "model.json"}
+    assert document["version"] == 3 and document["scorer"]["description"] == DOCUMENT["forest"]
+    for part in ("method", "settings", "calibration", "training", "made_with"):
+        assert document[part] == DOCUMENT[part]
+    assert model_bytes(read_model(again)) == again
 
 
 @pytest.mark.parametrize(
@@ -106,7 +113,7 @@ def test_saving_a_reopened_model_changes_nothing():
             "outside its tree",
         ),
         (packed({}, zipfile.ZIP_BZIP2), "compressed in a way"),
-        (edited(["version"], 3), "version 3.*Upgrade"),
+        (edited(["version"], 4), "version 4.*Upgrade"),
         (edited(["threshold", "q"], 1.5), "“q” in “threshold”"),
         (edited(["threshold", "note"], "\ud800"), "damaged"),
         (edited(["threshold", "rule"], {"kind": "capacity", "value": 5}), "rule is impossible"),
@@ -238,6 +245,6 @@ def test_in_version_2_a_short_or_garbled_array_is_refused_or_harmless(second):
                     assert 0 <= patient.score_patient(model, values).risk <= 1, name
 
 
-def test_a_version_1_file_may_not_hold_a_later_field():
-    with pytest.raises(FileError, match="“blank_share” is unknown"):
-        read_model(edited(["inputs", 0, "blank_share"], 0.5))
+def test_the_first_releases_word_for_rfqs_own_threshold_is_translated():
+    old = edited(["threshold", "rule"], {"kind": "prevalence", "value": 0})
+    assert DOCUMENT["method"] == "rfq" and read_model(old).threshold.rule.kind == "published"

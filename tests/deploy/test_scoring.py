@@ -95,7 +95,7 @@ def test_a_file_with_no_events_has_no_sensitivity(model):
 def test_python_gets_the_same_results_and_the_notices_as_warnings(model, tmp_path):
     (tmp_path / "model").write_bytes(model_bytes(model))
     score = load_model(tmp_path / "model")
-    odd = NEW.iloc[[7, 3], ::-1].assign(age=[50, 400])
+    odd = NEW.iloc[[7, 3], ::-1].assign(age=[50, 110])
     with pytest.warns(UserWarning, match="outside the training range: 1 in “age”"):
         results = score(odd)
     assert results.equals(score_table(model, table(odd)).results.set_axis([7, 3]))

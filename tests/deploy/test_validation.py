@@ -48,34 +48,40 @@ def test_the_figures_are_scikit_learns(model):
 
 def test_training_rows_among_new_ones_are_left_out_when_the_table_is_at_hand(model):
     mixed = table(pd.concat([TRAINING, NEW[:100]]))
-    learnt = training_rows(model, DATASET)
+    learnt = training_rows(model, DATASET, table(TRAINING))
     scored = score_table(model, mixed, learnt=learnt)
     found = validate(model, scored)
     alone = validate(model, score_table(model, table(NEW[:100]), learnt=learnt))
     assert found.estimates == alone.estimates and NOT_CHECKED not in found.notices
-    # A new patient who equals a training row by chance goes with them.
-    assert 95 <= found.rows <= 100 and f"learnt from {600 - found.rows} of" in scored.notices[0]
+    assert found.rows == 100 and "learnt from 500 of" in scored.notices[0]
     assert NOT_CHECKED in validate(model, score_table(model, mixed)).notices
 
 
 def test_the_training_table_is_known_under_other_choices_and_no_other_is(model):
     same_file = build_dataset(table(TRAINING), Choices("ill", roles={"age": "ignored"}))
-    assert training_rows(model, same_file).X.equals(DATASET.X)
-    assert training_rows(model, build_dataset(table(NEW), Choices("ill"))) is None
+    assert training_rows(model, same_file, table(TRAINING)).X.equals(DATASET.X)
+    assert training_rows(model, build_dataset(table(NEW), Choices("ill")), table(NEW)) is None
 
 
-def test_later_visits_of_training_patients_are_a_caution_and_other_patients_are_not(model):
+def test_later_visits_of_training_patients_are_left_out_and_their_doubles_stay(model):
     returning = NEW.assign(patient=NEW.patient.mask(NEW.index < 30, TRAINING.patient))
-    for learnt in (training_rows(model, DATASET), training_rows_in(model, table(TRAINING))):
-        doubts = [
-            score_table(model, table(x), learnt=learnt).overlap.doubt for x in (returning, NEW)
-        ]
-        assert "in 30 rows, “patient” is that of a training row" in doubts[0] and doubts[1] == ""
+    returning.iloc[30:33, 1:4] = TRAINING.iloc[:3, 1:4]
+    for learnt in (TrainingRows.of(DATASET), training_rows_in(model, table(TRAINING))):
+        scored = score_table(model, table(returning), learnt=learnt)
+        assert scored.is_judged.tolist() == (NEW.index >= 30).tolist()
+        assert "30 rows of patients whom the model learnt from" in scored.notices[0]
+
+
+def test_training_rows_under_new_identifiers_are_still_left_out(model):
+    renamed = pd.concat([TRAINING[:200].assign(patient=lambda x: "Z" + x.patient), NEW[:100]])
+    scored = score_table(model, table(renamed), learnt=TrainingRows.of(DATASET))
+    assert not scored.is_judged[:200].any() and scored.is_judged[200:].sum() >= 95
 
 
 def test_two_files_that_each_number_their_rows_share_no_patient(model):
     learnt = TrainingRows(DATASET.X, pd.DataFrame({"id": TRAINING.index + 1}))
-    assert not score_table(model, table(NEW.assign(id=NEW.index + 1)), learnt=learnt).overlap.doubt
+    scored = score_table(model, table(NEW.assign(id=NEW.index + 1)), learnt=learnt)
+    assert scored.is_judged.sum() >= 390 and not scored.overlap.doubt
 
 
 def test_rows_that_are_equal_by_chance_are_not_taken_for_training_rows(model):

@@ -61,11 +61,13 @@ def test_a_row_of_the_table_leads_with_its_held_out_risk(app):
     assert "Held out" not in said(app.markdown) and "learnt from it" in said(app.info)
 
 
-def test_a_version_1_model_warns_of_blanks_and_cannot_explain(app):
+def test_a_version_1_model_needs_every_input_and_cannot_explain(app):
     old = read_model_path(FIRST / "rfq.imbforest")
     app.session_state[state.OPENED_MODEL] = InUse(old, "old", "old.imbforest")
     linked(app.run(), "input_numeric_age").set_value("80").run()
-    assert "may be far too low" in said(app.warning) and "must be refitted" in said(app.info)
+    assert not app.metric and "cannot treat a blank as unknown" in said(app.markdown)
+    linked(app, "patient_start").set_value("Typical values").run()
+    assert app.metric and "must be refitted" in said(app.info)
 
 
 def test_training_rows_in_a_file_are_left_out_of_its_validation(app):

@@ -28,15 +28,20 @@ def members(path):
 
 def test_it_keeps_its_scores_and_explanations(kind):
     model, expected = load_model(SECOND / f"{kind}.imbforest"), EXPECTED[kind]
-    pd.testing.assert_frame_equal(model(NEW), pd.DataFrame(expected["results"]), rtol=1e-12)
+    wanted = pd.DataFrame(expected["results"], dtype=float).where(NEW.notna().any(axis=1), axis=0)
+    if kind == "logistic":  # Its cohort is 25 or older.
+        wanted["flagged"] = wanted.flagged.mask(NEW.age < 25)
+    pd.testing.assert_frame_equal(model(NEW)[list(wanted)].astype(float), wanted, rtol=1e-12)
     assert model.baseline_risk == pytest.approx(expected["baseline_risk"], rel=1e-12)
     np.testing.assert_allclose(model.explain(NEW[:5]), pd.DataFrame(expected["explained"]), 0, 1e-9)
     assert model(NEW.fillna({"sodium": -99})).equals(model(NEW))
 
 
-def test_saving_it_again_changes_nothing(kind, tmp_path):
+def test_saving_it_again_changes_only_the_version(kind, tmp_path):
     load_model(SECOND / f"{kind}.imbforest").save(tmp_path / "again")
-    assert members(tmp_path / "again") == members(SECOND / f"{kind}.imbforest")
+    again, before = members(tmp_path / "again"), members(SECOND / f"{kind}.imbforest")
+    document = json.loads(before.pop("model.json")) | {"version": 3}
+    assert json.loads(again.pop("model.json")) == document and again == before
 
 
 def times_odds(share, factor):

@@ -41,8 +41,11 @@ def test_a_pickled_forest_still_knows_which_rows_each_tree_left_out():
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("method", EXPECTED["models"])
-def test_a_version_1_model_keeps_its_scores(method, tmp_path):
+def test_a_version_1_model_keeps_its_scores_for_complete_rows(method, tmp_path):
     path, expected = FIRST / f"{method}.imbforest", pd.DataFrame(EXPECTED["models"][method])
-    pd.testing.assert_frame_equal(load_model(path)(NEW), expected, rtol=1e-12)
+    is_complete = NEW.notna().all(axis=1) & NEW.ward.isin(TRAINING.ward)
+    expected = expected.astype(float).where(is_complete, axis=0)
+    found = load_model(path)(NEW)[list(expected)].astype(float)
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-12)
     assert main(["score", str(path), str(FIRST / "new.csv"), "-o", str(tmp_path / "out.csv")]) == 0
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out.csv").iloc[:, -3:], expected)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out.csv")[list(expected)], expected)

@@ -8,6 +8,7 @@ import imbforest_core
 from imbforest_core.api.scripts import choices
 from imbforest_core.api.scripts.code import WIDTH, Name, call, literal
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.matching import Overrules
 from imbforest_core.models.methods import METHODS, check_methods, check_savable_method
 from imbforest_core.study.analysis import Analysis
 
@@ -37,6 +38,10 @@ class Screen:
     """That file's column of outcomes, if it has another name than in training."""
     event: str | None = None
     can_validate: bool = False
+    overrules: Overrules = field(default_factory=Overrules)
+    """What the user has said of that patient or file."""
+    has_training_table: bool = False
+    """`dataset` is from the table that `model_file` was fitted on."""
 
 
 def _data(screen: Screen) -> Lines:
@@ -149,6 +154,7 @@ def _predict_page(screen: Screen) -> Lines:
 def _patient(screen: Screen) -> Lines:
     given = {name: value for name, value in screen.patient.items() if value is not None}
     blanks = ", blanks_unknown=True" * screen.blanks_unknown
+    blanks += "".join(f", {k}={literal(v)}" for k, v in _overrules(screen).items())
     yield f"known = {literal(given, room=WIDTH - len('known = '))}"
     yield "patient = pd.DataFrame([known], columns=model.predictors)"
     yield f"scored = model(patient{blanks})\nprint(scored)"
@@ -161,11 +167,28 @@ def _patient(screen: Screen) -> Lines:
 def _new_file(screen: Screen) -> Lines:
     sheet = {} if screen.sheet is None else {"sheet": screen.sheet}
     yield call("patients = read_table", screen.new_file, like=Name("model"), **sheet)
-    yield "scored = model(patients)\nprint(scored)"
-    if screen.can_validate:
-        outcomes = "" if screen.outcome is None else f", patients[{literal(screen.outcome)}]"
-        event = "" if screen.event is None else f", pos_label={literal(screen.event)}"
-        yield f"validation = model.validate(patients{outcomes}{event})\nprint(validation)"
+    overrules = _overrules(screen)
+    yield call("scored = model", Name("patients"), **overrules)
+    yield "print(scored)"
+    if not screen.can_validate:
+        return
+    outcomes = [] if screen.outcome is None else [Name(f"patients[{literal(screen.outcome)}]")]
+    if screen.event is not None:
+        overrules["pos_label"] = screen.event
+    if screen.model_file is not None and screen.has_training_table:
+        yield (
+            call("training = read_table", screen.dataset.name, like=Name("model"))
+            if screen.sample is None
+            else call("training = read_sample", screen.sample)
+        )
+        overrules["training"] = Name("training")
+    yield call("validation = model.validate", Name("patients"), *outcomes, **overrules)
+    yield "print(validation)"
+
+
+def _overrules(screen: Screen) -> dict[str, object]:
+    given = {"units": screen.overrules.units, "overrule": screen.overrules.overruled}
+    return {name: value for name, value in given.items() if value}
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import streamlit as st
 
 from imbforest_core.deploy.archive import read_model
 from imbforest_core.deploy.model import SavedModel
+from imbforest_core.deploy.summary import whom_it_is_for
 from imbforest_core.errors import ImbForestError
 from imbforest_core.formatting import share
 from imbforest_core.models.methods import METHODS
@@ -78,6 +79,8 @@ def show_description(in_use: InUse) -> None:
     counts, event = model.threshold.counts, model.schema.event_words
     rows = "the rows that recalibrated it" if model.recalibrated_on else "held-out rows"
     note = f" Its author's note: {model.threshold.note}" if model.threshold.note else ""
+    if whom := whom_it_is_for(model):
+        st.markdown(f"**{text.literal(whom)}**")
     st.caption(
         text.literal(
             f"{origin}: {METHODS[model.method].label} for “{event}”, fitted on "

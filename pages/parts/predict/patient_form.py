@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from imbforest_core.data.labels import in_order_of_size
+from imbforest_core.data.matching import Overrules
 from imbforest_core.data.schema import ColumnSchema
 from imbforest_core.deploy import patient as patients
 from imbforest_core.deploy.inputs import InputSummary
@@ -40,13 +41,23 @@ class Form:
     row_number: int = 0
     edits: dict[str, patients.Value] = field(default_factory=dict)
     blanks_as_trained: bool = False
+    overrules: Overrules = field(default_factory=Overrules)
+
+    def overrule(self, overrules: Overrules) -> None:
+        self.overrules = overrules
+
+    def enter(self, name: str, value: patients.Value) -> None:
+        """What was said of the last value's units says nothing of this one's."""
+        self.edits = self.edits | {name: value}
+        self.overrules = self.overrules.without_units(name)
 
     def start_from(self, start: str) -> None:
         # A row of the table gets the risk that it would get in a scored file.
         self.start, self.edits, self.blanks_as_trained = start, {}, start == ROW
+        self.overrules = Overrules()
 
     def undo(self) -> None:
-        self.edits = {}
+        self.edits, self.overrules = {}, Overrules()
 
     def go_to_row(self, row_number: int) -> None:
         self.row_number = row_number
@@ -133,7 +144,7 @@ def _show_field(
     form: Form, column: ColumnSchema, seen: InputSummary, value: patients.Value
 ) -> None:
     def take(new: patients.Value) -> None:
-        form.edits = form.edits | {column.name: new}
+        form.enter(column.name, new)
 
     name = f"input_{column.role}_{column.name}"
     label = text.literal(f"{column.title} ({column.unit})" if column.unit else column.title)

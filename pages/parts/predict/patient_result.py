@@ -6,17 +6,19 @@ from streamlit.delta_generator import DeltaGenerator
 
 from imbforest_core.deploy import explaining
 from imbforest_core.deploy import patient as patients
-from imbforest_core.deploy.blanks import FIRST_RELEASE
 from imbforest_core.deploy.model import SavedModel
-from imbforest_core.deploy.overlap import is_training_table
-from imbforest_core.errors import ImbForestError
+from imbforest_core.deploy.overlap import training_rows
+from imbforest_core.deploy.row_notes import FIRST_RELEASE
+from imbforest_core.deploy.scoring import ScoredFile, score_form
+from imbforest_core.errors import ImbForestError, QuestionError
 from imbforest_core.figures.decide import profile_figure
 from imbforest_core.figures.explain import waterfall_figure
 from imbforest_core.formatting import as_set, digits, share, shares_apart
-from imbforest_core.text import counted, listed
+from imbforest_core.text import counted, listed, quoted
 from pages.parts.predict.model_choice import InUse
 from pages.parts.predict.patient_form import ROW, TYPICAL, Form, current_form, show_form
-from pages.shell import charts, jobs, python_script, state, text
+from pages.parts.predict.questions import show_undoing, show_units_question
+from pages.shell import charts, jobs, python_script, sources, state, text
 from pages.shell.linking import linked
 
 MOST_NAMED = 8
@@ -28,17 +30,39 @@ def show_patient(in_use: InUse, top: DeltaGenerator) -> None:
     inputs, results = st.container(key="stacking_patient").columns([2, 3], gap="large")
     with inputs:
         patient = show_form(in_use.model, form)
-    python_script.note(patient=patient, blanks_unknown=not form.blanks_as_trained)
+    python_script.note(
+        patient=patient, blanks_unknown=not form.blanks_as_trained, overrules=form.overrules
+    )
     model = in_use.model if form.blanks_as_trained else patients.with_blanks_unknown(in_use.model)
-    absent = [name for name, value in patient.items() if value is None]
-    if len(absent) == len(patient):
+    if all(value is None for value in patient.values()):
         with top:
             text.answer(_invitation(model))
         if model.scorer.has_unknowns:
             with results:
                 _show_profile(model, form, patient)
         return
-    result = patients.score_patient(model, patient)
+    try:
+        scored = score_form(model, patient, form.overrules)
+    except QuestionError as question:
+        with top:
+            text.answer("No risk is given until the units are settled.")
+        with results:
+            show_units_question(
+                question, lambda x: form.overrule(form.overrules.with_units(x)), "patient"
+            )
+        return
+    entered, as_read = patient, patients.patient_in_row(scored.matched.X, 0)
+    model, patient = scored.model, {name: as_read[name] for name in patient}
+    absent = [name for name, value in patient.items() if value is None]
+    if not scored.rows.has_score[0]:
+        with top:
+            text.answer("No risk can be given for this patient.")
+        with results:
+            remedy = "" if model.scorer.has_unknowns else FIRST_RELEASE
+            st.markdown(text.literal(f"Not given: {listed(absent, MOST_NAMED)}. {remedy}"))
+            _show_what_was_done(scored, form, entered)
+        return
+    result = scored.results.iloc[0]
     with top:
         held_out = in_use.held_out_score(form.place) if form.start == ROW else None
         if held_out is None or form.edits:
@@ -49,8 +73,9 @@ def show_patient(in_use: InUse, top: DeltaGenerator) -> None:
         _show_result(model, result)
         # Here and not above the form, which must not move while it is being filled in.
         with st.container():
+            _show_what_was_done(scored, form, entered)
             _show_basis(in_use.model, form, patient, absent)
-            if form.start == ROW and (remark := _about_the_row(model, form)):
+            if form.start == ROW and (remark := _about_the_row(in_use, form)):
                 st.info(text.literal(remark), icon=":material/info:")
             for caution in patients.cautions(model, patient, result.score):
                 text.show_warning(caution)
@@ -58,10 +83,28 @@ def show_patient(in_use: InUse, top: DeltaGenerator) -> None:
         why, along = st.tabs(names, key="patient_details", on_change="rerun")
         if why.open:
             with why:
-                _show_why(model, (in_use.key, form.blanks_as_trained), patient)
+                _show_why(model, (in_use.key, form.blanks_as_trained, form.overrules), patient)
         if along.open:
             with along:
                 _show_profile(model, form, patient)
+
+
+def _show_what_was_done(scored: ScoredFile, form: Form, entered: patients.Patient) -> None:
+    read = scored.matched.X.iloc[0]
+    said = [
+        f"{quoted(name)} is {value:.6g}, which was read as missing."
+        for name, value in entered.items()
+        if isinstance(value, float) and pd.isna(read[name])
+    ]
+    said += [
+        f"This patient is outside the model's cohort, {quoted(condition)}. It was not made for "
+        "such patients, so the risk may not hold."
+        for condition, verdict in scored.matched.cohort.items()
+        if not verdict.meets[0] and not verdict.unknown[0]
+    ]
+    for sentence in said:
+        text.show_warning(sentence)
+    show_undoing(scored, form.overrules, form.overrule, "patient", is_file=False)
 
 
 def _invitation(model: SavedModel) -> str:
@@ -74,6 +117,8 @@ def _invitation(model: SavedModel) -> str:
 def _answer(model: SavedModel, result: pd.Series, inputs: int, absent: int) -> str:
     basis = f", from {inputs - absent:,} of {counted(inputs, 'input')}" if absent else ""
     risk, threshold = shares_apart(result.risk, model.threshold_risk)
+    if pd.isna(result.flagged):
+        return "This patient is outside the model's cohort, so **no flag** is given."
     return (
         f"This patient's risk of “{text.literal(model.schema.event_words)}” is "
         f"**{risk}**{basis}, and the threshold is {threshold}: "
@@ -103,9 +148,6 @@ def _show_basis(
     if not absent:
         return
     words = f"Not given: {listed(absent, MOST_NAMED)}."
-    if not model.scorer.has_unknowns:
-        text.show_warning(f"{words} {FIRST_RELEASE}")
-        return
     learnt = patients.learnt_blanks(model, patient)
     if not (learnt and form.blanks_as_trained):
         words += " They count as unknown, and giving them could change the answer."
@@ -125,14 +167,21 @@ def _show_basis(
         )
 
 
-def _about_the_row(model: SavedModel, form: Form) -> str:
-    dataset = state.current_dataset()
-    if not is_training_table(model, dataset):
-        return ""
+def _about_the_row(in_use: InUse, form: Form) -> str:
+    dataset, table = state.current_dataset(), sources.in_use().table
+    learnt = jobs.run(
+        "training_rows",
+        lambda: training_rows(in_use.model, dataset, table),
+        title="Looking for the training rows",
+        inputs=(in_use.model.training, dataset.key),
+    )
     number = dataset.row_numbers[form.place]
+    if learnt is None or number not in learnt.row_numbers:
+        return ""
+    how = "learnt" if learnt.is_exact else "may have learnt"
     had = "had" if dataset.y[form.place] else "did not have"
     return (
-        f"Row {number:,} {had} the event, and the final model learnt from it. The risk in this "
+        f"Row {number:,} {had} the event, and the final model {how} from it. The risk in this "
         "panel is therefore nearer that outcome than a new patient with these values would get."
     )
 
@@ -149,7 +198,8 @@ def _show_result(model: SavedModel, result: pd.Series) -> None:
             digits(result.score),
             help=f"The model's ranking, not a risk. It flags from {as_set(model.threshold.q)}.",
         )
-        st.metric("Flag", "Flagged" if result.flagged else "Not flagged")
+        flag = "None" if pd.isna(result.flagged) else "Flagged" if result.flagged else "Not flagged"
+        st.metric("Flag", flag)
 
 
 def _show_why(model: SavedModel, model_key: object, patient: patients.Patient) -> None:

@@ -2,15 +2,16 @@
 
 import hashlib
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from imbforest_core.data.matching import Overrules
 from imbforest_core.deploy.cohorts import column_shifts
-from imbforest_core.deploy.explaining import main_reasons
+from imbforest_core.deploy.explaining import reasons_for
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.overlap import training_rows
 from imbforest_core.deploy.scoring import (
@@ -20,6 +21,7 @@ from imbforest_core.deploy.scoring import (
     spare_columns,
     why_not_validated,
 )
+from imbforest_core.errors import QuestionError
 from imbforest_core.reading.options import ReadOptions
 from imbforest_core.reading.read import read_bytes
 from imbforest_core.reading.table import Table
@@ -28,7 +30,8 @@ from imbforest_core.text import counted, listed
 from imbforest_core.writing.tables import to_csv_bytes
 from pages.parts.predict.file_validation import show_shifts, show_validation
 from pages.parts.predict.model_choice import InUse
-from pages.shell import address, jobs, python_script, state, text
+from pages.parts.predict.questions import show_undoing, show_units_question
+from pages.shell import address, jobs, python_script, sources, state, text
 from pages.shell.linking import linked
 from pages.shell.tables import show_table
 from pages.shell.text import file_stem
@@ -52,9 +55,13 @@ class FileToScore:
     """None reads the outcome's labels as in training."""
     chosen_for: object = None
     with_reasons: bool = False
+    overrules: Overrules = field(default_factory=Overrules)
 
     def choose_outcome(self, column: str | None) -> None:
         self.outcome, self.event = column, None
+
+    def overrule(self, overrules: Overrules) -> None:
+        self.overrules = overrules
 
 
 def _take() -> None:
@@ -87,29 +94,36 @@ def show_file(in_use: InUse, top: DeltaGenerator) -> None:
     # What was chosen for one model or sheet says nothing of another.
     if upload.chosen_for != (chosen_for := (model.schema, upload.sheet)):
         upload.chosen_for, upload.outcome, upload.event = chosen_for, None, None
-    outcome, event = upload.outcome, upload.event
-    rows_key = in_use.key, upload.digest, upload.name, upload.sheet
+        upload.overrules = Overrules()
+    outcome, event, overrules = upload.outcome, upload.event, upload.overrules
+    rows_key = in_use.key, upload.digest, upload.name, upload.sheet, overrules
     inputs = *rows_key, outcome, event, dataset.key
-    scored = jobs.run(
-        "scoring",
-        lambda: score_table(
-            model,
-            table,
-            outcome=outcome,
-            events=[event] if event else (),
-            learnt=training_rows(model, dataset),
-        ),
-        title="Scoring",
-        inputs=inputs,
-    )
-    if scored is None:
+    on_data = sources.in_use().table
+
+    def score() -> tuple[ScoredFile | QuestionError, bool]:
+        learnt, events = training_rows(model, dataset, on_data), [event] if event else []
+        try:
+            return score_table(
+                model, table, outcome=outcome, events=events, learnt=learnt, overrules=overrules
+            ), learnt is not None
+        except QuestionError as question:
+            return question, False
+
+    python_script.note(sheet=upload.sheet, outcome=outcome, event=event, overrules=overrules)
+    if (found := jobs.run("scoring", score, title="Scoring", inputs=inputs)) is None:
         return
-    python_script.note(
-        sheet=upload.sheet, outcome=outcome, event=event, can_validate=scored.is_judged.any()
-    )
+    scored, has_training_table = found
+    if isinstance(scored, QuestionError):
+        with top:
+            text.answer(text.literal(f"{upload.name} is not scored until this is settled."))
+        show_units_question(
+            scored, lambda answer: upload.overrule(overrules.with_units(answer)), "scoring"
+        )
+        return
+    python_script.note(can_validate=scored.is_judged.any(), has_training_table=has_training_table)
     with top:
         text.answer(text.literal(f"{upload.name}: {wording.flagged_rows(model, scored)}"))
-    _show_scored(model, scored, upload, rows_key)
+    _show_scored(scored, upload, rows_key)
     if scored.overlap.is_learnt.all():
         return
     st.subheader("Validation on this file", anchor=False)
@@ -163,13 +177,12 @@ def _read(model: SavedModel, upload: FileToScore) -> Table | None:
     return table
 
 
-def _show_scored(
-    model: SavedModel, scored: ScoredFile, upload: FileToScore, rows_key: Hashable
-) -> None:
+def _show_scored(scored: ScoredFile, upload: FileToScore, rows_key: Hashable) -> None:
     table, is_marked = scored.matched.table, not scored.blanks.by_column.empty
     with st.container():
         for notice in scored.notices:
             text.show_warning(notice)
+        show_undoing(scored, upload.overrules, upload.overrule, "scoring")
     download, choice = st.container(horizontal=True, vertical_alignment="center"), st.container()
     slot, reasons = download.empty(), None
     download.checkbox(
@@ -183,7 +196,7 @@ def _show_scored(
         with choice:
             reasons = jobs.run(
                 "reasons",
-                lambda: main_reasons(model, scored.matched.X),
+                lambda: reasons_for(scored),
                 title="Finding each row's reasons",
                 inputs=rows_key,
             )
@@ -219,10 +232,11 @@ def _show_preview(scored: ScoredFile, is_marked: bool, reasons: pd.DataFrame | N
         },
     )
     marks = "the inputs that each row lacks, " if is_marked else ""
+    why = " A last column has a note on each row that needs one." * scored.rows.has_notes
     notes = " ".join(table.reading.notes)
     st.caption(
         text.literal(
             f"The first {counted(len(cells), 'row')}. The download has every row and column of "
-            f"your file, followed by {marks}score, risk and flagged (1 or 0). {notes}"
+            f"your file, followed by {marks}score, risk and flagged (1 or 0).{why} {notes}"
         )
     )
