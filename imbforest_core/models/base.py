@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from imbforest_core.data.labels import encode_groups, event_place
 from imbforest_core.errors import DataError
-from imbforest_core.metrics.scorer import g_mean
 from imbforest_core.models import checks
 from imbforest_core.models.columns import Columns, as_table
+from imbforest_core.models.g_mean import g_mean
 from imbforest_core.progress import stage
 from imbforest_core.trees.coding import code_table
 from imbforest_core.trees.compiling import Array, kernel_ready
