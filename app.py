@@ -1,11 +1,15 @@
 """The dashboard's entry point: navigation, and what every page shares."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from imbforest_core.errors import ImbForestError
 from pages.shell import (
+    access,
     address,
     charts,
     focus,
@@ -92,5 +96,12 @@ def main() -> None:
     startup.begin()
 
 
+@asynccontextmanager
+async def _lifespan(app: st.App) -> AsyncIterator[None]:
+    async with startup.lifespan(app):
+        access.announce()
+        yield
+
+
 # As an App, a cold deep link runs `main`. As a plain script, it would run the page's file alone.
-app = st.App(main, lifespan=startup.lifespan)
+app = st.App(main, lifespan=_lifespan, middleware=[Middleware(access.KeyGate)])

@@ -1,8 +1,8 @@
 """`imbforest` with no command: open the dashboard."""
 
 import argparse
+import os
 import runpy
-import socket
 import sys
 
 from imbforest_core.errors import SettingError
@@ -11,6 +11,8 @@ from imbforest_core.locations import app_directory
 THIS_MACHINE = ("127.0.0.1", "localhost")
 EVERY_INTERFACE = ("0.0.0.0", "::")
 HIGHEST_PORT = 65535
+KEY_VARIABLE = "IMBFOREST_KEY"
+"""In the environment, where the app finds a key that was chosen."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--host",
         default=THIS_MACHINE[0],
         metavar="H",
-        help="the address to listen on; 0.0.0.0 lets in the whole network, with no login "
+        help="the address to listen on; 0.0.0.0 lets in anyone on the network who has the key "
         "(default: %(default)s)",
+    )
+    parser.add_argument(
+        "--key",
+        help="admit only those whose link ends in ?key=KEY (default: a random one with --host, "
+        "and none on this machine)",
     )
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser tab")
 
@@ -41,6 +48,11 @@ def streamlit_arguments(args: argparse.Namespace) -> list[str]:
     if args.host not in THIS_MACHINE:
         # A class may know this machine by any of its names and addresses.
         options["server.allowedHosts"] = "*"
+    if args.key is not None and not (args.key.strip() and args.key.isprintable()):
+        raise SettingError("--key is empty or cannot be typed. Give one, or leave the option out.")
+    if args.key or args.host not in THIS_MACHINE:
+        # Streamlit's own link lacks the key, so the app prints one.
+        options["logger.hideWelcomeMessage"] = "true"
     if args.host in EVERY_INTERFACE:
         # With no address to print, Streamlit would ask an outside host for one.
         options["browser.serverAddress"] = "localhost"
@@ -51,12 +63,12 @@ def streamlit_arguments(args: argparse.Namespace) -> list[str]:
 def run(args: argparse.Namespace) -> None:
     arguments = streamlit_arguments(args)
     if args.host not in THIS_MACHINE:
-        name = socket.gethostname() if args.host in EVERY_INTERFACE else args.host
         print(
-            f"imbforest: warning: there is no login and no encryption. Anyone who can reach {name} "
-            "on the port below can use the app. Use it on a network you trust, and not with "
-            "confidential data.",
+            "imbforest: warning: there is no encryption, so the key and every upload cross the "
+            "network in the clear. Use it on a network you trust, and not with confidential data.",
             file=sys.stderr,
         )
+    if args.key:
+        os.environ[KEY_VARIABLE] = args.key
     sys.argv = ["streamlit", *arguments]
     runpy.run_module("streamlit", run_name="__main__")

@@ -115,7 +115,7 @@ class App:
 
 
 @contextmanager
-def serve(folder, port=0, **settings):
+def serve(folder, port=0, flags=(), **settings):
     """Run the app from `folder`, with `settings` in its environment. Gives its url and pid."""
     with socket.socket() as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -127,7 +127,7 @@ def serve(folder, port=0, **settings):
     else:
         command = [sys.executable, "-m", "imbforest_core.cli"]
         environment["PYTHONPATH"] = settings.get("PYTHONPATH", str(ROOT))
-    command += ["--no-browser", "--port", str(port)]
+    command += ["--no-browser", "--port", str(port), *flags]
     log = folder / "server.log"
     with log.open("wb") as output:
         process = subprocess.Popen(
