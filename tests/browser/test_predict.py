@@ -39,3 +39,30 @@ def test_a_missed_case_opens_on_predict_in_one_click(app):
     for act in (cases.hover, cases.click):
         act(position={"x": 55, "y": 52})
     expect(app.main).to_contain_text("not flagged. The final model, which learnt from this row")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_file_in_other_units_is_scored_once_its_factor_is_given(app, tmp_path):
+    new = pd.read_csv(RELEASES / "first" / "new.csv").dropna()
+    other = new.assign(lactate=new.lactate * 88.4, age=[999, 20, *new.age[2:]])
+    other.to_csv(tmp_path / "other.csv", index=False)
+    app.open("predict?data=yeast").main.get_by_role("button", name="Open a saved model").click()
+    opener = app.page.get_by_test_id("stPopoverBody").locator("input[type=file]")
+    opener.set_input_files(RELEASES / "second" / "logistic.imbforest")
+    expect(app.main).to_contain_text("only for patients with “age ≥ 25”")
+    app.wait().main.get_by_text("A file", exact=True).click()
+    expect(app.main).to_contain_text("Upload a table")
+    app.wait().main.locator("input[type=file]").set_input_files(tmp_path / "other.csv")
+    expect(app.main).to_contain_text("Is “lactate” in the same units")
+    expect(app.main).not_to_contain_text("flagged (")
+    app.wait().main.get_by_role("textbox", name="Multiply it by").fill("1/88.4")
+    app.main.get_by_role("button", name="Convert").click()
+    expect(app.main).to_contain_text("Outside the model's cohort, with no flag")
+    app.wait().page.reload()
+    expect(app.main).to_contain_text("Outside the model's cohort, with no flag")
+    scored = pd.read_csv(app.save("Download the scored file", tmp_path))
+    wanted = load_model(RELEASES / "second" / "logistic.imbforest")(new[2:]).risk
+    assert scored.risk[2:].tolist() == pytest.approx(wanted.tolist())
+    assert pd.isna(scored.flagged[1]) and "outside the model's cohort" in scored.score_note[1]
+    app.wait().main.get_by_role("button", name="Undo taking “lactate”").click()
+    expect(app.main).to_contain_text("Is “lactate” in the same units")

@@ -99,7 +99,7 @@ def test_a_yes_or_no_that_is_coded_otherwise_is_asked_about(match):
 
 def test_a_factor_that_does_not_help_is_asked_about_again(match):
     with pytest.raises(QuestionError, match="even after your factor"):
-        match([0.8, 1.2], [88], "x=2")
+        match([0.8, 1.2], [85], "x=2")
 
 
 @pytest.mark.parametrize("answer", ["x=0", "x=1/0", "x=FACTOR", "x", "z=2", "=2"])
