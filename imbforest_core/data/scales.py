@@ -172,3 +172,14 @@ def read_units_answer(written: str) -> tuple[str, float | str]:
             f"factor above 0 such as 100 or 1/88.4, or “{UNKNOWN}”, or “{RIGHT}”."
         )
     return name, factor
+
+
+def units_answer_means(written: str) -> str:
+    """
+    >>> units_answer_means("dose=1/4")
+    '“dose” is to be multiplied by 0.25'
+    """
+    name, answer = read_units_answer(written)
+    if isinstance(answer, float):
+        return f"{quoted(name)} is to be multiplied by {answer:.6g}"
+    return f"{quoted(name)} is {'to be treated as unknown' if answer == UNKNOWN else 'right'}"

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.data.checks import row_hashes
-from imbforest_core.data.cohort.conditions import Condition
+from imbforest_core.data.cohort.conditions import Condition, Verdict
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.matching import Matched, column_of, match_table
 from imbforest_core.data.patients.groups import completed, fill_down, numbers_visits
@@ -122,7 +122,8 @@ def _own_rows(model: SavedModel, matched: Matched) -> TrainingRows | None:
     """If this is the training table: its rows in the model's cohort and not in its hold-out."""
     training, table = model.training, matched.table
     everyone = np.ones(table.rows, bool)
-    eligible = matched.flow.is_in & ~_is_held_out(model, table)
+    held_out = _hold_out(model, table)
+    eligible = matched.flow.is_in & ~held_out.meets & ~held_out.unknown
 
     def are_the_rows(rows: Mask) -> bool:
         return rows.sum() == training.rows and (
@@ -157,19 +158,17 @@ def _possible_splits(table: Table, eligible: Mask, count: int) -> Iterator[Mask]
                 yield known & keep(values, level)
 
 
-def _is_held_out(model: SavedModel, table: Table) -> Mask:
-    """With the rows that could be on either side, which were left out too."""
-    nobody = np.zeros(table.rows, bool)
+def _hold_out(model: SavedModel, table: Table) -> Verdict:
+    nobody = Verdict(np.zeros(table.rows, bool), np.zeros(table.rows, bool))
     if model.training.hold_out is None:
         return nobody
     condition = Condition.parse(model.training.hold_out)
     if (source := find_name(condition.column, table.cells)) is None:
         return nobody
     try:
-        verdict = condition.test(column_of(table, source))
+        return condition.test(column_of(table, source))
     except ImbForestError:
         return nobody
-    return verdict.meets | verdict.unknown
 
 
 def _rows_of(model: SavedModel, matched: Matched, rows: Mask) -> TrainingRows:
@@ -211,7 +210,8 @@ def find_overlap(model: SavedModel, matched: Matched, learnt: TrainingRows | Non
     # A new patient equals a training row about as often as one training row equals another.
     chance = wilson(copies[copies > 1].sum(), copies.sum())
     # The other rows of the training file are other patients, unless an identifier says not.
-    is_told_apart |= own is not None
+    # So are those that the model's hold-out would have kept from it.
+    is_told_apart |= (own is not None) | _hold_out(model, table).meets
     rest = ~is_row & ~is_patient
     unnamed, named = rest & ~is_told_apart, rest & is_told_apart
 

@@ -1,17 +1,19 @@
 """Fitting a saved model's risks to another cohort, which gives a new model with the same scores."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from imbforest_core import __version__
+from imbforest_core.data.scales import units_answer_means
 from imbforest_core.deploy.model import (
     Cohort,
     SavedModel,
     flag_sentence,
     values_digest,
 )
-from imbforest_core.deploy.scoring import ScoredFile
+from imbforest_core.deploy.scoring import ScoredFile, overruled_means
 from imbforest_core.errors import DataError
 from imbforest_core.formatting import as_set
 from imbforest_core.metrics.intervals import Tally
@@ -65,7 +67,16 @@ def recalibrated(model: SavedModel, scored: ScoredFile) -> SavedModel:
         training=replace(model.training, measured_on=measured_on, test_file_sha256=None),
         recalibrated_on=Cohort(table.name, len(y), events, table.digest or digest, digest),
         made_with=__version__,
+        preparation=(*model.preparation, *_overruled(scored)),
     )
+
+
+def _overruled(scored: ScoredFile) -> Iterator[str]:
+    start = f"In recalibrating on {quoted(scored.matched.table.name)}, the analyst said that"
+    for answer in scored.overrules.units:
+        yield f"{start} {units_answer_means(answer)}."
+    for key in scored.overrules.overruled:
+        yield f"{start} {overruled_means(key)}."
 
 
 def _threshold(model: SavedModel, curve: Recalibration) -> tuple[float, str]:

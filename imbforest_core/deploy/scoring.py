@@ -1,7 +1,7 @@
 """Score a file with a saved model and, if it has outcomes, validate the model on it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -59,6 +59,7 @@ class ScoredFile:
     notices: tuple[str, ...]
     undoable: tuple[Answer, ...] = ()
     """How to overrule each thing that was done."""
+    overrules: Overrules = field(default_factory=Overrules)
 
     @property
     def is_judged(self) -> NDArray[np.bool_]:
@@ -147,7 +148,9 @@ def score_table(
     keys += ["overlap"] * overlap.is_inferred
     undoable = tuple(Answer(overruled_means(key), "overrule", key) for key in keys)
     outcome = schema.outcome.name
-    return ScoredFile(model, matched, results, rows, blanks, overlap, outcome, said, undoable)
+    return ScoredFile(
+        model, matched, results, rows, blanks, overlap, outcome, said, undoable, overrules
+    )
 
 
 def score_form(model: SavedModel, patient: Patient, overrules: Overrules) -> ScoredFile:

@@ -36,7 +36,7 @@ def whom_it_is_for(model: SavedModel) -> str:
     if cohort:
         said.append(f"This model is only for patients with {listed(cohort, most=20)}.")
     if endpoint:
-        said.append(f"Its risk is that of {quoted(' or '.join(endpoint.events))} {endpoint.when}.")
+        said.append(f"It gives the risk of {quoted(model.schema.event_words)}.")
     return " ".join(said)
 
 

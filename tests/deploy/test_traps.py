@@ -274,6 +274,23 @@ def test_the_whole_training_file_gives_the_figures_of_its_held_out_rows(selectiv
     assert (found["rows"], found["auc"]) == (len(held_out), pytest.approx(wanted))
 
 
+def test_held_out_rows_that_equal_training_rows_by_chance_stay_without_identifiers(tmp_path):
+    coarse = OLD[["age", "unit", "year", "ill"]]
+    path = fit(tmp_path / "model", coarse, hold_out="year>=2021")
+    with pytest.warns(UserWarning):
+        found = load_model(path).validate(coarse[coarse.year >= 2019], training=coarse)
+    assert found["rows"] == (coarse.year >= 2021).sum()
+
+
+def test_a_recalibrated_model_remembers_the_users_answers(plain, tmp_path):
+    with pytest.warns(UserWarning):
+        new = load_model(plain).recalibrate(NEW.assign(age=NEW.age * 12), units={"age": 1 / 12})
+    new.save(tmp_path / "new")
+    load_model(tmp_path / "new").report(tmp_path / "report.html")
+    for text in repr(load_model(tmp_path / "new")), (tmp_path / "report.html").read_text("utf-8"):
+        assert "“age” is to be multiplied by 0.0833333" in text
+
+
 def test_a_hold_out_that_names_a_patient_stays_out_of_the_file(tmp_path):
     def stored(hold_out):
         path = fit(tmp_path / "model", hold_out=hold_out, where=("patient != MRN0-9x",))
@@ -299,11 +316,11 @@ def test_the_form_follows_the_same_rules(open_app, monkeypatch, tmp_path):
     path = fit(tmp_path / "model", OLD.assign(days=days), **choices)
     app = App(open_app, monkeypatch).open(path).run()
     assert "only for patients with “age ≥ 45”" in said(app.markdown)
-    assert "“yes” within 30 days" in said(app.markdown)
+    assert "risk of “ill = yes within 30 days”" in said(app.markdown)
     assert "Only for “age ≥ 45”" in " ".join(repr(load_model(path)).split())
 
     linked(app, "input_numeric_age").set_value("35").run()
-    assert "**no flag**" in said(app.markdown) and app.metric[2].value == "None"
+    assert "**no flag**" in said(app.markdown) and app.metric[2].value == "Withheld"
     linked(app, "input_numeric_age").set_value("999").run()
     assert not app.metric and "“age” is 999, which was read as missing" in said(app.warning)
     linked(app, "input_numeric_lactate").set_value("265").run()

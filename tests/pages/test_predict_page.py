@@ -72,7 +72,7 @@ def test_a_version_1_model_needs_every_input_and_cannot_explain(app):
 
 def test_training_rows_in_a_file_are_left_out_of_its_validation(app):
     with_file(app, pd.concat([TRAINING, NEW[:100]]))
-    assert "learnt from 500 of these 600 rows" in said(app.warning)
+    assert "learnt from 500 of these 600 rows" in said(app.markdown)
     assert "on 100 rows" in said(app.markdown) and "not be checked" not in said(app.warning)
 
 

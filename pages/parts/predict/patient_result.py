@@ -198,7 +198,13 @@ def _show_result(model: SavedModel, result: pd.Series) -> None:
             digits(result.score),
             help=f"The model's ranking, not a risk. It flags from {as_set(model.threshold.q)}.",
         )
-        flag = "None" if pd.isna(result.flagged) else "Flagged" if result.flagged else "Not flagged"
+        flag = (
+            "Withheld"
+            if pd.isna(result.flagged)
+            else "Flagged"
+            if result.flagged
+            else "Not flagged"
+        )
         st.metric("Flag", flag)
 
 

@@ -180,9 +180,11 @@ def _read(model: SavedModel, upload: FileToScore) -> Table | None:
 def _show_scored(scored: ScoredFile, upload: FileToScore, rows_key: Hashable) -> None:
     table, is_marked = scored.matched.table, not scored.blanks.by_column.empty
     with st.container():
-        for notice in scored.notices:
-            text.show_warning(notice)
-        show_undoing(scored, upload.overrules, upload.overrule, "scoring")
+        if scored.notices:
+            with st.container(border=True):
+                st.markdown("**What ImbForest did with your file**")
+                st.markdown("\n".join(f"- {text.literal(notice)}" for notice in scored.notices))
+                show_undoing(scored, upload.overrules, upload.overrule, "scoring")
     download, choice = st.container(horizontal=True, vertical_alignment="center"), st.container()
     slot, reasons = download.empty(), None
     download.checkbox(
@@ -226,6 +228,7 @@ def _show_preview(scored: ScoredFile, is_marked: bool, reasons: pd.DataFrame | N
     rows = pd.Index(table.row_numbers[: len(cells)], name="Row")
     st.dataframe(
         pd.concat([first, added, rest], axis=1).set_axis(rows),
+        placeholder="–",
         height=min(250, 38 + 35 * len(cells)),
         column_config={
             added.columns[1 + is_marked]: st.column_config.NumberColumn(format="percent")
