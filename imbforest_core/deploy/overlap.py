@@ -211,14 +211,17 @@ def find_overlap(model: SavedModel, matched: Matched, learnt: TrainingRows | Non
     chance = wilson(copies[copies > 1].sum(), copies.sum())
     # The other rows of the training file are other patients, unless an identifier says not.
     # So are those that the model's hold-out would have kept from it.
-    is_told_apart |= (own is not None) | _hold_out(model, table).meets
+    is_held_out = _hold_out(model, table).meets
+    is_told_apart |= (own is not None) | is_held_out
     rest = ~is_row & ~is_patient
     unnamed, named = rest & ~is_told_apart, rest & is_told_apart
 
     def are_copies(rows: Mask, most_by_chance: float) -> bool:
         return bool(rows.any() and wilson(is_equal[rows].sum(), rows.sum()).low > most_by_chance)
 
-    if chance.value < _RARE_TWINS or are_copies(unnamed, chance.high):
+    # However coarse the columns, a file that has both sides of the hold-out may be a part of ours.
+    is_a_part = is_held_out.any() and is_equal[unnamed].all()
+    if chance.value < _RARE_TWINS or is_a_part or are_copies(unnamed, chance.high):
         is_row |= is_equal & unnamed
     elif chance.value > _COMMON_TWINS and unnamed.any():
         doubt = _TOO_COARSE

@@ -120,7 +120,7 @@ def test_fit_and_score(method, tmp_path):
     assert main(["fit", TABLE, *options, *READING, "--report", report, "-o", model]) == 0
     assert "</html>" in Path(report).read_text("utf-8")
     assert main(["score", model, NEW, *READING, "-o", scored]) == 0
-    table = pd.read_csv(scored)
+    table = pd.read_csv(scored).dropna(subset="score")  # Some rows have no input.
     assert list(table) == [*FRAME, "score", "risk", "flagged"]
     assert (table.flagged == (table.score >= 0.3)).all()
     assert list(core.load_model(model)(X.head())) == ["score", "risk", "flagged"]
