@@ -32,7 +32,7 @@ from imbforest_core.models.settings import ModelSettings
 from imbforest_core.variables.odds_ratios import odds_ratios
 
 EVENTS = (10, 30, 200)
-PREVALENCE, CLINIC = 0.1, 0.02
+PREVALENCE, CLINIC, LOW_RISK = 0.1, 0.02, 0.05
 WITHIN_PATIENT, BETWEEN_METHODS = 0.7, 0.8
 """Correlations of scores."""
 SUBGROUP_SHARES = (0.2, 0.4)
@@ -78,10 +78,12 @@ class Score:
         found, cleared = prevalence * self.sensitivity, (1 - prevalence) * self.specificity
         return found / (found + 1 - prevalence - cleared), cleared / (cleared + prevalence - found)
 
-    def net_benefit(self, risks: NDArray[np.float64]) -> NDArray[np.float64]:
-        cuts = (logit(risks) - logit(PREVALENCE)) / self.gap + self.gap / 2
-        alarms = (1 - PREVALENCE) * ndtr(-cuts)
-        return PREVALENCE * ndtr(self.gap - cuts) - alarms * risks / (1 - risks)
+    def net_benefit(
+        self, risks: NDArray[np.float64], prevalence: float = PREVALENCE
+    ) -> NDArray[np.float64]:
+        cuts = (logit(risks) - logit(prevalence)) / self.gap + self.gap / 2
+        alarms = (1 - prevalence) * ndtr(-cuts)
+        return prevalence * ndtr(self.gap - cuts) - alarms * risks / (1 - risks)
 
     @property
     def average_precision(self) -> float:
@@ -175,14 +177,24 @@ def resampled(study: Study) -> Iterator[Check]:
 
 
 def net_benefit(study: Study) -> Iterator[Check]:
-    benefit = Benefit.of(study.y, study.score.risks, PREVALENCE, study.bootstrap)
-    place = study.rng.integers(len(benefit.curve))
-    truth = study.score.net_benefit(benefit.curve.threshold.to_numpy())[place]
-    yield "Net benefit", Estimate.from_draws(benefit.draws[place]), truth
+    """The prevalence is the rows' own, as a user's is, unless it is typed for a clinic."""
+    y, score = study.y, study.score
+    own = Benefit.of(y, score.risks, float(y.mean()), study.bootstrap)
+    cuts, place = own.curve.threshold.to_numpy(), study.rng.integers(len(own.curve))
+    truth, low = score.net_benefit(cuts), np.abs(cuts - LOW_RISK).argmin()
+    yield "Net benefit", Estimate.from_draws(own.draws[place]), truth[place]
+    yield f"Net benefit at a risk of {LOW_RISK:.0%}", Estimate.from_draws(own.draws[low]), truth[low]
+    lead = truth - (PREVALENCE - (1 - PREVALENCE) * cuts / (1 - cuts))
+    name = "Net benefit there, over treating all"
+    yield name, Estimate.from_draws(own.over_treating_all[low]), lead[low]
+    moved = Benefit.of(y, with_prevalence(score.risks, PREVALENCE, CLINIC), CLINIC, study.bootstrap)
+    truth = score.net_benefit(moved.curve.threshold.to_numpy(), CLINIC)
+    name = "Net benefit at a clinic's prevalence"
+    yield name, Estimate.from_draws(moved.draws[place]), truth[place]
 
 
 def risks_in_a_comparison(study: Study) -> Iterator[Check]:
-    thresholds, points = risk_grid(PREVALENCE), ndtri((np.arange(2000) + 0.5) / 2000)
+    thresholds, points = risk_grid(study.y.mean()), ndtri((np.arange(2000) + 0.5) / 2000)
     draws, truths = [], []
     for score in (study.score, study.rival):
         events, others = (replace(score, values=points + shift).risks for shift in (score.gap, 0))
@@ -221,9 +233,10 @@ def odds_ratio(study: Study) -> Iterator[Check]:
     dataset = replace(_two_columns(), X=X, y=study.y, groups=study.groups)
     fitted = fit_method(BASELINE_METHOD, ModelSettings(), dataset.X, study.y, study.groups)
     found = odds_ratios(fitted, dataset)
-    term, name = found.terms.iloc[0], "Odds ratio" + ", shown with a caution" * bool(found.cautions)
+    term = found.terms.iloc[0]
     step = math.log(term.odds_ratio) / term.coefficient
-    yield name, Estimate(term.odds_ratio, term.low, term.high), math.exp(step * study.score.gap)
+    estimate = Estimate(term.odds_ratio, term.low, term.high)
+    yield "Odds ratio", estimate, math.exp(step * study.score.gap)
 
 
 def several_classes(study: Study) -> Iterator[Check]:

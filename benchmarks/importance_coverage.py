@@ -47,7 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=200)
     parser.add_argument("--trees", type=int, default=200)
-    parser.add_argument("--events", type=int, nargs="+", default=[10, 30, 200])
+    parser.add_argument("--events", type=int, nargs="+", default=[20, 30, 200])
     parser.add_argument("--grouped", action="store_true")
     args = parser.parse_args()
     for events in args.events:

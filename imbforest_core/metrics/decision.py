@@ -1,5 +1,6 @@
 """Decision curves: the net benefit of acting on a risk (Vickers and Elkin, 2006)."""
 
+import math
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -115,30 +116,38 @@ class Benefit:
     curve: pd.DataFrame
     draws: Floats
     """(threshold, draw). Benefits on the same rows and seed share their resamples."""
+    prevalences: Floats
+    """Of each draw."""
 
     @classmethod
     def of(
         cls, y: NDArray[np.bool_], risks: Floats, prevalence: float, bootstrap: Bootstrap
     ) -> "Benefit":
-        cuts = risk_grid(prevalence)
+        """The rows' own `prevalence` is an estimate, and varies by resample. Another is a given."""
+        cuts, is_own = risk_grid(prevalence), math.isclose(prevalence, y.mean())
 
         def resampled(counts: Floats) -> Measures:
-            reaching = (np.cumsum(side[::-1], axis=0)[::-1] for side in (counts[1::2], counts[::2]))
-            tpr, fpr = (side[1:] / side[0] for side in reaching)
-            benefit = _net_benefit(prevalence * tpr, (1 - prevalence) * fpr, cuts[:, None])
-            return dict(enumerate(benefit))
+            events, others = (np.cumsum(counts[side::2][::-1], axis=0)[::-1] for side in (1, 0))
+            share = np.where(is_own, events[0] / (events[0] + others[0]), prevalence)
+            found, alarms = share * events[1:] / events[0], (1 - share) * others[1:] / others[0]
+            return dict(enumerate([share, *_net_benefit(found, alarms, cuts[:, None])]))
 
         cells = 2 * np.searchsorted(cuts, risks, "right") + y
         top = 2 * len(cuts)
         unseen = next_patients(bootstrap, y, cells, event=(top + 1, 1), other=(0, top))
-        draws = bootstrap.measure(cells, top + 2, resampled, unseen)
+        shares, *draws = bootstrap.measure(cells, top + 2, resampled, unseen).values()
         curve = decision_curve(y, risks, cuts, pos_label=True, prevalence=prevalence)
-        return cls(curve, np.array(list(draws.values())))
+        return cls(curve, np.array(draws), shares)
+
+    @property
+    def over_treating_all(self) -> Floats:
+        """The draws, less the benefit of treating everyone in the same resample."""
+        cuts = self.curve.threshold.to_numpy()[:, None]
+        return self.draws - _net_benefit(self.prevalences, 1 - self.prevalences, cuts)
 
     def helps(self) -> list[Span]:
         """The ranges in which it beats treating all and treating none, beyond chance."""
-        default = np.maximum(self.curve.treat_all.to_numpy(), 0)
-        return self._clear_spans(self.draws - default[:, None])
+        return self._clear_spans(np.minimum(self.draws, self.over_treating_all))
 
     def beats(self, other: "Benefit") -> list[Span]:
         """The ranges in which it beats `other`, beyond chance."""

@@ -10,15 +10,26 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from imbforest_core.metrics.bootstrap import TAILS, Estimate
 from imbforest_core.metrics.thresholds import Counts
 
 Z = float(ndtri(TAILS[1]))
 UNDEFINED = Estimate(math.nan, math.nan, math.nan)
+FEWEST_DEGREES = 4
+"""With fewer groups than this allows for, their rows' own variation is most of what is known."""
 # Sums of these pick cells of the confusion table.
 TN, FP, FN, TP = np.eye(4)
+
+
+def student_reach(degrees: float) -> float:
+    """What takes the place of Z when a standard error is itself an estimate.
+
+    >>> round(student_reach(9), 2)
+    2.26
+    """
+    return float(stdtrit(degrees, TAILS[1]))
 
 
 def wilson(hits: float, total: float) -> Estimate:
@@ -82,12 +93,16 @@ class Tally:
         hits, total = float(part @ self.cells), float(whole @ self.cells)
         if total == 0:
             return 0.0
+        # What the rows are worth at the worst: if those of a group always agree.
+        groups = total**2 / float(whole @ self.products @ whole)
         if hits in (0, total):
-            # Nothing varies, so assume the worst: that a group's rows always agree.
-            return total**2 / float(whole @ self.products @ whole)
+            return groups
         independent = hits * (total - hits) / total
         residual = part - whole * hits / total
-        return total * independent / max(independent, float(residual @ self.products @ residual))
+        size = total * independent / max(independent, float(residual @ self.products @ residual))
+        # Few groups show only roughly how alike their rows are (Korn and Graubard, 1998).
+        doubt = (student_reach(max(groups - 1, FEWEST_DEGREES)) / Z) ** 2
+        return max(size / doubt, min(size, groups))
 
     def share(self, part: NDArray, whole: NDArray) -> Estimate:
         size = self.effective_size(part, whole)

@@ -1,10 +1,10 @@
 """Permutation importance of O'Brien and Ishwaran (2019, section 6), with intervals."""
 
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from imbforest_core.data.labels import encode_groups
 from imbforest_core.errors import DataError, SettingError
@@ -23,7 +23,9 @@ BLOCK_TREES = 20
 SUBSAMPLE_SHARE = 0.2
 SUBSAMPLE_EVENTS = 10
 """A subsample grows past SUBSAMPLE_SHARE to hold this many of each class, up to half the rows."""
-FEWEST_FOR_INTERVALS = 6
+FEWEST_FOR_ERRORS = 6
+FEWEST_FOR_INTERVALS = 20
+"""Rows, or groups, of the rarer class. With 10, one interval in seven missed the truth."""
 
 
 def variable_importance(
@@ -51,8 +53,8 @@ def variable_importance(
     y : array-like of shape (rows,)
         Their labels.
     intervals : bool, default=False
-        Whether to refit on stratified subsamples, for a normal interval (Ishwaran and Lu,
-        Statistics in Medicine, 2019).
+        Whether to refit on stratified subsamples, for a standard error (Ishwaran and Lu,
+        Statistics in Medicine, 2019). The interval is Student's, since that error is rough.
     level : float, default=0.95
         The intervals' confidence level.
     subsamples : int, default=25
@@ -62,7 +64,7 @@ def variable_importance(
     -------
     DataFrame
         A row per column, in X's order and indexed by name, with `importance` and, for intervals,
-        `standard_error`, `low` and `high`.
+        `standard_error`, `low` and `high`. The last two are NaN with fewer than 20 events.
 
     Examples
     --------
@@ -89,7 +91,7 @@ def variable_importance(
     if intervals:
         with stage(0.1, 1):
             table["standard_error"] = error = standard_errors(model, training, subsamples)
-        reach = NormalDist().inv_cdf((1 + level) / 2) * error
+        reach = error * errors_in_reach(fewest_units(training), subsamples, level)
         table["low"], table["high"] = importance - reach, importance + reach
     return table
 
@@ -147,6 +149,17 @@ def fewest_units(training: Training) -> int:
     return min(len(np.unique(units[training.is_event == label])) for label in (True, False))
 
 
+def errors_in_reach(events: int, subsamples: float = np.inf, level: float = 0.95) -> float:
+    """How many standard errors an interval reaches either way; NaN if the events are too few.
+
+    The error has the luck of the subsamples and that of the events. Importances have heavier tails
+    than a normal figure, so each counts for half a degree of freedom.
+    """
+    if events < FEWEST_FOR_INTERVALS:
+        return np.nan
+    return float(stdtrit(1 / (2 / (subsamples - 1) + 2 / events), (1 + level) / 2))
+
+
 def standard_errors(model: BaggedClassifier, training: Training, subsamples: int) -> Array:
     """The spread of importances over refits on b of the N rows, its variance scaled by b/(N − b).
 
@@ -157,9 +170,9 @@ def standard_errors(model: BaggedClassifier, training: Training, subsamples: int
     has_event = np.bincount(units, weights=training.is_event) > 0
     strata = [np.flatnonzero(has_event), np.flatnonzero(~has_event)]
     fewest = fewest_units(training)
-    if fewest < FEWEST_FOR_INTERVALS:
+    if fewest < FEWEST_FOR_ERRORS:
         raise DataError(
-            f"Intervals for importance need {FEWEST_FOR_INTERVALS} or more "
+            f"The error of an importance needs {FEWEST_FOR_ERRORS} or more "
             f"{'rows' if training.groups is None else 'groups'} of each class, and the rarer has "
             f"{fewest}. Use data with more {'events' if training.groups is None else 'groups'}."
         )

@@ -8,7 +8,7 @@ import numpy as np
 from imbforest_core.models.base import ForestClassifier, Training
 from imbforest_core.models.docstrings import with_shared_parts
 from imbforest_core.models.importance import (
-    FEWEST_FOR_INTERVALS,
+    FEWEST_FOR_ERRORS,
     bag_importance,
     fewest_units,
     standard_errors,
@@ -20,7 +20,7 @@ from imbforest_core.trees.compiling import Array
 SIGNIFICANCE = 0.05
 SUBSAMPLES = 25
 _TOO_FEW = (
-    f"RFQvsel needs {FEWEST_FOR_INTERVALS} or more rows, or groups, of each class to test the "
+    f"RFQvsel needs {FEWEST_FOR_ERRORS} or more rows, or groups, of each class to test the "
     "columns. It has kept them all, and so is plain RFQ. Use data with more events."
 )
 
@@ -29,8 +29,8 @@ _TOO_FEW = (
 class RFQVselClassifier(ForestClassifier):
     """RFQ, refitted without the columns whose importance is not significant at 5%.
 
-    A column stays if its 95% interval from `variable_importance` lies above 0 (O'Brien and
-    Ishwaran, 2019, section 8). If none does, or a class has too few rows for intervals (under 6),
+    A column stays if its `variable_importance` lies 1.96 standard errors above 0 (O'Brien and
+    Ishwaran, 2019, section 8). If none does, or a class has too few rows for that (under 6),
     nothing tells the columns apart and all stay. There are no out-of-bag scores: those rows chose
     the columns, so they would flatter. Judge it on other rows. It takes two classes only.
 
@@ -78,7 +78,7 @@ class RFQVselClassifier(ForestClassifier):
         self.threshold_ = bag.plan.threshold
 
     def _significant(self, forest: RFQClassifier, training: Training) -> Array:
-        if fewest_units(training) < FEWEST_FOR_INTERVALS:
+        if fewest_units(training) < FEWEST_FOR_ERRORS:
             warnings.warn(_TOO_FEW, stacklevel=4)
             return np.zeros(len(training.values), bool)
         with stage(0, 0.1):

@@ -3,23 +3,22 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.stats import t as student
 
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.labels import stratified_units
 from imbforest_core.formatting import as_set, digits, number, p_value, ratio
+from imbforest_core.metrics.intervals import student_reach
 from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.models.linear.terms import Line, Lookup
 from imbforest_core.text import counted, joined, quoted
 
 ENOUGH_EVENTS_PER_TERM = 10
-ENOUGH_GROUPS = 30
-"""With fewer, the sandwich estimate of the variance runs small."""
-_NORMAL = NormalDist()
 
 
 class _Term(NamedTuple):
@@ -87,18 +86,26 @@ def odds_ratios(fitted: FittedMethod, dataset: Dataset) -> OddsRatios:
     slopes, is_penalised = model.coefficients_[1:], model.penalty_reason_ is not None
     variances = np.nan if model.covariance_ is None else np.diag(model.covariance_)[1:]
     errors = np.sqrt(np.broadcast_to(variances, slopes.shape))
-    reach, per_step = _NORMAL.inv_cdf(0.975) * errors, terms["per_step"].to_numpy(float)
+    degrees = _degrees_of_freedom(dataset)
+    reach, per_step = student_reach(degrees) * errors, terms["per_step"].to_numpy(float)
     with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
         table = terms[["column", "comparison", "symbol"]].assign(
             odds_ratio=np.exp(slopes * per_step),
             low=np.exp((slopes - reach) * per_step),
             high=np.exp((slopes + reach) * per_step),
-            p=np.nan if is_penalised else [math.erfc(abs(z) / 2**0.5) for z in slopes / errors],
+            p=np.nan if is_penalised else 2 * student.sf(np.abs(slopes / errors), degrees),
             coefficient=slopes * terms["per_unit"].to_numpy(float),
         )
     intercept = float(model.coefficients_[0] + slopes @ terms["at_zero"].to_numpy(float))
     cautions = tuple(_cautions(fitted, dataset, terms))
     return OddsRatios(table, intercept, is_penalised, cautions, _key(dataset))
+
+
+def _degrees_of_freedom(dataset: Dataset) -> float:
+    """With groups the errors are estimated, and mostly from the groups of the rarer class."""
+    if dataset.groups is None:
+        return math.inf
+    return max(int(np.sum(stratified_units(dataset.y, dataset.groups)[1] == 0)) - 1, 1)
 
 
 def _terms(fitted: FittedMethod, dataset: Dataset) -> Iterator[_Term]:
@@ -163,13 +170,6 @@ def _cautions(fitted: FittedMethod, dataset: Dataset, terms: pd.DataFrame) -> It
             f"{digits(fewer / len(terms), 2)} each, the odds ratios are unreliable. "
             f"A common minimum is {ENOUGH_EVENTS_PER_TERM} each."
         )
-    if dataset.groups is not None:
-        groups = len(np.unique(dataset.groups[dataset.y == (fewer == dataset.events)]))
-        if groups < ENOUGH_GROUPS:
-            yield (
-                f"With only {counted(groups, 'group')} in the rarer class, the intervals are "
-                "likely to be too narrow."
-            )
 
 
 def _key(dataset: Dataset) -> str:
