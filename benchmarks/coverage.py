@@ -183,7 +183,11 @@ def net_benefit(study: Study) -> Iterator[Check]:
     cuts, place = own.curve.threshold.to_numpy(), study.rng.integers(len(own.curve))
     truth, low = score.net_benefit(cuts), np.abs(cuts - LOW_RISK).argmin()
     yield "Net benefit", Estimate.from_draws(own.draws[place]), truth[place]
-    yield f"Net benefit at a risk of {LOW_RISK:.0%}", Estimate.from_draws(own.draws[low]), truth[low]
+    yield (
+        f"Net benefit at a risk of {LOW_RISK:.0%}",
+        Estimate.from_draws(own.draws[low]),
+        truth[low],
+    )
     lead = truth - (PREVALENCE - (1 - PREVALENCE) * cuts / (1 - cuts))
     name = "Net benefit there, over treating all"
     yield name, Estimate.from_draws(own.over_treating_all[low]), lead[low]

@@ -13,7 +13,6 @@ from imbforest_core.deploy.model import rationale
 from imbforest_core.errors import SettingError
 from imbforest_core.formatting import interval, with_interval
 from imbforest_core.metrics.bootstrap import Estimate
-from imbforest_core.metrics.intervals import with_prevalence
 from imbforest_core.metrics.patients import FATES
 from imbforest_core.models.methods import METHODS
 from imbforest_core.report import wording
@@ -43,7 +42,8 @@ class Evaluation:
         Where the held-out scores came from.
     held_out : DataFrame
         Each row's `event`, `score`, `risk` and `flagged`, with its index in the table. Neither the
-        score nor the risk has learnt from that row. Give these to the `plot_` functions.
+        score nor the risk has learnt from that row. The risks are at these rows' own prevalence,
+        even if another is assumed. Give these to the `plot_` functions.
     performance : Series
         On those rows, under the names that `Model.validate` uses. They also chose the threshold,
         so a rule that is read off the scores, such as a least sensitivity, looks a little better
@@ -89,7 +89,7 @@ class Evaluation:
         columns = {
             "event": calibrated.held_out.y,
             "score": calibrated.held_out.scores,
-            "risk": with_prevalence(calibrated.risks, calibrated.prevalence, scenario.prevalence),
+            "risk": calibrated.risks,
             "flagged": scenario.flagged.astype(int),
         }
         return pd.DataFrame(columns, self._index[calibrated.held_out.rows])
@@ -129,7 +129,8 @@ class Evaluation:
         -------
         DataFrame
             A row for each predictor, the most used first: `importance`, its `standard_error`, its
-            95% interval from `low` to `high`, and whether it is `significant`.
+            95% interval from `low` to `high` (NaN with fewer than 20 events), and whether it is
+            `significant`. None is unless `model_beats_chance`.
         """
         dataset, analysis = self._study.dataset, self._study.analysis
         *_, ranking = rank_columns(

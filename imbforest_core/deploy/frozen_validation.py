@@ -14,8 +14,9 @@ from imbforest_core.formatting import share
 from imbforest_core.metrics.below_chance import explain_low_auc
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.metrics.calibration import observed_over_expected
-from imbforest_core.metrics.intervals import UNDEFINED, Accuracy, Tally, accuracy, wilson
+from imbforest_core.metrics.intervals import TN, TP, UNDEFINED, Accuracy, Tally, accuracy
 from imbforest_core.metrics.recalibration import Floats, Recalibration
+from imbforest_core.metrics.sample_size import Headcount
 from imbforest_core.models.methods import METHODS
 from imbforest_core.text import counted
 from imbforest_core.threshold.evidence import Evidence, judge
@@ -31,6 +32,9 @@ class FrozenValidation:
     brier: float
     observed_over_expected: Estimate
     notices: tuple[str, ...]
+    prevalence: float
+    """That which the risks are for."""
+    headcount: Headcount
     shifts: tuple[ColumnShift, ...] = ()
     """How these rows differ from the training rows, from `cohorts.column_shifts`."""
 
@@ -57,7 +61,9 @@ class FrozenValidation:
             evidence,
             float(np.mean((risks - y) ** 2)),
             observed_over_expected(y, risks, groups),
-            tuple(_notices(y, recalibration.prevalence, evidence)),
+            tuple(_notices(y, groups, recalibration.prevalence, evidence)),
+            recalibration.prevalence,
+            Headcount.of(y, groups),
         )
 
     @property
@@ -109,7 +115,12 @@ def named_estimates(
     }
 
 
-def _notices(y: NDArray[np.bool_], assumed: float, evidence: Evidence | None) -> Iterator[str]:
+def _notices(
+    y: NDArray[np.bool_],
+    groups: NDArray[np.int64] | None,
+    assumed: float,
+    evidence: Evidence | None,
+) -> Iterator[str]:
     if evidence and (why := explain_low_auc(evidence.auc, "new cohort")):
         yield why
     events, others = int(y.sum()), int((~y).sum())
@@ -118,7 +129,7 @@ def _notices(y: NDArray[np.bool_], assumed: float, evidence: Evidence | None) ->
             f"With {counted(events, 'event')} and {counted(others, 'other row')}, these figures "
             "are rough or undefined. Read the intervals."
         )
-    seen = wilson(events, len(y))
+    seen = Tally.of(y, y, groups).share(TP, TP + TN)
     if not seen.low <= assumed <= seen.high:
         yield (
             f"The model's risks are for a prevalence of {share(assumed)}, and these rows have "

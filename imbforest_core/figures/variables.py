@@ -22,7 +22,10 @@ def importance_figure(ranking: pd.DataFrame, method: str, measure: str) -> go.Fi
         ("Clearly used", ranking[significant], color, ""),
         ("Could be chance", ranking[~significant], theme.translucent(color, 0.25), "/"),
     ]:
-        reach = rows["high"] - rows["importance"] if has_intervals else None
+        lines = {"color": theme.GUIDE_COLOR, "visible": has_intervals}
+        if has_intervals:
+            lines["array"] = rows["high"] - rows["importance"]
+            lines["arrayminus"] = rows["importance"] - rows["low"]
         figure.add_bar(
             name=name,
             x=rows["importance"],
@@ -30,7 +33,7 @@ def importance_figure(ranking: pd.DataFrame, method: str, measure: str) -> go.Fi
             orientation="h",
             width=0.65,
             marker={"color": fill, "pattern": {"shape": pattern, "fgcolor": color}},
-            error_x={"array": reach, "color": theme.GUIDE_COLOR, "visible": has_intervals},
+            error_x=lines,
             customdata=[theme.escape(column) for column in rows["column"]],
             hovertemplate="%{customdata}: %{x:.4f}<extra></extra>",
             showlegend=has_intervals,

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from imbforest_core.metrics.bootstrap import Bootstrap, Measures, NextPatient
+from imbforest_core.metrics.bootstrap import Bootstrap, Estimate, Measures, NextPatient
 from imbforest_core.metrics.multiclass import ClassRates
 
 Counts = NDArray[np.float64]
@@ -53,6 +53,18 @@ def ranking_measures(
         bootstrap, y, cells, event=(last - 1, 2), other=(0, last), turns=RANKS_TURN
     )
     return bootstrap.measure(cells, last + 1, _from_ranks, unseen)
+
+
+def beats_chance(
+    y: NDArray[np.bool_], scores: NDArray[np.float64], groups: NDArray | None, seed: int
+) -> bool:
+    """Whether held-out scores rank the rows better than luck would. A row may lack one (NaN)."""
+    scored = ~np.isnan(scores)
+    y, groups = y[scored], None if groups is None else groups[scored]
+    if not 0 < y.sum() < len(y):
+        return False
+    draws = ranking_measures(Bootstrap(y, groups, seed), y, scores[scored])
+    return Estimate.from_draws(draws["auc"]).beats(0.5)
 
 
 def class_measures(

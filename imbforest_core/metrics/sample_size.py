@@ -23,8 +23,24 @@ Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
+class Headcount:
+    """The criteria count independent patients: a group of rows once, with an event if any has."""
+
+    patients: int
+    events: int
+    is_grouped: bool = False
+
+    @classmethod
+    def of(cls, y: NDArray[np.bool_], groups: NDArray[np.int64] | None) -> "Headcount":
+        if groups is None:
+            return cls(len(y), int(y.sum()))
+        patients = len(np.unique(groups))
+        return cls(patients, len(np.unique(groups[y])), patients < len(y))
+
+
+@dataclass(frozen=True)
 class DevelopmentSize:
-    """The rows that each criterion asks for."""
+    """The patients that each criterion asks for."""
 
     for_overall_risk: int
     for_shrinkage: int

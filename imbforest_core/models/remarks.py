@@ -3,6 +3,7 @@
 from typing import Any
 
 from imbforest_core.formatting import percent
+from imbforest_core.text import counted
 
 MOSTLY, LITTLE = 0.55, 0.25
 """Shares of the smooth trend."""
@@ -11,7 +12,7 @@ WHY_PENALISED = {
     "few events": "there are fewer than 5 events for each term",
     "many terms": "it has more than 600 terms",
     "overlap": "some columns repeat what others hold",
-    "separation": "some value or level goes with only one outcome (separation)",
+    "separation": "some value or level goes with only one outcome, or nearly so (separation)",
 }
 
 
@@ -31,9 +32,13 @@ def blend_remark(blend: Any) -> str:
 
 
 def logistic_remark(model: Any) -> str:
-    if model.penalty_reason_ is None:
-        return "The logistic regression was fitted by maximum likelihood, with no penalty."
-    return (
-        "The logistic regression was fitted with a light ridge penalty, because "
-        f"{WHY_PENALISED[model.penalty_reason_]}."
-    )
+    how = "by maximum likelihood, with no penalty"
+    if model.penalty_reason_ is not None:
+        how = f"with a light ridge penalty, because {WHY_PENALISED[model.penalty_reason_]}"
+    remark = f"The logistic regression was fitted {how}."
+    if model.wild_values_:
+        remark += (
+            f" It took {counted(model.wild_values_, 'value')} as missing, for lying over ten times "
+            "as far from the column's median as the rest."
+        )
+    return remark

@@ -19,7 +19,8 @@ FROZEN_KEY = (
 )
 SITES_KEY = (
     "Each site is judged by a model, a calibration and a threshold that were all made from the "
-    "other sites. Brackets and lines are 95% intervals."
+    "other sites. Its risks are for their prevalence, and never for an assumed one. Brackets and "
+    "lines are 95% intervals."
 )
 SITE_MEASURES = {
     "auc": "AUC",
@@ -44,6 +45,9 @@ def frozen_verdict(scenario: Scenario, test: FrozenValidation) -> str:
             f" Its risks are too {'high' if ratio.high < 1 else 'low'} there: observed / expected "
             f"is {interval(ratio, fixed)}."
         )
+    if scenario.clinic_prevalence is not None:
+        whose = "assumed" if test.prevalence == scenario.clinic_prevalence else "development"
+        words += f" Risks there are judged at the {whose} prevalence, {share(test.prevalence)}."
     return words
 
 

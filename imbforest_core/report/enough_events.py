@@ -1,14 +1,14 @@
 """Are there enough events? Riley's criteria for a table, as plain text."""
 
 import math
+from dataclasses import astuple
 
-import numpy as np
 import pandas as pd
 
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.formatting import fixed
 from imbforest_core.metrics import sample_size
-from imbforest_core.metrics.sample_size import ASSUMED_AUC, MODEST_R2, DevelopmentSize
+from imbforest_core.metrics.sample_size import ASSUMED_AUC, MODEST_R2, DevelopmentSize, Headcount
 from imbforest_core.text import counted
 
 DEVELOPMENT_KEY = (
@@ -18,7 +18,7 @@ DEVELOPMENT_KEY = (
 )
 VALIDATION_KEY = (
     "Riley et al. (Statistics in Medicine, 2021), for a well calibrated model with an AUC of "
-    f"{ASSUMED_AUC} and independent rows."
+    f"{ASSUMED_AUC}. Rows that belong together count as one patient."
 )
 
 
@@ -29,28 +29,30 @@ def parameters(dataset: Dataset) -> int:
     )
 
 
-def _needed(dataset: Dataset) -> DevelopmentSize:
-    return sample_size.development_size(parameters(dataset), dataset.prevalence)
+def _needed(dataset: Dataset) -> tuple[DevelopmentSize, Headcount]:
+    held = Headcount.of(dataset.y, dataset.groups)
+    # If every patient has the event at some time, only the rows can say how common it is.
+    prevalence = held.events / held.patients if held.events < held.patients else dataset.prevalence
+    return sample_size.development_size(parameters(dataset), prevalence), held
 
 
 def development_verdict(dataset: Dataset) -> str:
-    needed, predictors, count = _needed(dataset), dataset.X.shape[1], parameters(dataset)
-    events, grouped = dataset.events, ""
-    if dataset.groups is not None:
-        units = len(np.unique(dataset.groups[dataset.y]))
-        grouped = f" (from {counted(units, 'group')}, so worth fewer)" if units < events else ""
+    (needed, held), predictors, count = _needed(dataset), dataset.X.shape[1], parameters(dataset)
+    wanted, has = counted(needed.events, "event"), f"{held.events:,}"
+    if held.is_grouped:
+        wanted = f"{counted(needed.rows, 'patient')}, {needed.events:,} with the event"
+        has = f"{held.patients:,} in its {counted(dataset.rows, 'row')}, {has} with the event"
     spent = "" if count == predictors else f" ({counted(count, 'parameter')})"
-    is_enough = dataset.rows >= needed.rows
+    is_enough = held.patients >= needed.rows
     return (
         f"By Riley's criteria, a regression on {counted(predictors, 'predictor')}{spent} needs "
-        f"about {counted(needed.events, 'event')}, and this table has "
-        f"{'' if is_enough else 'only '}{events:,}{grouped}; a forest needs more"
-        f"{'' if is_enough else ' still'}."
+        f"about {wanted}, and this table has {'' if is_enough else 'only '}{has}; a forest needs "
+        f"more{'' if is_enough else ' still'}."
     )
 
 
 def development_table(dataset: Dataset) -> pd.DataFrame:
-    needed = _needed(dataset)
+    needed, held = _needed(dataset)
     aims = {
         "Overfitting shrinks the effects by 10% at most": needed.for_shrinkage,
         "The apparent R² is at most 0.05 too high": needed.for_optimism,
@@ -59,17 +61,22 @@ def development_table(dataset: Dataset) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Aim": aim,
-            "Rows needed": f"{rows:,}",
-            "Events needed": f"{math.ceil(rows * dataset.prevalence):,}",
-            "Met": "yes" if dataset.rows >= rows else "no",
+            "Patients needed" if held.is_grouped else "Rows needed": f"{rows:,}",
+            "Events needed": f"{math.ceil(rows * needed.prevalence):,}",
+            "Met": "yes" if held.patients >= rows else "no",
         }
         for aim, rows in aims.items()
     )
 
 
-def validation_verdict(rows: int, events: int) -> str:
+def cohort_verdict(test: Dataset) -> str:
+    return validation_verdict(*astuple(Headcount.of(test.y, test.groups)))
+
+
+def validation_verdict(rows: int, events: int, is_grouped: bool = False) -> str:
     """How precisely a test cohort of this size can judge a model."""
-    cohort = f"With {counted(events, 'event')} in {counted(rows, 'test row')}"
+    unit = "test patient" if is_grouped else "test row"
+    cohort = f"With {counted(events, 'event')} in {counted(rows, unit)}"
     if events in (0, rows):
         return f"{cohort}, a validation cannot measure the AUC or the calibration slope."
     prevalence = events / rows

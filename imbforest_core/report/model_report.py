@@ -1,7 +1,7 @@
 """The report of a saved model: what it says of itself and, if given, how it does on a new file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import date
 
 import numpy as np
@@ -149,7 +149,7 @@ def _add_validation(document: Document, model: SavedModel, file: ValidatedFile) 
         opening="Data.",
         topic="data",
     )
-    precision = enough_events.validation_verdict(validation.rows, validation.events)
+    precision = enough_events.validation_verdict(*astuple(validation.headcount))
     cited = f"{precision.removesuffix('.')} (Riley et al., 2021)."
     document.paragraph(cited, opening="Sample size.", topic="sample size")
     units = "rows" if group is None else f"whole groups of {quoted(group)} (if the file has them)"

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import logit
 
 from imbforest_core import progress
 from imbforest_core.data.dataset import Dataset
@@ -34,10 +35,19 @@ class OutsideScores:
     scores: NDArray[np.float64]
     groups: NDArray[np.int64] | None
     shifts: tuple[ColumnShift, ...] = ()
+    is_another_table: bool = False
 
     def judged(self, scenario: Scenario) -> FrozenValidation:
+        """Observed events are set against the risks for the population that these rows sample.
+
+        Rows of the development table do not sample a clinic whose prevalence was typed. Another
+        table may, as when a case-control model is tested on a cohort: its events say which.
+        """
         calibrated = scenario.calibrated
-        frozen = scenario.recalibration, scenario.q, calibrated.seed
+        curves = [calibrated.recalibration, *[scenario.recalibration] * self.is_another_table]
+        seen = logit((self.y.sum() + 0.5) / (len(self.y) + 1))
+        curve = min(curves, key=lambda each: abs(logit(each.prevalence) - seen))
+        frozen = curve, scenario.q, calibrated.seed
         found = FrozenValidation.of(calibrated.key, self.y, self.scores, self.groups, *frozen)
         return replace(found, shifts=self.shifts)
 
@@ -53,7 +63,8 @@ class SiteFit:
 def score_test_set(dataset: Dataset, fitted: FittedMethod) -> OutsideScores:
     assert dataset.test is not None
     test, inputs = dataset.test, [InputSummary.of(column) for _, column in dataset.X.items()]
-    return OutsideScores(test.y, fitted.scores(test.X), test.groups, column_shifts(inputs, test.X))
+    shifts, is_another_table = column_shifts(inputs, test.X), dataset.held_out_by is None
+    return OutsideScores(test.y, fitted.scores(test.X), test.groups, shifts, is_another_table)
 
 
 def fit_without_each_site(dataset: Dataset, analysis: Analysis) -> list[SiteFit]:

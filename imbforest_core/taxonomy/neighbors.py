@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from imbforest_core import progress
 from imbforest_core.models.columns import holds_numbers
+from imbforest_core.models.wild import fences
 
 # Two one-hot rows that differ do so in two places.
 MISMATCH = 2.0
@@ -46,7 +47,8 @@ class Space:
 
 
 def _z_scores(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    known = np.isfinite(values)
+    low, high = fences(values)
+    known = np.isfinite(values) & (low <= values) & (values <= high)
     if not known.any() or values[known].min() == values[known].max():
         return np.zeros(len(values))
     filled = np.where(known, values, np.median(values[known]))

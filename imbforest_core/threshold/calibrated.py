@@ -14,6 +14,7 @@ from imbforest_core import progress
 from imbforest_core.errors import DataError
 from imbforest_core.metrics.recalibration import Floats, Recalibration, fit_recalibration
 from imbforest_core.models.methods import METHODS
+from imbforest_core.models.wild import fences
 from imbforest_core.text import quoted
 from imbforest_core.validation.folds import Split, folds_within_reach, make_folds
 from imbforest_core.validation.held_out import HeldOutScores
@@ -138,6 +139,13 @@ def cross_fitting_folds(held_out: HeldOutScores, repeats: int, seed: int) -> lis
     return [split for repeat in make_folds(y, groups, count, repeats, seed) for split in repeat]
 
 
+def _span(scores: Floats) -> tuple[float, float]:
+    """Without wild values, beside which all the others would get one risk."""
+    low, high = fences(scores)
+    tame = scores[(low <= scores) & (scores <= high)]
+    return float(tame.min()), float(tame.max())
+
+
 def _calibrated(
     key: str, label: str, held_out: HeldOutScores, sign: int, seed: int
 ) -> CalibratedScores:
@@ -145,7 +153,7 @@ def _calibrated(
     exact, cells = Cells.of(y, scores), Cells.of(y, scores, MAX_LEVELS)
     low, high = float(exact.levels[0]), float(exact.levels[-1])
     is_share = sign > 0 and low >= 0 and high <= 1
-    span = None if is_share else (low, high)
+    span = None if is_share else _span(scores)
     folds, risks = cross_fitting_folds(held_out, 1, seed), np.empty(len(y))
     for index, (train, test) in enumerate(folds):
         progress.report(index / len(folds))

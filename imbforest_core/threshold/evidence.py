@@ -86,6 +86,9 @@ def judge(
     bins = calibration_bins(y, scores, risks)
     calibration = check_calibration(y, risks, bins, scores, groups, prevalence)
     progress.report(0.7)
-    raw = check_calibration(y, scores, bins, scores, groups, prevalence) if with_scores else None
+    raw = None
+    if with_scores:
+        as_risks = with_prevalence(scores, float(y.mean()), prevalence)
+        raw = check_calibration(y, as_risks, bins, scores, groups, prevalence)
     benefit = Benefit.of(y, risks, prevalence, bootstrap)
     return Evidence(*name, auc, calibration, benefit, supports_a_verdict(y, groups), raw)

@@ -14,8 +14,10 @@ from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.labels import stratified_units
 from imbforest_core.formatting import as_set, digits, number, p_value, ratio
 from imbforest_core.metrics.intervals import student_reach
+from imbforest_core.metrics.sample_size import Headcount
 from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.models.linear.terms import Line, Lookup
+from imbforest_core.models.wild import without_wild
 from imbforest_core.text import counted, joined, quoted
 
 ENOUGH_EVENTS_PER_TERM = 10
@@ -111,9 +113,8 @@ def _degrees_of_freedom(dataset: Dataset) -> float:
 def _terms(fitted: FittedMethod, dataset: Dataset) -> Iterator[_Term]:
     model = fitted.estimator
     columns = dataset.schema.predictors, model.design_.terms, model.columns_.levels
-    for values, column, terms, levels in zip(
-        model.columns_.encode(dataset.X), *columns, strict=True
-    ):
+    as_fitted = without_wild(model.columns_.encode(dataset.X), model.columns_.level_counts)
+    for values, column, terms, levels in zip(as_fitted, *columns, strict=True):
         known = ~np.isnan(values)
         if isinstance(terms, Lookup):
             yield from _level_terms(column.name, levels, terms, values[known], dataset.y[known])
@@ -162,9 +163,11 @@ def _cautions(fitted: FittedMethod, dataset: Dataset, terms: pd.DataFrame) -> It
             f"Some values of {joined(map(quoted, separating))} go with only one outcome. Their "
             "odds ratios are unreliable: the penalty, not the data, sets their size."
         )
-    fewer = min(dataset.events, dataset.rows - dataset.events)
+    events, others = (Headcount.of(y, dataset.groups).events for y in (dataset.y, ~dataset.y))
+    fewer = min(events, others)
     if fewer < ENOUGH_EVENTS_PER_TERM * len(terms):
-        kind = "event" if fewer == dataset.events else "non-event"
+        kind = "event" if fewer == events else "non-event"
+        kind = kind if dataset.groups is None else f"independent {kind}"
         yield (
             f"With {counted(fewer, kind)} for {counted(len(terms), 'term')}, or "
             f"{digits(fewer / len(terms), 2)} each, the odds ratios are unreliable. "

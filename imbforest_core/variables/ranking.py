@@ -8,19 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.stats import norm
 from scipy.stats import t as student
 
 from imbforest_core import progress
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.labels import stratified_units
 from imbforest_core.errors import SettingError
+from imbforest_core.formatting import fixed
 from imbforest_core.metrics.bootstrap import Bootstrap, Estimate, supports_a_verdict
-from imbforest_core.metrics.measures import flag_measures
+from imbforest_core.metrics.measures import beats_chance, flag_measures
 from imbforest_core.models.fitting import fit_method
-from imbforest_core.models.importance import variable_importance
+from imbforest_core.models.importance import errors_in_reach, variable_importance
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
+from imbforest_core.text import counted
 from imbforest_core.validation.folds import folds_within_reach
 from imbforest_core.validation.held_out import check_test_classes
 from imbforest_core.validation.splits import Fold, Protocol, Splits
@@ -29,8 +30,6 @@ from imbforest_core.variables.shuffling import MEASURE, rows_to_judge, shuffled_
 FALSE_CLAIMS = 0.025
 """The share of tables of pure noise in which some column may be called clearly used."""
 SUBSAMPLES = 25
-ROUGH_BELOW = 30
-"""With fewer events, an interval may hold the truth under 92% of the time."""
 FEW_TREES = 300
 """Below this, the luck of the trees is much of the error, and scaling from subsamples halves it."""
 SUGGESTED_OTHERWISE = 5
@@ -64,13 +63,14 @@ def rank_columns(
         model = _fit(method, settings, dataset.X, dataset.y, dataset.groups)
     with progress.stage(0.15, 0.25, "shuffling each column"):
         table = variable_importance(model, dataset.X, dataset.y)
-    yield _ranked(table)
+    has_learnt = beats_chance(dataset.y, model.oob_scores_, dataset.groups, settings.seed)
+    yield _ranked(table.assign(model_beats_chance=has_learnt))
     with progress.stage(0.25, 1, "refitting on subsamples, for the intervals"):
         table = variable_importance(
             model, dataset.X, dataset.y, intervals=True, subsamples=SUBSAMPLES
         )
     doubt = 2.0 if len(model.forest_) < FEW_TREES else 1.0
-    yield _judged(table, dataset, SUBSAMPLES, doubt)
+    yield _judged(table.assign(model_beats_chance=has_learnt), dataset, SUBSAMPLES, doubt)
 
 
 def shuffling_source(dataset: Dataset, folds: int) -> str:
@@ -82,35 +82,40 @@ def shuffling_source(dataset: Dataset, folds: int) -> str:
 
 def _development(dataset: Dataset, folds: int) -> tuple[Dataset, Protocol]:
     """A test set only judges, so it is left out."""
-    protocol = Protocol(folds_within_reach(dataset.y, dataset.groups, folds))
-    return replace(dataset, test=None, all_classes=False), protocol
+    return replace(dataset, test=None, all_classes=False), refit_protocol(dataset, folds)
 
 
 def _judged(
     table: pd.DataFrame, dataset: Dataset, most_draws: float = np.inf, doubt: float = 1.0
 ) -> pd.DataFrame:
-    """`significant` allows for the number of columns (Bonferroni), and for a rough error."""
+    """`significant` allows for the number of columns (Bonferroni), and for a rough error.
+
+    Shuffling one of several correlated columns changes a model's calls even if it learnt only
+    noise. So unless the model beats chance, no column is significant and each interval holds 0.
+    """
     importance, error = table["importance"], table["standard_error"]
-    draws = min(most_draws, np.bincount(stratified_units(dataset.y, dataset.groups)[1])[0])
-    is_clear = importance > doubt * error * student.isf(
-        FALSE_CLAIMS / len(table), max(draws - 1, 1)
+    events = np.bincount(stratified_units(dataset.y, dataset.groups)[1])[0]
+    degrees = max(min(most_draws, events) - 1, 1)
+    is_clear = importance > doubt * error * student.isf(FALSE_CLAIMS / len(table), degrees)
+    reach, has_learnt = errors_in_reach(events, most_draws) * error, table["model_beats_chance"]
+    low, high = importance - reach, importance + reach
+    judged = table[["importance", "standard_error"]].assign(
+        low=low.where(has_learnt, low.clip(upper=0)),
+        high=high.where(has_learnt, high.clip(lower=0)),
+        significant=is_clear & has_learnt & supports_a_verdict(dataset.y, dataset.groups),
+        model_beats_chance=has_learnt,
     )
-    reach = norm.isf(FALSE_CLAIMS) * error
-    significant = is_clear & supports_a_verdict(dataset.y, dataset.groups)
-    return _ranked(
-        table.assign(low=importance - reach, high=importance + reach, significant=significant)
-    )
+    return _ranked(judged)
 
 
 def suggested_columns(ranking: pd.DataFrame) -> list[str]:
     """Those whose interval lies above 0 or, if there are none, the first few."""
-    return list(ranking["column"][ranking["low"] > 0]) or list(
-        ranking["column"].head(SUGGESTED_OTHERWISE)
-    )
+    stand_out = ranking["column"][(ranking["low"] > 0) | ranking["significant"]]
+    return list(stand_out) or list(ranking["column"].head(SUGGESTED_OTHERWISE))
 
 
-def refit_protocol(dataset: Dataset) -> Protocol:
-    return Protocol(folds_within_reach(dataset.y, dataset.groups, Protocol.folds))
+def refit_protocol(dataset: Dataset, folds: int) -> Protocol:
+    return Protocol(folds_within_reach(dataset.y, dataset.groups, folds))
 
 
 def refit_table(validation: Splits, method: str, chosen: Sequence[str]) -> pd.DataFrame:
@@ -118,7 +123,8 @@ def refit_table(validation: Splits, method: str, chosen: Sequence[str]) -> pd.Da
 
     Columns picked from a ranking of all rows have seen the rows that cross-validation holds out,
     which flatters them. So each training fold also ranks the columns for itself and keeps as many:
-    that row is the honest one. With a test file both are. `change` is the G-mean's, from "all".
+    that row shows what such a choice is worth. A test file flatters neither.
+    `change` is the G-mean's, from "all".
     """
     if not chosen:
         raise SettingError("No column is chosen. Choose at least one to refit on.")
@@ -141,6 +147,30 @@ def refit_table(validation: Splits, method: str, chosen: Sequence[str]) -> pd.Da
             | {"change_is_clear": is_enough and (change.low > 0 or change.high < 0)}
         )
     return pd.DataFrame(rows).rename(columns=lambda name: name.removesuffix("_value"))
+
+
+def refit_verdict(table: pd.DataFrame, size: int) -> str:
+    """What `refit_table` says of the `size` columns that were chosen, as Markdown.
+
+    Where their figure is flattered, it can show a loss. It shows a gain, or that nothing is lost,
+    only as far as choosing inside each fold bears that out.
+    """
+    every, ranked, chosen = (row for _, row in table.iterrows())
+    in_doubt = chosen["flattered"] and round(chosen["g_mean"], 2) > round(ranked["g_mean"], 2)
+    standing = int(np.sign(chosen["change"]) * chosen["change_is_clear"])
+    if chosen["flattered"] and standing > 0:
+        standing = int(ranked["change_is_clear"] and ranked["change"] > 0)
+    words = ("worse", "not clearly better or worse", "better")[standing + 1]
+    verdict = (
+        f"With your {counted(size, 'column')}, the model is **{words} than** with all: a G-mean of "
+        f"{'at most ' * bool(in_doubt)}{fixed(chosen['g_mean'])} against {fixed(every['g_mean'])}."
+    )
+    if in_doubt:
+        verdict += (
+            " If you chose them from the chart, which has seen every row, expect about "
+            f"{fixed(ranked['g_mean'])} in new patients."
+        )
+    return verdict
 
 
 def _flag_three_ways(

@@ -12,6 +12,7 @@ from scipy.stats import rankdata
 
 from imbforest_core import progress
 from imbforest_core.errors import DataError
+from imbforest_core.metrics.measures import beats_chance
 from imbforest_core.models.fitting import FittedMethod, fit_method
 from imbforest_core.models.methods import DEFAULT_METHOD
 from imbforest_core.validation.splits import Fold, Splits
@@ -39,7 +40,7 @@ class _Shuffled(NamedTuple):
 
 
 def shuffled_importance(splits: Splits, method: str) -> pd.DataFrame:
-    """`importance` and `standard_error` by column. The error holds the fitted models fixed.
+    """`importance`, `standard_error` and `model_beats_chance`. The error holds the models fixed.
 
     Each fold's AUC is taken on its own, and the folds are weighted by their events. The error is
     that of DeLong et al. (1988), with each group's rows summed first (Obuchowski, 1997).
@@ -59,7 +60,13 @@ def shuffled_importance(splits: Splits, method: str) -> pd.DataFrame:
     for column in {column for fold in folds for column in fold.by_column}:
         fall, pulls = _fall_in_auc(folds, column, y)
         found[column] = fall, np.linalg.norm(np.bincount(units, pulls))
-    return pd.DataFrame(found, X.columns.rename("column"), ["importance", "standard_error"])
+    # Places within a fold, since the scores of different fits need not share a scale.
+    places = np.concatenate([(rankdata(fold.scores) - 0.5) / len(fold.rows) for fold in folds])
+    has_learnt = beats_chance(
+        y[rows], places, None if groups is None else units, splits.settings.seed
+    )
+    table = pd.DataFrame(found, X.columns.rename("column"), ["importance", "standard_error"])
+    return table.assign(model_beats_chance=has_learnt)
 
 
 def columns_shuffled(rows: int, columns: int) -> int:

@@ -67,3 +67,13 @@ def test_true_risks_help_around_the_prevalence_and_shuffled_ones_nowhere():
     assert shuffled.helps() == shuffled.beats(true) == true.beats(true) == []
     assert true.beats(shuffled)
     np.testing.assert_allclose(true.draws.mean(axis=1), true.curve.net_benefit, atol=5e-4)
+
+
+def test_the_interval_allows_for_the_luck_of_the_prevalence_unless_that_is_given():
+    y, risks = sample(1, 4000)
+    own, typed = (Benefit.of(y, risks, share, Bootstrap(y)) for share in (y.mean(), 0.02))
+    for place in (0, 5, 40):
+        cut = own.curve.threshold[place]
+        worth = (risks >= cut) * np.where(y, 1, -cut / (1 - cut))
+        assert own.draws[place].std() == pytest.approx(worth.std() / 4000**0.5, rel=0.1)
+    assert set(typed.prevalences) == {0.02}

@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 from imbforest_core import formatting
-from imbforest_core.metrics.intervals import Tally, accuracy, events_to_show, wilson
+from imbforest_core.metrics.intervals import FN, TP, Tally, accuracy, events_to_show, wilson
 from imbforest_core.metrics.patients import whole_patients
 
 
@@ -120,3 +120,9 @@ def test_whole_patients_add_up_and_only_nobody_is_zero():
         assert whole.sum() == 1000 and ((whole > 0) == (expected > 0)).all()
         if expected.min() > 2:
             assert abs(whole - expected)[1:3].max() <= 0.5 and abs(whole - expected).max() <= 1
+
+
+def test_a_few_groups_get_korn_and_graubards_smaller_size():
+    groups, flagged = np.arange(8).repeat(4), np.tile([True, True, False, True], 8)
+    tally = Tally.of(np.ones(32, bool), flagged, groups)
+    assert tally.effective_size(TP, TP + FN) == pytest.approx(32 * (1.959964 / 2.364624) ** 2)

@@ -13,14 +13,14 @@ def test_no_column_is_named_when_none_has_any_importance(open_app):
     assert any("No column helps RFQ" in block.value for block in app.markdown)
 
 
-@pytest.mark.parametrize(("events", "is_rough"), [(12, True), (40, False)])
-def test_intervals_from_few_events_are_called_rough(open_app, events, is_rough):
+@pytest.mark.parametrize(("events", "has_lines"), [(19, False), (20, True)])
+def test_intervals_from_few_events_are_not_shown(open_app, events, has_lines):
     ill = np.arange(200) < events
     frame = pd.DataFrame({"age": np.random.default_rng(0).normal(2.0 * ill), "ill": ill})
     app = open_app("variables", dataset=dataset_from_frame(frame, "ill", name="ward"), trees=20)
-    (note,) = [block.value for block in app.caption if "95% intervals" in block.value]
-    assert ("rough" in note) == is_rough
-    assert ("a little too narrow" in note) != is_rough
+    (note,) = [block.value for block in app.caption if "out-of-bag rows" in block.value]
+    assert ("95% intervals" in note) == has_lines
+    assert ("at least 20 independent events" in note) != has_lines
 
 
 def ward_app(open_app, method):

@@ -33,13 +33,14 @@ def test_a_test_files_outcomes_change_no_threshold_calibration_or_flag(method):
 
 
 def test_the_test_files_figures_are_those_of_validating_the_saved_model():
-    study = study_of(dataset_of(FRAME, NEW), prevalence=0.02)
+    study = study_of(dataset_of(FRAME, NEW))
     scored = score_table(study.model, table_of(NEW))
     np.testing.assert_equal(validate(study.model, scored).to_dict(), study.test.to_dict())
     y, risks = NEW.died == "yes", scored.results.risk
     assert study.test.estimates["auc"].value == pytest.approx(roc_auc_score(y, risks))
     assert study.test.observed_over_expected.value == pytest.approx(y.sum() / risks.sum())
-    assert "Its risks are too low there" in elsewhere.frozen_verdict(study.scenario, study.test)
+    sicker = study_of(dataset_of(FRAME, NEW.assign(died=NEW.died.mask(NEW.index < 60, "yes"))))
+    assert "Its risks are too low there" in elsewhere.frozen_verdict(sicker.scenario, sicker.test)
 
 
 def test_each_site_is_judged_by_a_forest_of_the_others():

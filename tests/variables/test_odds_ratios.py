@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from scipy.special import expit
+from scipy.stats import t
 
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.models.fitting import fit_method
@@ -59,10 +60,11 @@ def test_ratios_intervals_p_values_and_the_equation_are_those_of_statsmodels():
 
 def test_repeated_patients_get_statsmodels_cluster_robust_intervals():
     frame, groups = pd.concat([patients(300)] * 3, ignore_index=True), np.arange(900) % 300
-    found, _, _ = found_for(frame, groups)
+    found, _, dataset = found_for(frame, groups)
     options = {"groups": groups, "use_correction": False}
     expected = smf.logit(FORMULA, frame).fit(disp=False, cov_type="cluster", cov_kwds=options)
-    errors = np.log(found.terms["high"] / found.terms["low"]) / (2 * 1.959964 * STEPS)
+    reach = t.ppf(0.975, dataset.independent_events - 1)
+    errors = np.log(found.terms["high"] / found.terms["low"]) / (2 * reach * STEPS)
     assert errors.tolist() == pytest.approx((expected.bse[ORDER] * (300 / 299) ** 0.5).tolist())
     assert "share a “patient”" in found.key
 

@@ -8,7 +8,12 @@ from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.errors import DataError
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation.splits import Protocol, Splits
-from imbforest_core.variables.ranking import rank_columns, refit_table, suggested_columns
+from imbforest_core.variables.ranking import (
+    rank_columns,
+    refit_table,
+    refit_verdict,
+    suggested_columns,
+)
 
 SETTINGS = ModelSettings(trees=200)
 
@@ -62,3 +67,13 @@ def test_a_change_on_a_handful_of_test_events_is_never_clear_and_on_none_is_refu
     assert many["change_is_clear"]
     with pytest.raises(DataError, match="has no events"):
         refit(others)
+
+
+def test_a_flattered_choice_is_not_called_better():
+    frame = noise(1, 120, 300).assign(event=np.arange(120) % 4 == 0)
+    dataset = dataset_from_frame(frame, "event", name="noise")
+    best = frame.drop(columns="event").corrwith(frame.event).abs().nlargest(10).index
+    table = refit_table(Splits(dataset, SETTINGS, Protocol()), "brf", list(best))
+    assert table["change_low"].iloc[2] > 0
+    verdict = refit_verdict(table, 10)
+    assert "not clearly better" in verdict and f"about {table['g_mean'].iloc[1]:.2f}" in verdict

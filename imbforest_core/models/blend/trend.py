@@ -11,6 +11,7 @@ from imbforest_core.models.base import Training
 from imbforest_core.models.linear.additive import AdditiveModel, Design, levels_within
 from imbforest_core.models.linear.solving import left_out_log_odds, log_loss, newton
 from imbforest_core.models.linear.terms import Lookup, indicators, level_counts_in
+from imbforest_core.models.wild import without_wild
 from imbforest_core.progress import stage, step
 from imbforest_core.trees.compiling import Array
 
@@ -35,7 +36,7 @@ LEVEL_TERMS = (200, 50, 20, 5, 1)
 
 def fit_trend(training: Training, level_counts: Array, folds: Array) -> tuple[AdditiveModel, Array]:
     """The model, and each row's score from a fit without it or, with groups, without its fold."""
-    values, y = training.values, training.is_event
+    values, y = without_wild(training.values, level_counts), training.is_event
     rows = _rows_to_learn_from(y, training.random)
     weights = _weights(y[rows])
     shift = logit(y.mean()) - logit(np.average(y[rows], weights=weights))

@@ -10,10 +10,12 @@ from scipy.special import expit
 
 from imbforest_core.models import checks
 from imbforest_core.models.base import EventClassifier, Training
+from imbforest_core.models.importance import fewest_units
 from imbforest_core.models.linear.additive import Design, levels_within
 from imbforest_core.models.linear.frozen import FrozenLogistic
 from imbforest_core.models.linear.solving import Solution, descend, newton
 from imbforest_core.models.linear.terms import Line, Terms, indicators, level_counts_in
+from imbforest_core.models.wild import without_wild
 from imbforest_core.progress import stage
 from imbforest_core.trees.compiling import Array
 
@@ -25,6 +27,9 @@ MAX_DESIGN_CELLS = 100_000_000
 LEVEL_TERMS = (50, 20, 10, 5, 2, 1)
 """The most terms a category gets: the first of these that keeps within MAX_DESIGN_CELLS."""
 SMALLEST_REFERENCE = 0.05
+VAGUE_ERROR, VAGUE_Z, LOST_INFORMATION = 1.5, 3.0, 10.0
+"""A term nearly separates if its standard error is this large, its coefficient lies within so many
+errors of 0, and its variance is so many times what it would be if every risk were alike."""
 
 PenaltyReason = Literal["few events", "many terms", "overlap", "separation"]
 
@@ -33,8 +38,9 @@ class LogisticClassifier(EventClassifier):
     """Logistic regression with a straight line for each number and a term for each level.
 
     It is fitted by maximum likelihood where the table allows. With under 5 events a term, columns
-    that repeat one another, or separation, it takes a light ridge penalty instead. A blank is
-    fitted as its column's mean, and scored as a value at which the risk is average.
+    that repeat one another, or separation or nearly so, it takes a light ridge penalty instead. A
+    blank is fitted as its column's mean, and scored as a value at which the risk is average. A wild
+    value, such as 1e30 among ages, is fitted as a blank.
 
     Parameters
     ----------
@@ -47,6 +53,8 @@ class LogisticClassifier(EventClassifier):
     ----------
     penalty_reason_ : str or None
         Why it was penalised, if it was.
+    wild_values_ : int
+        How many values were fitted as blanks for being wild.
     coefficients_ : ndarray of shape (1 + terms,)
         The intercept, then the terms of `design_`: standardised numbers and centred 0/1 levels.
     covariance_ : ndarray of shape (1 + terms, 1 + terms)
@@ -59,6 +67,8 @@ class LogisticClassifier(EventClassifier):
     [0.25, 0.5]
     """
 
+    wild_values_ = 0
+
     def __init__(self, *, q: float | None = 0.5, pos_label: Any = None) -> None:
         self.q = q
         self.pos_label = pos_label
@@ -70,7 +80,9 @@ class LogisticClassifier(EventClassifier):
         checks.check_threshold(self.q)
 
     def _fit_event(self, training: Training) -> None:
-        values, y, level_counts = training.values, training.is_event, self.columns_.level_counts
+        y, level_counts = training.is_event, self.columns_.level_counts
+        values = without_wild(training.values, level_counts)
+        self.wild_values_ = int(np.isnan(values).sum() - np.isnan(training.values).sum())
         room = MAX_DESIGN_CELLS / len(y) - np.sum(level_counts == 0)
         terms_of = partial(_plain_terms, most=levels_within(room, level_counts, LEVEL_TERMS))
         with stage(0, 0.2):
@@ -83,7 +95,7 @@ class LogisticClassifier(EventClassifier):
                 self.coefficients_ = descend(matrix, y, PENALTY)
                 self.covariance_, self.penalty_reason_ = None, "many terms"
             else:
-                solution, self.penalty_reason_ = _solve(matrix, y)
+                solution, self.penalty_reason_ = _solve(matrix, training, self.design_, values)
                 self.coefficients_ = solution.coefficients
                 self.covariance_ = _covariance(matrix, training, solution, self.penalty_reason_)
         fitted = self.design_.model(self.coefficients_, values)
@@ -110,18 +122,44 @@ def _plain_terms(values: Array, levels: int, most: int) -> Terms:
     return indicators(term_of_level).centred(values, learns_blanks=False)
 
 
-def _solve(matrix: Array, y: Array) -> tuple[Solution, PenaltyReason | None]:
+def _solve(
+    matrix: Array, training: Training, design: Design, values: Array
+) -> tuple[Solution, PenaltyReason | None]:
     reason: PenaltyReason = "separation"
-    if min(y.sum(), (~y).sum()) < FEWEST_EVENTS_PER_TERM * (matrix.shape[1] - 1):
+    y = training.is_event
+    if fewest_units(training) < FEWEST_EVENTS_PER_TERM * (matrix.shape[1] - 1):
         reason = "few events"
     elif _terms_overlap(matrix):
         reason = "overlap"
-    else:
+    elif not _blanks_hide_separation(matrix, y, design, values):
         with stage(0, 0.6), suppress(np.linalg.LinAlgError):
-            if (solution := newton(matrix, y, 0.0)).settled:
+            solution = newton(matrix, y, 0.0)
+            if solution.settled and not _nearly_separates(matrix, y, solution):
                 return solution, None
     with stage(0.6, 1):
         return newton(matrix, y, PENALTY), reason
+
+
+def _blanks_hide_separation(matrix: Array, y: Array, design: Design, values: Array) -> bool:
+    """Whether a column separates where it is known. A blank, at the mean, keeps the fit finite."""
+    for column, span in zip(values, design.spans, strict=True):
+        known = ~np.isnan(column)
+        if known.all() or span.start == span.stop or not 0 < y[known].sum() < known.sum():
+            continue
+        # The sum of a category's terms sets its reference against the other levels.
+        terms = np.column_stack([matrix[known, span], matrix[known, span].sum(axis=1).round(9)])
+        events, others = terms[y[known]], terms[~y[known]]
+        if np.any((events.min(0) >= others.max(0)) | (events.max(0) <= others.min(0))):
+            return True
+    return False
+
+
+def _nearly_separates(matrix: Array, y: Array, solution: Solution) -> bool:
+    """Whether the fit has pushed risks so near to 0 or 1 that the rows no longer hold a term."""
+    variances = np.diag(solution.covariance())
+    if_alike = np.diag(np.linalg.inv(matrix.T @ matrix)) / np.var(y)
+    is_vague = np.sqrt(variances) > np.maximum(VAGUE_ERROR, np.abs(solution.coefficients) / VAGUE_Z)
+    return bool(np.any((is_vague & (variances > LOST_INFORMATION * if_alike))[1:]))
 
 
 def _terms_overlap(matrix: Array) -> bool:

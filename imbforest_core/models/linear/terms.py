@@ -12,8 +12,7 @@ import numpy as np
 from imbforest_core.trees.compiling import Array
 
 FARTHEST = 1e9
-"""Times a column's spread. A value further out, such as 1e308, is no measurement: to a straight
-line it counts as unknown, or it would flatten the line for every other row."""
+"""Standard deviations. To a straight line, a value further out counts as unknown."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +26,7 @@ class Line:
     @classmethod
     def learn(cls, values: Array) -> "Line":
         """One term, or none for a constant column."""
-        known = _measurements(values[~np.isnan(values)])
+        known = values[~np.isnan(values)]
         if len(known) and known.min() < known.max():
             size = np.abs(known).max()
             shares = known / size
@@ -126,16 +125,6 @@ class Lookup:
 
 
 Terms: TypeAlias = Line | Lookup
-
-
-def _measurements(known: Array) -> Array:
-    if not len(known):
-        return known
-    distances = np.abs(known / 2 - np.quantile(known, 0.5, method="lower") / 2)
-    if not distances.any():
-        return known
-    spread = np.quantile(distances[distances > 0], 0.9, method="lower")
-    return known[distances / FARTHEST <= spread]
 
 
 def level_counts_in(values: Array, levels: int) -> Array:

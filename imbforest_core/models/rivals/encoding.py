@@ -11,10 +11,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from imbforest_core.models.rivals.rival import Floats
+from imbforest_core.models.wild import fences
 
 MAX_ONE_HOT_LEVELS = 50
-FENCE = 1e6
-"""A value this many typical deviations from its column's middle is no measurement."""
+FARTHEST = 1e6
+"""Times its largest value: the fence of a column that is too uniform to have one of its own."""
 
 
 def as_numbers(categories: Any = None) -> Any:
@@ -39,7 +40,7 @@ def numeric_columns(X: pd.DataFrame) -> int:
 class WithinReach(TransformerMixin, BaseEstimator):
     """Brings each column to a size that can be squared and summed.
 
-    A value past the fence, such as 1e308, counts as the most extreme training value inside it.
+    A wild value, such as 1e308, counts as the most extreme training value that is not.
     Otherwise it would overflow, or leave the rest of its column all alike once standardised.
 
     >>> WithinReach().fit_transform([[1.0], [2.0], [3.0], [1e308]]).ravel().tolist()
@@ -48,30 +49,22 @@ class WithinReach(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         columns = np.asarray(X, dtype=float).T
-        self.unit_, self.middle_, self.lowest_, self.highest_ = np.transpose(
+        self.unit_, self.low_fence_, self.high_fence_, self.lowest_, self.highest_ = np.transpose(
             [_reach(column) for column in columns]
         )
         return self
 
     def transform(self, X: Any) -> Floats:
-        with np.errstate(over="ignore"):
-            values = np.asarray(X, dtype=float) / self.unit_
-        values = np.where(values > self.middle_ + FENCE, self.highest_, values)
-        return np.where(values < self.middle_ - FENCE, self.lowest_, values)
+        values = np.asarray(X, dtype=float)
+        values = np.where(values > self.high_fence_, self.highest_, values)
+        return np.where(values < self.low_fence_, self.lowest_, values) / self.unit_
 
 
-def _reach(column: Floats) -> tuple[float, float, float, float]:
-    """A column's unit and, in that unit, its middle and its extremes inside the fence."""
-    # Distinct values, so that a column of mostly zeros still has a spread.
-    values = np.unique(column[np.isfinite(column)])
-    if not len(values):
-        return 1.0, 0.0, 0.0, 0.0
-    by_size = values[np.argsort(np.abs(values))]
-    middle = values[len(values) // 2] if len(values) > 2 else by_size[0]
-    half_gaps = np.sort(np.abs(values / 2 - middle / 2))
-    typical = half_gaps[len(values) // 2] or abs(middle) / 2 or 0.5
+def _reach(column: Floats) -> tuple[float, float, float, float, float]:
+    """A column's unit, its fences, and its extremes inside them."""
+    low, high = fences(column)
+    inside = column[np.isfinite(column) & (column >= low) & (column <= high)]
+    lowest, highest = (float(inside.min()), float(inside.max())) if len(inside) else (0.0, 0.0)
     # Dividing by a power of two rounds nothing.
-    unit = 2.0 ** min(int(np.frexp(typical)[1]), 1023)
-    with np.errstate(over="ignore"):
-        inside = values[np.abs(values / unit - middle / unit) <= FENCE] / unit
-    return unit, middle / unit, inside[0], inside[-1]
+    unit = 2.0 ** (int(np.frexp(max(-lowest, highest))[1]) - 1)
+    return unit, max(low, -FARTHEST * unit), min(high, FARTHEST * unit), lowest, highest

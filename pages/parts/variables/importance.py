@@ -5,10 +5,11 @@ import streamlit as st
 
 from imbforest_core.errors import LimitError
 from imbforest_core.figures.variables import importance_figure
+from imbforest_core.models.importance import FEWEST_FOR_INTERVALS
 from imbforest_core.models.methods import METHODS
 from imbforest_core.text import counted
 from imbforest_core.validation.effort import fit_seconds
-from imbforest_core.variables.ranking import ROUGH_BELOW, measure_of, rank_columns, shuffling_source
+from imbforest_core.variables.ranking import measure_of, rank_columns, shuffling_source
 from imbforest_core.variables.shuffling import columns_shuffled
 from pages.shell import charts, jobs, state, text
 
@@ -32,7 +33,8 @@ IN_FOLDS = """
 """
 FOR_BOTH = """\
 - Among many columns, some pass by luck. So **clearly used** asks for more than an interval above 0,
-  and the more columns there are, the more it asks. It also needs at least 10 events.
+  and the more columns there are, the more it asks. It also needs at least 10 events, and a
+  model whose held-out AUC is clearly above chance.
 - Importance says what the model uses, **not what causes the event**. Columns that carry the same
   information share their importance, and each can then look small.
 """
@@ -66,6 +68,11 @@ def show_answer(ranking: pd.DataFrame, method: str) -> None:
     sentence = f"{label} leans most on {first} to find the event ({event})."
     if ranking["importance"].iloc[0] <= 0:
         sentence = f"No column helps {label} to find the event ({event})."
+    elif not ranking["model_beats_chance"].iloc[0]:
+        sentence = (
+            f"{label} does not clearly beat chance at finding the event ({event}), so no column "
+            "can be said to help it. The order below could be chance."
+        )
     elif "significant" in ranking:
         clear, columns = int(ranking["significant"].sum()), counted(len(ranking), "column")
         if clear:
@@ -82,8 +89,10 @@ def show_ranking(ranking: pd.DataFrame, method: str) -> None:
     figure = importance_figure(ranking.head(MOST_BARS), method, measure_of(method))
     charts.show_chart(figure, ranking, "importance", alt="Columns by importance")
     dataset, note = state.current_dataset(), _source(method)
-    if "significant" in ranking:
-        note += f" The lines are 95% intervals{_interval_caution(method)}."
+    if "low" in ranking and ranking["low"].isna().all():
+        note += f" Intervals need at least {FEWEST_FOR_INTERVALS} independent events."
+    elif "low" in ranking:
+        note += " The lines are 95% intervals."
     if len(ranking) > MOST_BARS:
         note += f" The chart has the first {MOST_BARS} columns, and the download all."
     st.caption(note + text.leak_caution(dataset))
@@ -92,13 +101,6 @@ def show_ranking(ranking: pd.DataFrame, method: str) -> None:
 def explain(method: str) -> None:
     with st.expander("How importance is measured"):
         st.markdown((OUT_OF_BAG if METHODS[method].importance else IN_FOLDS) + FOR_BOTH)
-
-
-def _interval_caution(method: str) -> str:
-    if state.current_dataset().independent_events < ROUGH_BELOW:
-        return f", and rough with fewer than {ROUGH_BELOW} independent events"
-    # Those from subsamples fall short with many events too: see docs/methods.md.
-    return ", and can be a little too narrow" if METHODS[method].importance else ""
 
 
 def _source(method: str) -> str:

@@ -6,11 +6,16 @@ import pandas as pd
 import streamlit as st
 
 from imbforest_core.data.dataset import Dataset
-from imbforest_core.formatting import fixed, percent, with_interval
+from imbforest_core.formatting import percent, with_interval
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.text import counted
-from imbforest_core.validation.splits import Splits
-from imbforest_core.variables.ranking import refit_protocol, refit_table, suggested_columns
+from imbforest_core.validation.splits import Protocol, Splits
+from imbforest_core.variables.ranking import (
+    refit_protocol,
+    refit_table,
+    refit_verdict,
+    suggested_columns,
+)
 from pages.shell import charts, jobs, state, text
 
 
@@ -19,18 +24,10 @@ def _cell(row: pd.Series, name: str, *, signed: bool = False) -> str:
     return with_interval(estimate, signed=signed)
 
 
-def _show_refit(table: pd.DataFrame, size: int, dataset: Dataset) -> None:
+def _show_refit(table: pd.DataFrame, size: int, dataset: Dataset, protocol: Protocol) -> None:
     rows = table.set_index("columns")
-    flattered, some = rows.loc["chosen", "flattered"], counted(size, "column")
-    honest = rows.loc["ranked" if flattered else "chosen"]
-    verdict = "not clearly better or worse than"
-    if honest["change_is_clear"]:
-        verdict = "better than" if honest["change"] > 0 else "worse than"
-    st.markdown(
-        f"With {some}, {'ranked first' if flattered else 'as chosen'}, the model is **{verdict}** "
-        f"with all: a G-mean of {fixed(honest['g_mean'])} against "
-        f"{fixed(rows.loc['all', 'g_mean'])}."
-    )
+    flattered = rows.loc["chosen", "flattered"]
+    st.markdown(refit_verdict(table, size))
     labels = {
         "all": f"All {dataset.X.shape[1]:,}",
         "ranked": f"Best {size:,}, ranked on training rows only",
@@ -46,13 +43,13 @@ def _show_refit(table: pd.DataFrame, size: int, dataset: Dataset) -> None:
         },
         border="horizontal",
     )
-    note = f"Measured on {text.literal(refit_protocol(dataset).source(dataset))}."
+    note = f"Measured on {text.literal(protocol.source(dataset))}."
     if dataset.groups is not None:
         note += " These trees draw whole groups, so “All” can differ a little from other pages."
     if flattered:
         note += (
             " A choice made from the chart has seen every row, so its figure is optimistic. "
-            "The middle line repeats the choosing inside each training fold, and is the fair one."
+            "The middle line repeats the choosing inside each training fold."
         )
     st.caption(note)
     charts.download_table(table, "refit")
@@ -71,15 +68,16 @@ def offer_refit(ranking: pd.DataFrame, method: str) -> None:
     if not chosen:
         st.caption("Choose at least one column.")
         return
-    two_class, protocol = replace(dataset, all_classes=False), refit_protocol(dataset)
+    two_class = replace(dataset, all_classes=False)
+    protocol = refit_protocol(dataset, state.current_analysis().validation.folds)
     table = jobs.run(
         "refit",
         lambda: refit_table(Splits(two_class, settings, protocol), method, chosen),
         title="Refitting on fewer columns",
         dataset=dataset,
         settings=settings,
-        inputs=(method, frozenset(chosen)),
+        inputs=(method, frozenset(chosen), protocol),
         button=f"Refit on {counted(len(chosen), 'column')}",
     )
     if table is not None:
-        _show_refit(table, len(chosen), dataset)
+        _show_refit(table, len(chosen), dataset, protocol)

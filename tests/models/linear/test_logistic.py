@@ -119,3 +119,27 @@ def test_the_rarest_of_thousands_of_levels_share_a_term():
     X, y = patients(3000)
     model = LogisticClassifier().fit(X.assign(code=[f"c{row % 2000}" for row in X.index]), y)
     assert model.design_.terms[-1].width == 50
+
+
+def test_separation_by_two_columns_together_is_not_hidden_by_a_blank():
+    """Each ward and each unit has events, but the events of ward z are all those of unit z."""
+    X, y = patients()
+    ward, unit = (pd.Series("a", X.index) for _ in range(2))
+    ward[:80], unit[:80] = "z", np.where(y[:80] | (X.index[:80] < 40), "z", "a")
+    ward[np.flatnonzero(y)[-1]] = None
+    model = LogisticClassifier().fit(X.assign(ward=ward, unit=unit), y)
+    assert model.penalty_reason_ == "separation"
+
+
+def test_a_level_with_a_single_event_keeps_maximum_likelihood():
+    X, y = patients()
+    ward = X.ward.mask((X.index < 150) & (~y | (X.index == y.argmax())), "z")
+    assert LogisticClassifier().fit(X.assign(ward=ward), y).penalty_reason_ is None
+
+
+def test_repeating_patients_does_not_make_their_events_enough():
+    X, y = patients(60)
+    groups = np.arange(60).repeat(10)
+    assert LogisticClassifier().fit(X.iloc[groups], y[groups]).penalty_reason_ is None
+    model = LogisticClassifier().fit(X.iloc[groups], y[groups], groups)
+    assert model.penalty_reason_ == "few events"
