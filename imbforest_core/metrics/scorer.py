@@ -1,29 +1,8 @@
 """The G-mean as a scorer for scikit-learn's searches."""
 
-import math
-import warnings
+from sklearn.metrics import make_scorer
 
-import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.exceptions import UndefinedMetricWarning
-from sklearn.metrics import make_scorer, recall_score
-from sklearn.utils.multiclass import unique_labels
-
-
-def g_mean(
-    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
-) -> float:
-    """The geometric mean of the classes' recalls. It needs no `pos_label`, being symmetric."""
-    classes = unique_labels(y_true)
-    if len(classes) < 2:
-        problem = "These rows hold one class, so the G-mean is undefined. Use stratified folds."
-        warnings.warn(problem, UndefinedMetricWarning, stacklevel=2)
-        return math.nan
-    recalls = recall_score(
-        y_true, y_pred, labels=classes, average=None, sample_weight=sample_weight
-    )
-    return float(np.prod(recalls) ** (1 / len(classes)))
-
+from imbforest_core.models.g_mean import g_mean
 
 g_mean_scorer = make_scorer(g_mean)
 g_mean_scorer.__doc__ = """Score a classifier by √(sensitivity × specificity), as `scoring=`.

@@ -23,7 +23,6 @@ from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.text import counted
 from imbforest_core.validation.folds import folds_within_reach
-from imbforest_core.validation.held_out import check_test_classes
 from imbforest_core.validation.splits import Fold, Protocol, Splits
 from imbforest_core.variables.shuffling import MEASURE, rows_to_judge, shuffled_importance
 
@@ -81,8 +80,9 @@ def shuffling_source(dataset: Dataset, folds: int) -> str:
 
 
 def _development(dataset: Dataset, folds: int) -> tuple[Dataset, Protocol]:
-    """A test set only judges, so it is left out."""
-    return replace(dataset, test=None, all_classes=False), refit_protocol(dataset, folds)
+    """A test set only judges, and choosing columns on it would spend it. So it is left out."""
+    protocol = Protocol(folds_within_reach(dataset.y, dataset.groups, folds))
+    return replace(dataset, test=None, all_classes=False), protocol
 
 
 def _judged(
@@ -114,33 +114,40 @@ def suggested_columns(ranking: pd.DataFrame) -> list[str]:
     return list(stand_out) or list(ranking["column"].head(SUGGESTED_OTHERWISE))
 
 
-def refit_protocol(dataset: Dataset, folds: int) -> Protocol:
-    return Protocol(folds_within_reach(dataset.y, dataset.groups, folds))
+def refit_source(dataset: Dataset, folds: int) -> str:
+    development, protocol = _development(dataset, folds)
+    return f"Measured on {protocol.source(development)}."
 
 
-def refit_table(validation: Splits, method: str, chosen: Sequence[str]) -> pd.DataFrame:
+def refit_table(
+    dataset: Dataset,
+    settings: ModelSettings,
+    method: str,
+    chosen: Sequence[str],
+    folds: int = Protocol.folds,
+) -> pd.DataFrame:
     """Held-out rates with all columns, with as many as `chosen`, and with `chosen` themselves.
 
     Columns picked from a ranking of all rows have seen the rows that cross-validation holds out,
     which flatters them. So each training fold also ranks the columns for itself and keeps as many:
-    that row shows what such a choice is worth. A test file flatters neither.
-    `change` is the G-mean's, from "all".
+    that row shows what such a choice is worth. `change` is the G-mean's, from "all".
     """
     if not chosen:
         raise SettingError("No column is chosen. Choose at least one to refit on.")
-    check_test_classes(validation.dataset)
-    (folds,) = validation.run(partial(_flag_three_ways, method, tuple(chosen)), "Refitting")
+    development, protocol = _development(dataset, folds)
+    validation = Splits(development, settings, protocol)
+    (flags,) = validation.run(partial(_flag_three_ways, method, tuple(chosen)), "Refitting")
     y = validation.truth
     bootstrap = Bootstrap(y, validation.scored.groups, validation.settings.seed)
     found = {
-        way: flag_measures(bootstrap, y, validation.pooled([[fold[way] for fold in folds]])[0])
+        way: flag_measures(bootstrap, y, validation.pooled([[fold[way] for fold in flags]])[0])
         for way in ("all", "ranked", "chosen")
     }
     rows, is_enough = [], supports_a_verdict(y, validation.scored.groups)
     for way, measures in found.items():
         change = Estimate.of_difference(measures["g_mean"], found["all"]["g_mean"])
         rows.append(
-            {"columns": way, "flattered": way == "chosen" and validation.dataset.test is None}
+            {"columns": way, "flattered": way == "chosen"}
             | {"tpr": measures["tpr"][0], "tnr": measures["tnr"][0]}
             | {f"g_mean_{k}": v for k, v in asdict(Estimate.from_draws(measures["g_mean"])).items()}
             | {f"change_{k}": v for k, v in asdict(change).items()}
@@ -152,13 +159,12 @@ def refit_table(validation: Splits, method: str, chosen: Sequence[str]) -> pd.Da
 def refit_verdict(table: pd.DataFrame, size: int) -> str:
     """What `refit_table` says of the `size` columns that were chosen, as Markdown.
 
-    Where their figure is flattered, it can show a loss. It shows a gain, or that nothing is lost,
-    only as far as choosing inside each fold bears that out.
+    Their own figure may be flattered. So it shows a gain only if choosing inside each fold does.
     """
     every, ranked, chosen = (row for _, row in table.iterrows())
-    in_doubt = chosen["flattered"] and round(chosen["g_mean"], 2) > round(ranked["g_mean"], 2)
+    in_doubt = round(chosen["g_mean"], 2) > round(ranked["g_mean"], 2)
     standing = int(np.sign(chosen["change"]) * chosen["change_is_clear"])
-    if chosen["flattered"] and standing > 0:
+    if standing > 0:
         standing = int(ranked["change_is_clear"] and ranked["change"] > 0)
     words = ("worse", "not clearly better or worse", "better")[standing + 1]
     verdict = (

@@ -1,7 +1,5 @@
 """Would fewer columns do?"""
 
-from dataclasses import replace
-
 import pandas as pd
 import streamlit as st
 
@@ -9,9 +7,8 @@ from imbforest_core.data.dataset import Dataset
 from imbforest_core.formatting import percent, with_interval
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.text import counted
-from imbforest_core.validation.splits import Protocol, Splits
 from imbforest_core.variables.ranking import (
-    refit_protocol,
+    refit_source,
     refit_table,
     refit_verdict,
     suggested_columns,
@@ -24,14 +21,13 @@ def _cell(row: pd.Series, name: str, *, signed: bool = False) -> str:
     return with_interval(estimate, signed=signed)
 
 
-def _show_refit(table: pd.DataFrame, size: int, dataset: Dataset, protocol: Protocol) -> None:
+def _show_refit(table: pd.DataFrame, size: int, dataset: Dataset, folds: int) -> None:
     rows = table.set_index("columns")
-    flattered = rows.loc["chosen", "flattered"]
     st.markdown(refit_verdict(table, size))
     labels = {
         "all": f"All {dataset.X.shape[1]:,}",
         "ranked": f"Best {size:,}, ranked on training rows only",
-        "chosen": f"Your {size:,}" + (" (optimistic)" if flattered else ""),
+        "chosen": f"Your {size:,}",
     }
     st.table(
         {
@@ -43,14 +39,13 @@ def _show_refit(table: pd.DataFrame, size: int, dataset: Dataset, protocol: Prot
         },
         border="horizontal",
     )
-    note = f"Measured on {text.literal(protocol.source(dataset))}."
+    note = text.literal(refit_source(dataset, folds))
     if dataset.groups is not None:
         note += " These trees draw whole groups, so “All” can differ a little from other pages."
-    if flattered:
-        note += (
-            " A choice made from the chart has seen every row, so its figure is optimistic. "
-            "The middle line repeats the choosing inside each training fold."
-        )
+    note += (
+        " A choice made from the chart has seen every row, so its figure is optimistic. "
+        "The middle line repeats the choosing inside each training fold."
+    )
     st.caption(note)
     charts.download_table(table, "refit")
 
@@ -68,16 +63,15 @@ def offer_refit(ranking: pd.DataFrame, method: str) -> None:
     if not chosen:
         st.caption("Choose at least one column.")
         return
-    two_class = replace(dataset, all_classes=False)
-    protocol = refit_protocol(dataset, state.current_analysis().validation.folds)
+    folds = state.current_analysis().validation.folds
     table = jobs.run(
         "refit",
-        lambda: refit_table(Splits(two_class, settings, protocol), method, chosen),
+        lambda: refit_table(dataset, settings, method, chosen, folds),
         title="Refitting on fewer columns",
         dataset=dataset,
         settings=settings,
-        inputs=(method, frozenset(chosen), protocol),
+        inputs=(method, frozenset(chosen), folds),
         button=f"Refit on {counted(len(chosen), 'column')}",
     )
     if table is not None:
-        _show_refit(table, len(chosen), dataset, protocol)
+        _show_refit(table, len(chosen), dataset, folds)
