@@ -6,7 +6,7 @@ import streamlit as st
 
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.guesses import passed_over
-from imbforest_core.data.overview import about_follow_up, class_counts, ignored_by_guess
+from imbforest_core.data.overview import about_follow_up, class_counts
 from imbforest_core.examples.samples import SAMPLES
 from imbforest_core.examples.simulations import SIMULATIONS
 from imbforest_core.figures.rarity import rarity_picture
@@ -14,11 +14,18 @@ from imbforest_core.figures.theme import EVENT_COLOR
 from imbforest_core.formatting import percent
 from imbforest_core.glossary import TERMS
 from imbforest_core.text import counted, joined
-from pages.parts.data import cohort, details, files, outcome, summary
+from pages.parts.data import account, cohort, details, files, outcome, summary
 from pages.parts.data.welcome import show_welcome
 from pages.shell import charts, sources, state, text
 
 HERE = Path(__file__).parent
+TABS = {
+    "Columns": details.show_columns,
+    "Preview": details.show_preview,
+    "Cohort": cohort.show_cohort,
+    "Groups, sites and test rows": cohort.show_validation,
+    "How it was read": lambda: files.show_reading("file"),
+}
 
 
 def show_answer(dataset: Dataset) -> None:
@@ -39,14 +46,15 @@ def show_answer(dataset: Dataset) -> None:
         about += f" Only rows with {text.literal(joined(where))}."
     if dataset.held_out_by and dataset.test:
         about += f" Held out for testing: {counted(dataset.test.flow[0].remaining, 'row')} with "
-        about += f"{text.literal(dataset.held_out_by)}."
+        about += f"{text.literal(dataset.choices.hold_out)}."
     elif dataset.test:
         about += f" The test file has {counted(dataset.test.rows, 'row')}."
-    about += f" {text.literal(ignored_by_guess(dataset))}"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(about, width="content")
         if sources.in_use().loaded.is_guess:
             st.badge("The outcome is a guess: check it", color="blue")
+        if taken := len(dataset.precautions):
+            st.badge(f"{counted(taken, 'precaution')} below", color="green")
         if dataset.warnings:
             st.badge(f"{counted(len(dataset.warnings), 'warning')} below", color="orange")
     loaded = sources.in_use().loaded
@@ -96,35 +104,32 @@ def show_rarity(dataset: Dataset) -> None:
         )
 
 
+def show_table_in_use(current: Dataset) -> None:
+    with st.container():
+        if state.current_sample_key() is not None:
+            show_welcome()
+    show_answer(current)
+    picture, choices = st.container(key="stacking_data").columns([3, 2], gap="medium")
+    with picture:
+        show_rarity(current)
+        summary.show_verdict(current)
+    with choices, st.container(border=True):
+        files.choose_table()
+        outcome.choose_outcome()
+    with st.container():
+        account.show_account()
+    *tabs, table_one = st.tabs([*TABS, "Table 1"], key="data_tab", on_change="rerun")
+    for tab, show in zip(tabs, TABS.values(), strict=True):
+        with tab:
+            show()
+    if table_one.open:
+        with table_one:
+            summary.show_summary(current)
+
+
 st.title("Data", anchor=False)
 with st.container():
     sources.settle()
     files.show_refusal()
-current = sources.in_use().dataset
-with st.container():
-    if state.current_sample_key() is not None:
-        show_welcome()
-show_answer(current)
-picture, choices = st.container(key="stacking_data").columns([3, 2], gap="medium")
-with picture:
-    show_rarity(current)
-    summary.show_verdict(current)
-with choices, st.container(border=True):
-    files.choose_table()
-    outcome.choose_outcome()
-with st.container():
-    details.show_warnings()
-TABS = {
-    "Columns": details.show_columns,
-    "Preview": details.show_preview,
-    "Cohort": cohort.show_cohort,
-    "Groups, sites and test rows": cohort.show_validation,
-    "How it was read": lambda: files.show_reading("file"),
-}
-*tabs, table_one = st.tabs([*TABS, "Table 1"], key="data_tab", on_change="rerun")
-for tab, show in zip(tabs, TABS.values(), strict=True):
-    with tab:
-        show()
-if table_one.open:
-    with table_one:
-        summary.show_summary(current)
+if not sources.is_asking():
+    show_table_in_use(sources.in_use().dataset)

@@ -1,6 +1,6 @@
 """A file, or one of the app's samples, as a DataFrame."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,11 +17,13 @@ from imbforest_core.data.patients.identifiers import find_identifiers
 from imbforest_core.data.predictors import Typed, type_column
 from imbforest_core.errors import SettingError
 from imbforest_core.examples.shipped import SHIPPED_TABLES, shipped_table
+from imbforest_core.reading.columns import Column
 from imbforest_core.reading.formats.dialect import DELIMITERS
 from imbforest_core.reading.numeric import MARK_NAMES
 from imbforest_core.reading.options import MissingCode, Precedent, ReadOptions
 from imbforest_core.reading.read import read_path
 from imbforest_core.reading.table import Table
+from imbforest_core.text import joined, listed, quoted
 
 if TYPE_CHECKING:
     from imbforest_core.api.model import Model
@@ -152,10 +154,21 @@ def _as_frame(table: Table) -> pd.DataFrame:
         for name, column in table.columns.items()
     }
     frame = pd.DataFrame({name: _as_series(*column) for name, column in typed.items()})
-    warnings = (*table.reading.warnings, *about_cells([summary for _, summary in typed.values()]))
+    summaries = [summary for _, summary in typed.values()]
+    used = [table.columns[summary.name] for summary in summaries if summary.role != "ignored"]
+    warnings = (*table.reading.warnings, *_about_codes(used), *about_cells(summaries))
     remember(frame, table, warnings)
     warn(warnings)
     return frame
+
+
+def _about_codes(columns: Iterable[Column]) -> Iterator[str]:
+    coded = [column for column in columns if column.suspected_codes]
+    if found := joined((f"{listed(c.suspected_codes)} in {quoted(c.name)}" for c in coded), 10):
+        yield (
+            f"These look like codes for “missing”: {found}. ImbForest's functions read them so. "
+            "To blank them in this DataFrame too, give them as `missing`."
+        )
 
 
 def _as_series(values: Typed, summary: ColumnSummary) -> pd.Series:

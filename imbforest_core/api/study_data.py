@@ -28,8 +28,9 @@ class StudyData:
 
     Give it to `compare_methods`, `evaluate_method` or `fit_model` in place of X and y. Rows with
     no outcome are left out. Identifiers, dates, free text and constant columns do not predict,
-    unless you name them as `numeric` or `categorical`. Whatever the Data page would warn of is a
-    UserWarning, and so is every column that was left out without your say.
+    unless you name them as `numeric` or `categorical`. Traps such as repeated patients, or a
+    column that gives the outcome away, are stepped round. Each of these is a UserWarning, and so is
+    whatever the Data page would warn of.
 
     Parameters
     ----------
@@ -48,7 +49,9 @@ class StudyData:
     horizon : float, optional
         In the unit of `time`.
     competing : label or list of labels, optional
-        Statuses that rule the event out. Any other status is censored.
+        Statuses that rule the event out.
+    censored : label or list of labels, optional
+        Statuses that only end the follow-up. Of a status that could be either, you must say which.
     where : str or list of str, optional
         Conditions, such as "age>=18", all of which a row must meet.
     group : str, optional
@@ -65,6 +68,8 @@ class StudyData:
         For a column, the level that some of its labels become: {"stage": {"IV": "III"}}.
     merge_case : str or list of str, optional
         Columns in whose labels letter case does not count.
+    overrule : str or list of str, optional
+        Precautions to undo, such as "copies" or "codes:age". Each one's warning gives its name.
 
     Attributes
     ----------
@@ -78,6 +83,8 @@ class StudyData:
         Each column's role, and why it is ignored if it is.
     flow : DataFrame
         How many rows each step left out.
+    precautions : list of str
+        What was done about each trap in the table, and what you overruled.
 
     Examples
     --------
@@ -99,6 +106,7 @@ class StudyData:
         time: str | None = None,
         horizon: float | None = None,
         competing: Any = (),
+        censored: Any = (),
         where: Names = (),
         group: str | None = None,
         split_by: str | None = None,
@@ -109,6 +117,7 @@ class StudyData:
         categorical: Names = (),
         merge: Mapping[str, Mapping[Any, Any]] | None = None,
         merge_case: Names = (),
+        overrule: Names = (),
     ) -> None:
         frame = named_frame(table)
         choices = Choices(
@@ -119,11 +128,12 @@ class StudyData:
             merged_levels=_merged_levels(merge or {}),
             left_out=as_texts(no_outcome),
             all_classes=bool(all_classes),
-            follow_up=_follow_up(time, horizon, as_texts(competing)),
+            follow_up=_follow_up(time, horizon, as_texts(competing), as_texts(censored)),
             where=as_texts(where),
             group=None if group is None else _name("group", group),
             split_by=None if split_by is None else _name("split_by", split_by),
             hold_out=None if hold_out is None else _name("hold_out", hold_out),
+            overruled=as_texts(overrule),
         )
         read, tested = table_of(frame), None
         if test is not None:
@@ -133,6 +143,10 @@ class StudyData:
         said = () if (source := file_behind(frame)) is None else source.warnings
         if guessed := overview.ignored_by_guess(dataset):
             warn([f"{guessed} StudyData's ignore, numeric and categorical set a column's role."])
+        warn(
+            taken.told(lambda undo: undo.as_argument + " in StudyData")
+            for taken in dataset.precautions
+        )
         warn(warning for warning in dataset.warnings if warning not in said)
 
     @cached_property
@@ -156,6 +170,10 @@ class StudyData:
     def flow(self) -> pd.DataFrame:
         return overview.flow_table(self._dataset).set_index("step")
 
+    @property
+    def precautions(self) -> list[str]:
+        return list(self._dataset.preparation)
+
     def __repr__(self) -> str:
         dataset, test = self._dataset, self._dataset.test
         facts = {
@@ -165,11 +183,12 @@ class StudyData:
                 f"({share(dataset.prevalence)})"
             ),
             "Follow-up": overview.about_follow_up(dataset),
-            "Cohort": " and ".join(dataset.choices.where),
+            "Cohort": " and ".join(dataset.conditions),
             "Predictors": f"{dataset.X.shape[1]:,}: {joined(dataset.X, 8)}",
-            "Groups": dataset.group_column or "",
+            "Groups": dataset.group_column or dataset.groups_name,
             "Sites": dataset.site_column or "",
             "Test set": f"{test.name}, {counted(test.rows, 'row')}" if test else "",
+            "Precautions": " ".join(dataset.preparation),
         }
         return described(f"Study data from {quoted(dataset.name)}", facts)
 
@@ -256,9 +275,11 @@ def _merged_levels(merge: Any) -> dict[str, dict[str, str]]:
     }
 
 
-def _follow_up(time: Any, horizon: Any, competing: tuple[str, ...]) -> FollowUp | None:
-    if time is None and horizon is None and not competing:
+def _follow_up(
+    time: Any, horizon: Any, competing: tuple[str, ...], censored: tuple[str, ...]
+) -> FollowUp | None:
+    if time is None and horizon is None and not competing and not censored:
         return None
     if time is None or horizon is None:
         raise SettingError("An outcome from follow-up needs both time and horizon. Give both.")
-    return FollowUp(_name("time", time), as_number("horizon", horizon), competing)
+    return FollowUp(_name("time", time), as_number("horizon", horizon), competing, censored)

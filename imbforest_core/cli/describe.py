@@ -60,6 +60,11 @@ def _facts(dataset: Dataset) -> dict[str, Any]:
             for c in dataset.columns
         ],
         "taxonomy": _taxonomy(dataset),
+        "groups": None if dataset.groups is None else int(dataset.groups.max()) + 1,
+        "precautions": [
+            {"overrule": taken.undo.value, "overruled": taken.is_overruled, "text": str(taken)}
+            for taken in dataset.precautions
+        ],
         "warnings": list(dataset.warnings),
     }
 

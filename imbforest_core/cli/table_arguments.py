@@ -62,6 +62,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--horizon", metavar="H", type=read_number, help="with --time: predict the event by then")
     add_repeatable("--competing", "LABEL", "with --time: a status that rules the event out")
+    add_repeatable("--censored", "LABEL", "with --time: a status that only ends the follow-up")
 
     add, add_repeatable = group("the rows")
     add_repeatable("--where", "CONDITION", 'keep only the rows that meet this, such as "age>=18"')
@@ -78,6 +79,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     add_repeatable("--numeric", "COL", "predict from this column, as numbers")
     add_repeatable("--categorical", "COL", "predict from this column, as labels")
     add_repeatable("--merge", "COL=A,B", "make these labels of a column one level")
+    add_repeatable("--overrule", "WHAT", 'undo a precaution, such as "copies" or "codes:age"')
     add_reading_arguments(parser)
 
 
@@ -116,9 +118,11 @@ def read_options_of(args: argparse.Namespace) -> ReadOptions:
 def choices_of(args: argparse.Namespace) -> Choices:
     if (args.time is None) != (args.horizon is None):
         raise SettingError("--time and --horizon go together. Give both, or neither.")
-    if args.competing and args.time is None:
-        raise SettingError("--competing is about follow-up. Add --time and --horizon.")
-    follow_up = FollowUp(args.time, args.horizon, tuple(args.competing)) if args.time else None
+    if (args.competing or args.censored) and args.time is None:
+        flag = "--competing" if args.competing else "--censored"
+        raise SettingError(f"{flag} is about follow-up. Add --time and --horizon.")
+    statuses = tuple(args.competing), tuple(args.censored)
+    follow_up = FollowUp(args.time, args.horizon, *statuses) if args.time else None
     return Choices(
         outcome=args.outcome,
         events=tuple(args.event),
@@ -129,6 +133,7 @@ def choices_of(args: argparse.Namespace) -> Choices:
         group=args.group,
         split_by=args.split_by,
         hold_out=args.hold_out,
+        overruled=tuple(args.overrule),
     )
 
 
@@ -224,6 +229,8 @@ def dataset_of(
         )
         guess = f"{passed_over(table, dataset.outcome)} {guess}".lstrip()
         dataset = replace(dataset, warnings=(guess, *dataset.warnings))
+    for precaution in dataset.precautions:
+        console.note(precaution.told(lambda undo: undo.as_flag))
     for warning in dataset.warnings:
         console.warn(warning)
     return dataset

@@ -5,22 +5,28 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from imbforest_core.data import checks, guesses, testing
+from imbforest_core.data import checks, guesses, privacy, testing
 from imbforest_core.data.choices import Choices, in_the_names_of
 from imbforest_core.data.cohort.conditions import Condition
-from imbforest_core.data.cohort.flow import Flow
 from imbforest_core.data.cohort.follow_up import about_losses
-from imbforest_core.data.cohort.selection import check_sites, marks_a_setting, select_rows
+from imbforest_core.data.cohort.selection import (
+    Selection,
+    check_sites,
+    marks_a_setting,
+    select_rows,
+)
 from imbforest_core.data.dataset import ColumnSummary, Dataset
-from imbforest_core.data.labels import Indices, group_codes
+from imbforest_core.data.labels import Indices
 from imbforest_core.data.outcome import Observed, observe, settle_outcome
-from imbforest_core.data.patients import leaks
-from imbforest_core.data.patients.groups import check_groups, crosses, fill_down, join_spellings
+from imbforest_core.data.patients.grouping import Grouping, group_patients, with_copies
+from imbforest_core.data.patients.groups import check_groups, fill_in, join_spellings
 from imbforest_core.data.patients.identifiers import find_identifiers, is_private
 from imbforest_core.data.predictors import Typed, about_merges, describe_predictors, type_column
 from imbforest_core.data.schema import Schema
+from imbforest_core.data.traps.codes import find_codes
+from imbforest_core.data.traps.policy import Precautions, caution_from
+from imbforest_core.data.traps.predictors import calendar_columns, leaking_columns
 from imbforest_core.digests import digest
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.reading.cells import is_text
@@ -33,56 +39,69 @@ Columns = Mapping[str, Column]
 
 
 def build_dataset(table: Table, choices: Choices, test: Table | None = None) -> Dataset:
-    """Settle the cohort, the outcome and each column's role, and look for trouble."""
+    """Settle the cohort, the outcome and each column's role, and step round every trap."""
     if test is not None and choices.hold_out:
         raise SettingError("There is both a test file and a rule to hold rows out. Keep one.")
     name = guesses.suggest_outcome(table) if choices.outcome is None else choices.outcome
     choices = in_the_names_of(table, replace(choices, outcome=name))
-    name, columns, notices = str(choices.outcome), dict(table.columns), []
+    precautions = Precautions(choices.overruled, choices.vouched)
+    codes = find_codes(table, choices, precautions)
+    table = table.with_missing(codes)
+    columns, notices = dict(table.columns), []
     duties = _duties(columns, choices)
     for heading in filter(None, (choices.group, choices.split_by)):
-        columns[heading], filled = fill_down(columns[heading])
+        columns[heading], filled = fill_in(columns[heading], columns)
         notices += filled
     selection = select_rows(columns, table.rows, choices)
     if choices.group:  # Only now, since a condition names a value as the file spells it.
         columns[choices.group], joined = join_spellings(columns[choices.group])
         notices += joined
-    flow = selection.flow
-    outcome = settle_outcome(table, name, choices, flow.is_in, flow.is_in | selection.held_out)
+    flow, held_out = selection.flow, selection.held_out
+    outcome = settle_outcome(table, choices, flow.is_in, flow.is_in | held_out, precautions)
     observed = observe(outcome.schema, table, columns, flow)
     choices = replace(choices, events=outcome.events)
-    dataset = _assemble(table, columns, choices, duties, outcome.schema, observed, flow)
+    dataset, grouped = _assemble(
+        table, columns, choices, duties, outcome.schema, observed, selection, precautions
+    )
+    dataset = replace(dataset, precautions=tuple(precautions.taken))
+    warnings = (
+        *table.reading.warnings,
+        *notices,
+        *grouped,
+        *selection.notices,
+        *privacy.about_conditions(selection, dataset.identifiers),
+        *outcome.notices,
+        *about_merges(columns, choices),
+        *_about_rows_left_out(dataset, observed.blank),
+        *checks.find_warnings(dataset),
+    )
     cohort = [c for c in selection.conditions if c.column not in dataset.identifiers]
-    schema = replace(dataset.schema, cohort=tuple(map(str, cohort)))
+    dataset = replace(
+        dataset,
+        schema=replace(dataset.schema, cohort=tuple(map(str, cohort))),
+        warnings=warnings,
+        caution=caution_from(precautions.taken),
+        missing_codes=(*table.options.missing, *codes),
+    )
+    dataset = replace(dataset, key=_key(table, dataset, precautions))
+    if test is not None:
+        test = test.with_missing(codes)
+        dataset = testing.with_test_file(dataset, columns, selection, test, precautions)
+    elif choices.hold_out:
+        dataset = testing.with_held_out(dataset, columns, selection, table, precautions)
+    return privacy.withheld(replace(dataset, precautions=tuple(precautions.taken)), selection)
+
+
+def _key(table: Table, dataset: Dataset, precautions: Precautions) -> str:
+    choices = dataset.choices
     # The schema has the outcome and the predictors; these are the choices that it leaves out.
     about = (
         (choices.where, choices.hold_out, choices.group, choices.split_by, dataset.all_classes),
         (choices.merged_levels, sorted(choices.merge_case)),
+        *sorted(choices.overruled),
+        *((precaution.keys, precaution.is_overruled) for precaution in precautions.taken),
     )
-    dataset = replace(
-        dataset,
-        key=digest(table.digest, table.options, schema, about),
-        schema=schema,
-        giveaways=checks.find_giveaways(dataset, columns),
-        follow_up_times=guesses.follow_up_times(dataset.X, dataset.y, columns),
-    )
-    found = list(leaks.leaks_within(dataset, columns))
-    warnings = (
-        *table.reading.warnings,
-        *notices,
-        *selection.notices,
-        *outcome.notices,
-        *about_merges(columns, choices),
-        *_about_rows_left_out(dataset),
-        *checks.find_warnings(dataset, columns),
-        *(leak.warning for leak in found),
-    )
-    dataset = replace(dataset, warnings=warnings, caution=leaks.leak_caution(found))
-    if test is not None:
-        return testing.with_test_file(dataset, columns, flow.places, test, selection.conditions)
-    if choices.hold_out:
-        return testing.with_held_out(dataset, columns, flow.places, table, selection.held_out)
-    return dataset
+    return digest(table.digest, table.options, dataset.schema, about)
 
 
 def _duties(columns: Columns, choices: Choices) -> dict[str, str]:
@@ -120,39 +139,56 @@ def _assemble(
     duties: Mapping[str, str],
     schema: Schema,
     observed: Observed,
-    flow: Flow,
-) -> Dataset:
-    name, rows = schema.outcome.name, flow.places
-    labels = observed.labels[rows]
-    y = np.asarray(labels == schema.event)
-    groups = _groups(table, columns[choices.group], rows) if choices.group else None
+    selection: Selection,
+    precautions: Precautions,
+) -> tuple[Dataset, tuple[str, ...]]:
+    """With notices of what it took to find the groups."""
+    name, flow = schema.outcome.name, selection.flow
+    is_event = np.asarray(observed.labels == schema.event)
     time = schema.follow_up.time if schema.follow_up else None
     others = {n: column for n, column in columns.items() if n not in (name, time)}
-    vouched = [n for n, role in choices.roles.items() if role != "ignored"]
-    found = find_identifiers(others, rows, y.astype(float), vouched, choices.group)
+    outcomes = is_event[flow.places].astype(float)
+    found = find_identifiers(others, flow.places, outcomes, choices.vouched, choices.group)
     found.pop(choices.split_by or "", None)
+    named = _named_grouping(table, columns, choices.group, flow.places)
+    grouping = group_patients(named, columns, found, flow, is_event, precautions)
     sure = [n for n, identifier in found.items() if identifier.is_sure]
+    patients = [n for n in grouping.columns if n in sure or n == choices.group]
+
+    rows = flow.places
+    labels, y, groups = observed.labels[rows], is_event[rows], grouping.codes(rows)
     typed: dict[str, Typed] = {name: labels}
     summaries: list[ColumnSummary] = []
-    for column in (column for column in columns.values() if column.name != name):
-        identifier = found.get(column.name)
-        typed[column.name], summary = type_column(
-            column, rows, choices, duties.get(column.name), identifier
+    for heading in (heading for heading in columns if heading != name):
+        is_filled = heading in patients and heading not in choices.vouched
+        column = (grouping.columns if is_filled else columns)[heading]
+        typed[heading], summary = type_column(
+            column, rows, choices, duties.get(heading), found.get(heading)
         )
-        if identifier and identifier.repeats and crosses(column, rows, groups):
-            summary = replace(summary, repeating_id=True)
         summaries.append(summary)
     frame = pd.DataFrame({column: typed[column] for column in columns})
+
+    X = frame[[summary.name for summary in summaries if summary.role != "ignored"]]
+    reasons = {}
+    if choices.hold_out:
+        by, tested = Condition.parse(choices.hold_out).column, np.flatnonzero(selection.held_out)
+        reasons = calendar_columns(X, columns, by, tested, precautions)
+    reasons |= leaking_columns(X.drop(columns=list(reasons)), y, groups, columns, precautions)
+    summaries = [
+        replace(c, role="ignored", reason=reasons[c.name]) if c.name in reasons else c
+        for c in summaries
+    ]
     sites = frame[choices.split_by].array if choices.split_by else None
     if sites is not None:
         check_sites(str(choices.split_by), sites)
     predictors = describe_predictors(
         frame, tuple(summaries), columns, table.variable_labels, choices
     )
-    return Dataset(
+    X = frame[[column.name for column in predictors]]
+    dataset = Dataset(
         name=table.name,
         key="",
-        X=frame[[column.name for column in predictors]],
+        X=X,
         y=y,
         labels=frame[name],
         outcome=name,
@@ -160,8 +196,9 @@ def _assemble(
         table=frame,
         row_numbers=table.row_numbers[rows],
         schema=replace(schema, predictors=predictors),
-        groups=groups,
-        group_column=choices.group,
+        groups=with_copies(groups, X, y, precautions),
+        group_column=next(iter(patients), None),
+        grouped_by=tuple(grouping.columns),
         sites=sites,
         site_column=choices.split_by,
         all_classes=choices.all_classes and len(labels.categories) > 2,
@@ -175,23 +212,25 @@ def _assemble(
         read_options=table.options,
         encoding=table.precedent.options.encoding,
     )
+    return dataset, grouping.notices
 
 
-def _groups(table: Table, column: Column, rows: Indices) -> NDArray[np.int64]:
-    """From the text, since long identifiers lose digits as numbers."""
-    labels = column.labels[rows]
-    if len(labels.dropna().unique()) < 2:
+def _named_grouping(table: Table, columns: Columns, name: str | None, rows: Indices) -> Grouping:
+    if name is None:
+        return Grouping({})
+    column = columns[name]
+    if len(column.labels[rows].dropna().unique()) < 2:
         raise DataError(
             f"{quoted(column.name)} does not tell any rows apart, so it cannot be the group "
             "column. Choose one that identifies each patient."
         )
     check_groups(column, rows, table.row_numbers, table.name)
-    return group_codes(labels)
+    return Grouping({name: column})
 
 
-def _about_rows_left_out(dataset: Dataset) -> Iterator[str]:
+def _about_rows_left_out(dataset: Dataset, blank: int) -> Iterator[str]:
     risk, endpoint = dataset.horizon_risk, dataset.schema.follow_up
-    if blank := dataset.rows_without_outcome - (risk.lost if risk else 0):
+    if blank:
         rows = f"Left out {counted(blank, 'row')} with no outcome in {quoted(dataset.outcome)}"
         yield (
             f"{rows} or no time in {quoted(endpoint.time)}."
@@ -229,6 +268,6 @@ def source_of(dataset: Dataset) -> tuple[Table, Choices]:
         dataset.outcome,
         (dataset.event,),
         roles,
-        group=dataset.group_column,
+        group=dataset.choices.group,
         all_classes=dataset.all_classes,
     )

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from imbforest_core.data.cohort.conditions import Condition
+from imbforest_core.data.traps.policy import TRAPS
 from imbforest_core.errors import SettingError
 from imbforest_core.reading.columns import ROLES, Role
 from imbforest_core.reading.table import Table
-from imbforest_core.text import quoted
+from imbforest_core.text import joined, quoted
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,9 @@ class FollowUp:
     horizon: float
     """In that column's unit."""
     competing: tuple[str, ...] = ()
-    """Statuses that rule the event out, and so count as no event. The others are censored."""
+    """Statuses that rule the event out, and so count as no event."""
+    censored: tuple[str, ...] = ()
+    """Statuses that only end the follow-up, where their names do not show it."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,13 @@ class Choices:
     """The column of sites, to be left out one at a time."""
     hold_out: str | None = None
     """A condition. The rows that meet it only test the model."""
+    overruled: tuple[str, ...] = ()
+    """The precautions to undo: each a trap's name, alone or as `name:column`."""
+
+    @property
+    def vouched(self) -> list[str]:
+        """The columns that the user made predictors."""
+        return [name for name, role in self.roles.items() if role != "ignored"]
 
 
 def roles_of(
@@ -70,6 +80,15 @@ def in_the_names_of(table: Table, choices: Choices) -> Choices:
         column = table.find(condition.column, f"for the condition {quoted(written)}")
         return str(replace(condition, column=column))
 
+    def overrule(written: str) -> str:
+        trap, _, column = (part.strip() for part in written.partition(":"))
+        if trap not in TRAPS:
+            raise SettingError(
+                f"{quoted(written)} is no precaution to overrule. Give one of "
+                f"{joined(TRAPS, len(TRAPS))}, alone or with a column, as in “codes:age”."
+            )
+        return f"{trap}:{table.find(column, 'to overrule a precaution in')}" if column else trap
+
     follow_up = choices.follow_up
     if follow_up:
         time = table.find(follow_up.time, "to use as the follow-up time")
@@ -88,4 +107,5 @@ def in_the_names_of(table: Table, choices: Choices) -> Choices:
         group=named(choices.group or None, "to group by"),
         split_by=named(choices.split_by or None, "to take the sites from"),
         hold_out=restated(choices.hold_out) if choices.hold_out else None,
+        overruled=tuple(dict.fromkeys(map(overrule, choices.overruled))),
     )

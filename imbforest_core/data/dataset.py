@@ -10,8 +10,10 @@ from imbforest_core.data.choices import Choices
 from imbforest_core.data.cohort.flow import Step
 from imbforest_core.data.cohort.follow_up import HorizonRisk
 from imbforest_core.data.schema import Schema
+from imbforest_core.data.traps.policy import Precaution
 from imbforest_core.reading.columns import Role
-from imbforest_core.reading.options import ReadOptions
+from imbforest_core.reading.options import MissingCode, ReadOptions
+from imbforest_core.text import quoted
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,6 @@ class ColumnSummary:
     """It is ignored for what it looks like, and not by any choice."""
     is_identifier: bool = False
     """It says who a row is about: a number, a code or a name."""
-    repeating_id: bool = False
-    """It shows that some patients have several rows, which no group keeps together."""
-    suspected_codes: tuple[str, ...] = ()
-    """Values such as -99 that probably stand for "missing"."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +60,13 @@ class Dataset:
     groups: NDArray[np.int64] | None = None
     """Codes from 0 for rows that must stay together, such as one patient's."""
     group_column: str | None = None
+    """The identifier behind `groups`, whether it was named or found."""
+    grouped_by: tuple[str, ...] = ()
+    """Every column behind `groups`. There are none if they only keep copies together."""
     test: "Dataset | None" = None
     """A separate test file or the rows held out, read with this one's types."""
     held_out_by: str | None = None
-    """The condition that the rows of `test` meet, if they are from the same file."""
+    """The condition that the rows of `test` meet, if from the same file; as `conditions`."""
     sites: pd.Categorical | None = None
     """Each row's site, where sites are to be left out one at a time."""
     site_column: str | None = None
@@ -82,10 +83,10 @@ class Dataset:
     warnings: tuple[str, ...] = ()
     columns: tuple[ColumnSummary, ...] = ()
     """Every column but the outcome, in the file's order."""
-    giveaways: tuple[str, ...] = ()
-    """Predictors that each, alone, all but reproduce the outcome."""
-    follow_up_times: tuple[str, ...] = ()
-    """Predictors that look like a length of follow-up."""
+    precautions: tuple[Precaution, ...] = ()
+    """The traps that were seen, those of the test set too, and what was done about each."""
+    conditions: tuple[str, ...] = ()
+    """The cohort's, fit to publish: an identifier's value is withheld."""
     identifiers: tuple[str, ...] = ()
     """Columns whose values may identify a patient: numbers, codes, names and free text."""
     file_digest: str = ""
@@ -93,6 +94,8 @@ class Dataset:
     choices: Choices = field(default_factory=Choices)
     """Those that built it, with the outcome and the event filled in."""
     read_options: ReadOptions = field(default_factory=ReadOptions)
+    missing_codes: tuple[MissingCode, ...] = ()
+    """Those that were declared, and those that were found."""
     encoding: str | None = None
     """Of a text file, whether it was chosen or found."""
 
@@ -103,6 +106,18 @@ class Dataset:
     @property
     def events(self) -> int:
         return int(self.y.sum())
+
+    @property
+    def preparation(self) -> tuple[str, ...]:
+        """What was done with the table, and what the user overruled, in sentences."""
+        return tuple(map(str, self.precautions))
+
+    @property
+    def groups_name(self) -> str:
+        """Completes "each ...". Empty without groups."""
+        if self.groups is None:
+            return ""
+        return quoted(self.grouped_by[0]) if self.grouped_by else "row with its copies"
 
     @property
     def independent_events(self) -> int:

@@ -1,13 +1,12 @@
 """The outcome: its classes, which of them are the event, and each row's class."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from imbforest_core.data import guesses
 from imbforest_core.data.choices import Choices, FollowUp
 from imbforest_core.data.cohort import follow_up
 from imbforest_core.data.cohort.flow import Flow
@@ -15,6 +14,14 @@ from imbforest_core.data.cohort.follow_up import Endpoint, HorizonRisk, Mask
 from imbforest_core.data.guesses import MOST_CLASSES, is_continuous
 from imbforest_core.data.labels import merge_labels, recode
 from imbforest_core.data.schema import ColumnSchema, Cutoff, Schema
+from imbforest_core.data.traps.classes import (
+    ALL_OTHERS,
+    check_censored,
+    spellings_in,
+    suggest_event,
+    unknown_among,
+)
+from imbforest_core.data.traps.policy import Precautions
 from imbforest_core.errors import DataError
 from imbforest_core.formatting import as_set
 from imbforest_core.reading import cells as text
@@ -41,6 +48,8 @@ class Observed:
     labels: pd.Categorical
     """Missing where a row has no outcome."""
     without_outcome: int
+    blank: int
+    """Those of them whose outcome or follow-up time is not filled in."""
     risk: HorizonRisk | None
     notices: tuple[str, ...]
 
@@ -65,56 +74,131 @@ def find_class(wanted: str, classes: Collection[str]) -> str | None:
     return next((label for label in classes if text.caseless(label) == key), None)
 
 
-def settle_outcome(table: Table, name: str, choices: Choices, rows: Mask, cohort: Mask) -> Outcome:
-    """From the `rows` that a model will learn from. The `cohort` also has those held out."""
-    column, events = table.columns[name], choices.events
-    in_file = read_classes(column)
-    found = find_class(events[0], in_file.categories) if events else None
-    cutoff = Cutoff.parse(events[0]) if len(events) == 1 and not choices.follow_up else None
-    if cutoff and column.is_numeric and (found is None or is_continuous(column)):
-        return _cut(column, cutoff, rows)
-    if is_continuous(column) and not (found and column.distinct <= MOST_CLASSES):
-        typed = str(suggest_cutoff(column)).replace("≥", ">=").replace(" ", "")
-        remedy = (
-            "With a follow-up time, the outcome is the column of statuses, such as alive or dead."
-            if choices.follow_up
-            else f"Give a cut-off as the event, such as “{typed}” (about the top tenth)."
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """An outcome's classes in every row of a file, once labels are merged and spellings joined."""
+
+    labels: pd.Categorical
+    merged: dict[str, str]
+    """The class that each of some of the file's labels became."""
+    left_out: tuple[str, ...]
+    """The classes that stand for "no outcome"."""
+    spellings: dict[str, list[str]]
+    """The labels of each class that was joined without the user's say."""
+
+    @property
+    def counts(self) -> pd.Series:
+        """Of the classes that are outcomes."""
+        counts = pd.Series(self.labels).value_counts(sort=False)
+        return counts.drop(list(self.left_out), errors="ignore")
+
+    def of(self, labels: Iterable[str]) -> tuple[str, ...]:
+        """The classes that a user means by `labels`."""
+        joined_to = {label: name for name, same in self.spellings.items() for label in same}
+        return tuple(
+            dict.fromkeys(joined_to.get(find_class(x, joined_to) or "", x) for x in labels)
         )
-        raise DataError(
-            f"The outcome {quoted(name)} is a measurement with {column.distinct:,} different "
-            f"values, not a set of classes. {remedy}"
-        )
+
+    def as_named(self, classes: Iterable[str], named: Collection[str]) -> tuple[str, ...]:
+        """`classes` in labels that still name them if their spellings are parted again."""
+        labels: list[str] = []
+        for name in classes:
+            same = self.spellings.get(name, [name])
+            labels += [label for label in same if find_class(label, named)] or same[:1]
+        return tuple(labels)
+
+
+def settle_classes(column: Column, choices: Choices, precautions: Precautions) -> Classes:
+    name, in_file, follow_up = column.name, read_classes(column), choices.follow_up
     merged = dict(choices.merged_levels.get(name, {}))
-    left_out = tuple(find_class(label, in_file.categories) or label for label in choices.left_out)
     labels = merge_labels(in_file, merged)
-    labels = labels.remove_categories([label for label in left_out if label in labels.categories])
-    counts = pd.Series(labels).value_counts(sort=False)
-    is_followed = choices.follow_up is not None
+    left_out = [find_class(label, in_file.categories) or label for label in choices.left_out]
+    counts = pd.Series(labels).value_counts(sort=False).drop(left_out, errors="ignore")
+    if len(counts) > MOST_CLASSES:
+        return Classes(labels, merged, tuple(left_out), {})
+    named = [*choices.events, *(follow_up.competing + follow_up.censored if follow_up else ())]
+    unknown = unknown_among(counts, column.suspected_codes, follow_up is not None)
+    if unknown := [label for label in unknown if not find_class(label, named)]:
+        rows = counted(counts[unknown].sum(), "row")
+        left_out += unknown * precautions.take("unknown", name, rows=rows, labels=listed(unknown))
+    families = spellings_in(counts.index.drop(unknown))
+    families = [same for same in families if not all(find_class(x, choices.events) for x in same)]
+    said = "; ".join(f"{listed(x)} ({counted(counts[x].sum(), 'row')})" for x in families)
+    if not (families and precautions.take("spellings", name, spellings=said)):
+        return Classes(labels, merged, tuple(left_out), {})
+    joined_to = {label: " or ".join(same) for same in families for label in same}
+    merged = {old: joined_to.get(new, new) for old, new in merged.items()} | joined_to
+    spellings = {" or ".join(same): sorted(same, key=lambda x: -counts[x]) for same in families}
+    return Classes(merge_labels(in_file, merged), merged, tuple(left_out), spellings)
+
+
+def is_measured(column: Column, choices: Choices) -> bool:
+    """Whether the event is a cut-off on the outcome's column, and not some of its classes."""
+    events = choices.events
+    if len(events) != 1 or choices.follow_up or not (column.is_numeric and Cutoff.parse(events[0])):
+        return False
+    return is_continuous(column) or find_class(events[0], read_classes(column).categories) is None
+
+
+def settle_outcome(
+    table: Table, choices: Choices, rows: Mask, cohort: Mask, precautions: Precautions
+) -> Outcome:
+    """From the `rows` that a model will learn from. The `cohort` also has those held out."""
+    name, events = str(choices.outcome), choices.events
+    column, is_followed = table.columns[name], choices.follow_up is not None
+    if is_measured(column, choices):
+        return _cut(column, Cutoff.parse(events[0]), rows)
+    _check_is_no_measurement(column, choices)
+    classes = settle_classes(column, choices, precautions)
+    merged, left_out, counts = classes.merged, classes.left_out, classes.counts
+    labels = classes.labels.set_categories(counts.index.astype("str"))
     _check_classes(quoted(name), counts, int(labels.isna().sum()), is_followed)
-    codes = [code for code in column.suspected_codes if code in counts.index]
-    chosen = find_classes(events, name, counts.index) or _guess(name, counts, codes, choices)
+    chosen = find_classes(classes.of(events), name, counts.index)
+    chosen = chosen or (_guess(column, counts, is_followed),)
     here = pd.Series(labels[rows]).value_counts(sort=False)
     _check_events(name, chosen, here, is_followed)
-    notices = list(_about_classes(column, chosen, here[here > 0], codes))
+    notices = list(_about_letter_case(column))
     if choices.follow_up:
         statuses = labels[cohort].remove_unused_categories().categories
-        endpoint = _endpoint(table, choices.follow_up, name, chosen, statuses, labels.categories)
+        endpoint = _endpoint(table, choices.follow_up, name, chosen, statuses, classes)
         times = table.columns[endpoint.time].numbers.values
         follow_up.check_times(endpoint.time, times[cohort], table.row_numbers[cohort])
         follow_up.check_horizon(endpoint, labels[rows], times[rows])
-        notices += _about_statuses(endpoint, name, is_guess=not events)
+        said = classes.of(label for label in choices.follow_up.censored if label != ALL_OTHERS)
+        censored = (*find_classes(said, name, counts.index), *choices.follow_up.censored)
+        check_censored(name, endpoint.censored, censored)
+        if not events:
+            notices.append(f"No event was named, so {listed(chosen)} in {quoted(name)} was taken.")
         notices += _about_numbers("the follow-up time", table.columns[endpoint.time])
         outcome = ColumnSchema(name, endpoint.classes, merged=tuple(merged.items()))
-        return Outcome(
-            Schema((), outcome, endpoint.classes[1], left_out, endpoint), chosen, tuple(notices)
-        )
-    event = " or ".join(chosen)
-    levels = dict.fromkeys(event if label in chosen else label for label in here.index[here > 0])
-    if len(chosen) > 1:
-        merged = {old: event if new in chosen else new for old, new in merged.items()}
-        merged |= dict.fromkeys(chosen, event)
-    outcome = ColumnSchema(name, tuple(levels), merged=tuple(merged.items()))
-    return Outcome(Schema((), outcome, event, left_out), chosen, tuple(notices))
+        schema = Schema((), outcome, endpoint.classes[1], left_out, endpoint)
+    else:
+        event = " or ".join(chosen)
+        levels = dict.fromkeys(event if x in chosen else x for x in here.index[here > 0])
+        if len(chosen) > 1:
+            merged = {old: event if new in chosen else new for old, new in merged.items()}
+            merged |= dict.fromkeys(chosen, event)
+        outcome = ColumnSchema(name, tuple(levels), merged=tuple(merged.items()))
+        schema = Schema((), outcome, event, left_out)
+    return Outcome(schema, classes.as_named(chosen, events), tuple(notices))
+
+
+def _check_is_no_measurement(column: Column, choices: Choices) -> None:
+    if not is_continuous(column):
+        return
+    is_class = choices.events and find_class(choices.events[0], read_classes(column).categories)
+    if is_class and column.distinct <= MOST_CLASSES:
+        return
+    typed = str(suggest_cutoff(column)).replace("≥", ">=").replace(" ", "")
+    remedy = (
+        "With a follow-up time, the outcome is the column of statuses, such as alive or dead."
+        if choices.follow_up
+        else f"Give a cut-off as the event, such as “{typed}” (about the top tenth)."
+    )
+    raise DataError(
+        f"The outcome {quoted(column.name)} is a measurement with {column.distinct:,} different "
+        f"values, not a set of classes. {remedy}"
+    )
 
 
 def find_classes(wanted: Sequence[str], name: str, classes: Collection[str]) -> tuple[str, ...]:
@@ -128,14 +212,16 @@ def find_classes(wanted: Sequence[str], name: str, classes: Collection[str]) -> 
     return tuple(label for label in classes if label in found)
 
 
-def _guess(name: str, counts: pd.Series, codes: list[str], choices: Choices) -> tuple[str]:
-    if len(counts) - len(codes) < (1 if choices.follow_up else 2):
+def _guess(column: Column, counts: pd.Series, is_followed: bool) -> str:
+    codes = [code for code in column.suspected_codes if code in counts.index]
+    if len(counts) - len(codes) < (1 if is_followed else 2):
         raise DataError(
-            f"The outcome {quoted(name)} has only one class besides {listed(codes)}, which looks "
-            "like a code for “missing”. Name the event if it is one, or choose another column."
+            f"The outcome {quoted(column.name)} has only one class besides {listed(codes)}, which "
+            "looks like a code for “missing”. Name the event if it is one, or choose another "
+            "column."
         )
-    suggest = guesses.suggest_status if choices.follow_up else guesses.suggest_event
-    return (suggest(counts, codes),)
+    unknown = {*codes, *unknown_among(counts, codes, is_followed)}
+    return suggest_event(column.name, counts.drop(list(unknown)), is_followed)
 
 
 def _check_classes(name: str, counts: pd.Series, blank: int, is_followed: bool) -> None:
@@ -171,31 +257,10 @@ def _one_sided(event: str, events: int) -> str:
     )
 
 
-def _about_classes(
-    column: Column, chosen: tuple[str, ...], counts: pd.Series, codes: list[str]
-) -> Iterator[str]:
-    name = quoted(column.name)
+def _about_letter_case(column: Column) -> Iterator[str]:
     spellings = text.present(column.cells).drop_null().unique().to_pylist()
     for variants in text.case_variants(spellings):
-        yield f"In the outcome {name}, {listed(variants)} were read as one class."
-    if alike := other_spellings(chosen, counts.index):
-        yield (
-            f"In the outcome {name}, {listed(alike)} ({counted(counts[list(alike)].sum(), 'row')}) "
-            f"seems to mean the same as the event {listed(chosen)}, but counts as no event. If it "
-            "is the same, count both as the event."
-        )
-    if codes := [code for code in codes if code in counts.index and code not in chosen]:
-        yield (
-            f"In the outcome {name}, {listed(codes)} ({counted(counts[codes].sum(), 'row')}) looks "
-            "like a code for “missing”, but counts as no event. If it is a code, declare it as "
-            "missing."
-        )
-
-
-def other_spellings(events: Collection[str], classes: Collection[str]) -> tuple[str, ...]:
-    """The classes that are not among the `events`, and yet seem to mean one of them."""
-    alike = {label for event in events for label in guesses.spellings_of(event, classes)}
-    return tuple(label for label in classes if label in alike and label not in events)
+        yield f"In the outcome {quoted(column.name)}, {listed(variants)} were read as one class."
 
 
 def _endpoint(
@@ -204,11 +269,11 @@ def _endpoint(
     name: str,
     events: tuple[str, ...],
     statuses: pd.Index,
-    in_file: pd.Index,
+    classes: Classes,
 ) -> Endpoint:
-    column = table.columns[chosen.time]
+    column, known = table.columns[chosen.time], classes.counts.index
     follow_up.check_time_column(column)
-    competing = find_classes(chosen.competing, name, in_file)
+    competing = find_classes(classes.of(chosen.competing), name, known)
     if both := set(competing) & set(events):
         raise DataError(f"{listed(both)} cannot be both the event and compete with it. Choose one.")
     censored = tuple(label for label in statuses if label not in (*events, *competing))
@@ -217,17 +282,8 @@ def _endpoint(
     )
 
 
-def _about_statuses(endpoint: Endpoint, name: str, is_guess: bool) -> Iterator[str]:
-    if is_guess:
-        yield f"No event was named, so {listed(endpoint.events)} in {quoted(name)} was taken."
-    if len(endpoint.censored) > 1:
-        yield (
-            f"In {quoted(name)}, {listed(endpoint.censored)} all count as censored: the event "
-            "could still have come later. If one rules the event out, name it as competing."
-        )
-
-
-def _cut(column: Column, cutoff: Cutoff, rows: Mask) -> Outcome:
+def _cut(column: Column, cutoff: Cutoff | None, rows: Mask) -> Outcome:
+    assert cutoff is not None
     if not column.filled:
         raise DataError(f"The outcome {quoted(column.name)} is empty. Choose another column.")
     values = column.numbers.values
@@ -247,11 +303,6 @@ def _cut(column: Column, cutoff: Cutoff, rows: Mask) -> Outcome:
 def _about_numbers(role: str, column: Column) -> Iterator[str]:
     name = quoted(column.name)
     yield from (f"{role.capitalize()} {name}: {notice}." for notice in column.numbers.notices)
-    if codes := column.suspected_codes:
-        yield (
-            f"In {role} {name}, {listed(codes)} looks like a code for “missing”, but was read as a "
-            "value. If it is a code, declare it as missing."
-        )
 
 
 def observe(schema: Schema, table: Table, columns: Mapping[str, Column], flow: Flow) -> Observed:
@@ -262,25 +313,54 @@ def observe(schema: Schema, table: Table, columns: Mapping[str, Column], flow: F
     name, endpoint, before = schema.outcome.name, schema.follow_up, flow.rows
     if schema.cutoff:
         labels = schema.cutoff.split(columns[name].numbers.values)
-        flow.exclude(f"No number in {quoted(name)}", np.asarray(labels.isna()))
-        return Observed(labels, before - flow.rows, None, ())
+        blank = flow.exclude(f"No number in {quoted(name)}", np.asarray(labels.isna()))
+        return Observed(labels, blank, blank, None, ())
     written = merge_labels(read_classes(columns[name]), dict(schema.outcome.merged), loosely=True)
-    flow.exclude(f"No outcome in {quoted(name)}", np.asarray(written.isna()))
-    for label in schema.left_out:
-        flow.exclude(f"{quoted(label)} counts as no outcome", recode(written, [label]).codes == 0)
+    blank = flow.exclude(f"No outcome in {quoted(name)}", np.asarray(written.isna()))
     classes = endpoint.statuses if endpoint else schema.outcome.levels or ()
+    written, unknown, said = _as_in_training(columns[name], written, classes, schema)
+    for label in (*schema.left_out, *unknown):
+        flow.exclude(f"{quoted(label)} counts as no outcome", recode(written, [label]).codes == 0)
     unseen, notices = _unseen_classes(schema, table, written[flow.is_in], classes)
+    notices = (*said, *notices)
     labels = recode(written, [*classes, *unseen])
     if endpoint is None:
-        return Observed(labels, before - flow.rows, None, notices)
+        return Observed(labels, before - flow.rows, blank, None, notices)
     times = columns[endpoint.time].numbers.values
     follow_up.check_times(endpoint.time, times[flow.is_in], table.row_numbers[flow.is_in])
-    flow.exclude(f"No follow-up time in {quoted(endpoint.time)}", np.isnan(times))
+    blank += flow.exclude(f"No follow-up time in {quoted(endpoint.time)}", np.isnan(times))
     risk = follow_up.horizon_risk(endpoint, labels[flow.is_in], times[flow.is_in])
     labels = endpoint.split(labels, times)
     early = f"Follow-up ended before {as_set(endpoint.horizon)}, with no event"
     flow.exclude(early, np.asarray(labels.isna()), even_none=True)
-    return Observed(labels, before - flow.rows, risk, notices)
+    return Observed(labels, before - flow.rows, blank, risk, notices)
+
+
+def _as_in_training(
+    column: Column, written: pd.Categorical, classes: Sequence[str], schema: Schema
+) -> tuple[pd.Categorical, list[str], list[str]]:
+    """Another file's classes, respelt where they evidently mean the training data's.
+
+    With those that mean "unknown", and notices of both.
+    """
+    counts = pd.Series(written).value_counts(sort=False)
+    new = [x for x in counts.index if not find_class(x, (*classes, *schema.left_out))]
+    # Tables disagree on what 1 stands for.
+    words = [x for x in new if not x.isdecimal()]
+    respelt = {
+        label: known[0]
+        for same in spellings_in([*classes, *words])
+        for label in same
+        if label in words and len(known := [x for x in same if x in classes]) == 1
+    }
+    every = counts.reindex(list(dict.fromkeys([*classes, *new])), fill_value=0)
+    doubtful = unknown_among(every, column.suspected_codes, schema.follow_up is not None)
+    unknown = [label for label in doubtful if label in new and label not in respelt]
+    notices = [f"{quoted(old)} was read as the class {quoted(to)}." for old, to in respelt.items()]
+    if unknown:
+        rows = counted(counts[unknown].sum(), "row")
+        notices.append(f"Left out {rows} whose outcome is {listed(unknown)}.")
+    return merge_labels(written, respelt), unknown, notices
 
 
 def _unseen_classes(
@@ -299,11 +379,8 @@ def _unseen_classes(
         )
     new = f"{listed(unseen)} ({counted(counts[unseen].sum(), 'row')})"
     # Beside the event and other known classes, a new one is just another kind of "the rest".
-    if (
-        len(classes) <= 2
-        or schema.follow_up
-        or other_spellings([schema.event], [*classes, *unseen])
-    ):
+    is_like_event = any(schema.event in same for same in spellings_in([*classes, *unseen]))
+    if len(classes) <= 2 or schema.follow_up or is_like_event:
         raise DataError(
             f"The class {new} of {name} occurs only in {quoted(table.name)}, and the training data "
             f"have {listed(classes)}, so it is unclear whether it is the event. Recode those rows, "
@@ -318,8 +395,6 @@ def _unseen_classes(
 def describe_rest(labels: pd.Series, outcome: str, event: str) -> Iterator[str]:
     """Say which classes are lumped together, since one of them may be a slip or mean "unknown"."""
     rest = labels[labels != event].cat.remove_unused_categories().value_counts()
-    if len(guesses.spellings_of(rest.index[0], labels.cat.categories)) == len(rest) - 1:
-        return
     classes = joined((f"{quoted(label)} ({count:,})" for label, count in rest.items()), most=8)
     yield (
         f"The outcome {quoted(outcome)} has {len(rest) + 1} classes, so {quoted(event)} stands "

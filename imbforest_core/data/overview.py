@@ -5,7 +5,6 @@ import pandas as pd
 
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.formatting import percent
-from imbforest_core.reading.options import MissingCode
 from imbforest_core.reading.table import Table, unique_names
 from imbforest_core.text import counted, joined, quoted
 
@@ -89,19 +88,6 @@ def rows_left_out(dataset: Dataset, table: Table, most: int | None = None) -> pd
     account = pd.DataFrame({"row": table.row_numbers[places[order]], "reason": reasons[order]})
     frame = pd.concat([account, table.to_frame(places[order])], axis="columns")
     return frame.set_axis(unique_names(list(frame.columns)), axis="columns")
-
-
-def suspected_codes(dataset: Dataset, table: Table) -> list[MissingCode]:
-    """The values in the outcome and the columns in use that look like codes for "missing"."""
-    in_outcome = table.columns[dataset.outcome].suspected_codes
-    return [
-        *(MissingCode(c, dataset.outcome) for c in in_outcome if c not in dataset.choices.events),
-        *(
-            MissingCode(c, column.name)
-            for column in dataset.columns
-            for c in column.suspected_codes
-        ),
-    ]
 
 
 def ignored_by_guess(dataset: Dataset) -> str:

@@ -71,8 +71,6 @@ def type_column(
     if not chosen and not guess and len(rows) < len(column.cells) and _is_constant(values):
         role, guess = "ignored", "constant among the rows analysed"
     variants = case_variants(values.categories) if role == "categorical" else []  # type: ignore[union-attr]
-    is_used = role != "ignored" or (choices.follow_up and name == choices.follow_up.time)
-    codes = column.suspected_codes if is_used else ()
     return values, ColumnSummary(
         name=name,
         role=role,
@@ -82,7 +80,6 @@ def type_column(
         case_variants=tuple(chain.from_iterable(variants)),
         is_guessed=role == "ignored" and not chosen,
         is_identifier=identifier is not None,
-        suspected_codes=tuple(c for c in codes if float(c) in column.numbers.values[rows]),
     )
 
 

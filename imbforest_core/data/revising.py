@@ -1,27 +1,30 @@
 """Choices carried over to a table that has changed, or to an outcome from follow-up."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from imbforest_core.data.choices import Choices, FollowUp
 from imbforest_core.data.cohort.conditions import Condition
 from imbforest_core.data.cohort.follow_up import suggest_horizon
-from imbforest_core.data.guesses import suggest_status
-from imbforest_core.data.labels import merge_labels
-from imbforest_core.data.outcome import find_class, read_classes
+from imbforest_core.data.outcome import Classes, find_class, settle_classes
 from imbforest_core.data.schema import Cutoff
+from imbforest_core.data.traps.classes import ALL_OTHERS, suggest_event
+from imbforest_core.data.traps.policy import TRAPS, Precaution, Precautions
+from imbforest_core.errors import Answer, QuestionError
 from imbforest_core.reading.cells import find_name
 from imbforest_core.reading.table import Table
 from imbforest_core.text import quoted
 
 
-def classes_of(table: Table, choices: Choices) -> pd.Categorical:
+def classes_of(table: Table, choices: Choices) -> Classes:
     """Each row's class or status, from which the events and those left out are chosen."""
     name = table.find(str(choices.outcome), "to use as the outcome")
-    return merge_labels(read_classes(table.columns[name]), choices.merged_levels.get(name, {}))
+    return settle_classes(table.columns[name], choices, Precautions(choices.overruled))
 
 
 def still_applying(choices: Choices, table: Table) -> tuple[Choices, tuple[str, ...]]:
@@ -58,6 +61,11 @@ def still_applying(choices: Choices, table: Table) -> tuple[Choices, tuple[str, 
         group=choices.group if keeps(choices.group, "the group column {}") else None,
         split_by=choices.split_by if keeps(choices.split_by, "the site column {}") else None,
         hold_out=choices.hold_out if keeps_condition(choices.hold_out, "hold-out") else None,
+        overruled=tuple(
+            key
+            for key in choices.overruled
+            if keeps(key.partition(":")[2] or None, "what was overruled in {}")
+        ),
     )
     if choices.outcome is not None:
         choices = _with_known_classes(choices, table, dropped)
@@ -65,7 +73,8 @@ def still_applying(choices: Choices, table: Table) -> tuple[Choices, tuple[str, 
 
 
 def _with_known_classes(choices: Choices, table: Table, dropped: list[str]) -> Choices:
-    classes = classes_of(table, choices).categories
+    found = classes_of(table, choices)
+    classes = [*found.labels.categories, *chain.from_iterable(found.spellings.values()), ALL_OTHERS]
     is_numeric = table.columns[table.find(str(choices.outcome), "")].is_numeric
 
     def known(labels: tuple[str, ...], kind: str) -> tuple[str, ...]:
@@ -77,21 +86,47 @@ def _with_known_classes(choices: Choices, table: Table, dropped: list[str]) -> C
     if (follow_up := choices.follow_up) is None:
         return choices
     competing = known(follow_up.competing, "competing status")
-    return replace(choices, follow_up=replace(follow_up, competing=competing))
+    censored = known(follow_up.censored, "censored status")
+    return replace(choices, follow_up=replace(follow_up, competing=competing, censored=censored))
 
 
 def with_follow_up(choices: Choices, table: Table, time: str) -> Choices:
     """`choices` with `time` as the follow-up, a horizon to start from, and an event if need be."""
-    statuses = classes_of(table, choices)
-    counts = (
-        pd.Series(statuses).value_counts(sort=False).drop(list(choices.left_out), errors="ignore")
+    follow_up = replace(choices.follow_up or FollowUp(time, 1.0), time=time)
+    statuses = classes_of(table, replace(choices, follow_up=follow_up))
+    events = statuses.of(choices.events)
+    with suppress(QuestionError):  # Building the dataset will ask.
+        events = events or (suggest_event(str(choices.outcome), statuses.counts, True),)
+    is_event = np.asarray(statuses.labels.isin(events or statuses.counts.index))
+    horizon = suggest_horizon(time, table.columns[time].numbers.values, is_event)
+    named = statuses.as_named(events, choices.events)
+    return replace(choices, events=named, follow_up=replace(follow_up, horizon=horizon))
+
+
+def answered(choices: Choices, answer: Answer) -> Choices:
+    """`choices` with the answer to a question that building their dataset asked."""
+    if answer.option in ("competing", "censored") and (follow_up := choices.follow_up):
+        statuses: dict[str, Any] = {
+            answer.option: (*getattr(follow_up, answer.option), answer.value)
+        }
+        return replace(choices, follow_up=replace(follow_up, **statuses))
+    field = {"event": "events", "overrule": "overruled"}.get(answer.option, answer.option)
+    added: dict[str, Any] = {field: (*getattr(choices, field), answer.value)}
+    return replace(choices, **added)
+
+
+def reversed_precaution(choices: Choices, precaution: Precaution) -> Choices:
+    """`choices` that overrule a precaution which was taken, or take one that was overruled."""
+    if not precaution.is_overruled:
+        return replace(choices, overruled=(*choices.overruled, *precaution.keys))
+    given_up = precaution.columns if TRAPS[precaution.trap].drops_column else ()
+    return replace(
+        choices,
+        overruled=tuple(
+            x for x in choices.overruled if x not in (precaution.trap, *precaution.keys)
+        ),
+        roles={name: role for name, role in choices.roles.items() if name not in given_up},
     )
-    codes = table.columns[str(choices.outcome)].suspected_codes
-    events = choices.events or (suggest_status(counts, codes),)
-    times = table.columns[time].numbers.values
-    horizon = suggest_horizon(time, times, np.asarray(statuses.isin(events)))
-    competing = choices.follow_up.competing if choices.follow_up else ()
-    return replace(choices, events=events, follow_up=FollowUp(time, horizon, competing))
 
 
 def with_merged(

@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from imbforest_core.data import checks
-from imbforest_core.data.cohort.conditions import Condition, Mask
 from imbforest_core.data.cohort.flow import Flow
 from imbforest_core.data.cohort.follow_up import about_losses
+from imbforest_core.data.cohort.selection import Selection
 from imbforest_core.data.dataset import Dataset
-from imbforest_core.data.labels import Indices, group_codes, merge_labels
+from imbforest_core.data.labels import Indices, merge_labels
 from imbforest_core.data.matching import match_labels, match_table
 from imbforest_core.data.outcome import Observed, observe
 from imbforest_core.data.patients import leaks
-from imbforest_core.data.patients.groups import check_groups, complete_groups
+from imbforest_core.data.patients.grouping import regrouped, with_copies
+from imbforest_core.data.patients.groups import check_groups
 from imbforest_core.data.patients.identifiers import as_written
 from imbforest_core.data.predictors import Typed, merges_in
+from imbforest_core.data.traps.policy import Precautions, caution_from
 from imbforest_core.digests import digest
-from imbforest_core.errors import DataError
+from imbforest_core.errors import Answer, DataError, QuestionError
 from imbforest_core.reading.cells import find_name
 from imbforest_core.reading.columns import Column
 from imbforest_core.reading.table import Table
@@ -27,11 +31,22 @@ from imbforest_core.text import counted, quoted
 Columns = Mapping[str, Column]
 
 
+class _TestSource(NamedTuple):
+    """`columns` and `X` cover every row of `table`, and `flow` says which of them test."""
+
+    table: Table
+    columns: Columns
+    X: pd.DataFrame
+    flow: Flow
+    observed: Observed
+    notices: tuple[str, ...]
+
+
 def with_test_file(
-    dataset: Dataset, columns: Columns, rows: Indices, table: Table, cohort: tuple[Condition, ...]
+    dataset: Dataset, columns: Columns, selection: Selection, table: Table, precautions: Precautions
 ) -> Dataset:
-    """`dataset` is made of the `rows` of `columns`."""
-    schema = replace(dataset.schema, cohort=tuple(map(str, cohort)))
+    """`dataset` is made of the rows of `columns` that are in `selection`."""
+    schema = replace(dataset.schema, cohort=tuple(map(str, selection.conditions)))
     matched = match_table(schema, table, outcome_required=True)
     if matched.observed is None or not matched.flow.rows:
         raise DataError(
@@ -39,22 +54,16 @@ def with_test_file(
             "Fill it in, or score the file instead of testing on it."
         )
     theirs = {n: table.columns[found] for n in columns if (found := find_name(n, table.cells))}
-    notices = list(matched.notices)
-    if (group := dataset.group_column) in theirs:
-        theirs[group], filled = complete_groups(theirs[group])
-        notices += filled
-    test = _test_rows(dataset, table, theirs, matched.X, matched.flow, matched.observed)
-    key = digest(dataset.key, table.digest, table.options)
-    test = replace(test, key=digest(key, "test"), warnings=tuple(notices))
-    keys = leaks.patient_keys(dataset, columns, rows, theirs, matched.flow.places)
-    return _attach(replace(dataset, key=key), test, columns, keys, "Test file")
+    dataset = replace(dataset, key=digest(dataset.key, table.digest, table.options))
+    source = _TestSource(table, theirs, matched.X, matched.flow, matched.observed, matched.notices)
+    return _attach(dataset, columns, selection.flow.places, source, precautions, "Test file")
 
 
 def with_held_out(
-    dataset: Dataset, columns: Columns, rows: Indices, table: Table, held_out: Mask
+    dataset: Dataset, columns: Columns, selection: Selection, table: Table, precautions: Precautions
 ) -> Dataset:
     condition = str(dataset.choices.hold_out)
-    flow = Flow(f"Rows that meet {quoted(condition)}", held_out)
+    flow = Flow(f"Rows that meet {quoted(condition)}", selection.held_out)
     observed = observe(dataset.schema, replace(table, name="the held-out rows"), columns, flow)
     if not flow.rows:
         raise DataError(
@@ -69,17 +78,14 @@ def with_held_out(
         else:
             typed[column.name], said = match_labels(column, columns[column.name].labels, flow.is_in)
             notices += [f"Column {quoted(column.name)}: {notice}." for notice in said]
-    test = _test_rows(dataset, table, columns, pd.DataFrame(typed), flow, observed)
-    test = replace(test, name=f"{table.name}, rows with {condition}", warnings=tuple(notices))
-    keys = leaks.patient_keys(dataset, columns, rows, columns, flow.places)
-    return _attach(replace(dataset, held_out_by=condition), test, columns, keys, "Held-out part")
+    dataset = replace(dataset, held_out_by=condition)
+    source = _TestSource(table, columns, pd.DataFrame(typed), flow, observed, tuple(notices))
+    return _attach(dataset, columns, selection.flow.places, source, precautions, "Held-out part")
 
 
-def _test_rows(
-    dataset: Dataset, table: Table, columns: Columns, X: pd.DataFrame, flow: Flow, seen: Observed
-) -> Dataset:
-    """`X` and `columns` cover every row of `table`."""
-    rows, group = flow.places, dataset.group_column
+def _test_rows(dataset: Dataset, source: _TestSource) -> Dataset:
+    table, columns, X, flow, seen, notices = source
+    rows, group = flow.places, dataset.choices.group
     X = X.iloc[rows].reset_index(drop=True)
     labels = pd.Series(seen.labels[rows], name=dataset.outcome)
     others = {
@@ -87,25 +93,30 @@ def _test_rows(
         for name in dataset.table
         if name in columns and name not in X and name != dataset.outcome
     }
-    groups = None
+    grouping = regrouped(dataset.grouped_by, columns)
+    if group in grouping.columns and len(columns[group].labels[rows].dropna().unique()) > 1:
+        check_groups(grouping.columns[group], rows, table.row_numbers, table.name)
+    groups = grouping.codes(rows)
     # One new hospital makes a good test file, but no folds could be made of its single group.
-    if group and group in columns and len(columns[group].labels[rows].dropna().unique()) > 1:
-        check_groups(replace(columns[group], name=group), rows, table.row_numbers, table.name)
-        groups = group_codes(columns[group].labels[rows])
+    groups = groups if groups is not None and groups.max() > 0 else None
+    y = (labels == dataset.event).to_numpy()
+    is_named = groups is not None and dataset.group_column in grouping.columns
     site = dataset.site_column if dataset.site_column in others else None
     return Dataset(
         name=table.name,
         key=digest(dataset.key, "test"),
         X=X,
-        y=(labels == dataset.event).to_numpy(),
+        y=y,
         labels=labels,
         outcome=dataset.outcome,
         event=dataset.event,
         table=pd.concat([X, pd.DataFrame(others, index=X.index), labels], axis="columns"),
         row_numbers=table.row_numbers[rows],
         schema=dataset.schema,
-        groups=groups,
-        group_column=None if groups is None else group,
+        groups=with_copies(groups, X, y, Precautions(dataset.choices.overruled)),
+        group_column=dataset.group_column if is_named else None,
+        grouped_by=() if groups is None else tuple(grouping.columns),
+        warnings=(*notices, *(() if dataset.held_out_by else grouping.notices)),
         sites=others[site] if site else None,
         site_column=site,
         all_classes=dataset.all_classes,
@@ -131,23 +142,40 @@ def _like(dataset: Dataset, name: str, column: Column, rows: Indices) -> Typed:
 
 def _attach(
     dataset: Dataset,
-    test: Dataset,
     columns: Columns,
-    keys: Mapping[str, tuple[pd.Categorical, pd.Categorical]],
+    rows: Indices,
+    source: _TestSource,
+    precautions: Precautions,
     heading: str,
 ) -> Dataset:
-    found = list(leaks.leaks_between(dataset, test, columns, keys))
-    notices = (*test.warnings, *_about(test, dataset.group_column), *(x.warning for x in found))
+    """`dataset`, which is made of the `rows` of `columns`, with its test set of other patients."""
+    test, flow, caution = _test_rows(dataset, source), source.flow, ""
+    keys = leaks.patient_keys(dataset, columns, rows, source.columns, flow.places)
+    is_shared, how = leaks.training_patients_in(test, dataset, columns, keys)
+    if is_shared.any() and precautions.take(
+        "overlap", rows=counted(is_shared.sum(), "row"), how=how
+    ):
+        if is_shared.all():
+            raise QuestionError(
+                f"Every test row is of a patient who is also in the training rows, {how}, so "
+                "none can test the model. Use other patients. Or are these what you mean to test?",
+                [Answer("you mean to test on known patients", "overrule", "overlap")],
+            )
+        is_known = np.isin(np.arange(source.table.rows), flow.places[is_shared])
+        flow.exclude("The patient is also in the training rows", is_known)
+        test = _test_rows(dataset, source)
+    elif is_shared.any():
+        caution = caution_from(precautions.taken[-1:])
+    notices = (*test.warnings, *_about(test, source.observed.blank, dataset.group_column))
     return replace(
         dataset,
-        test=replace(test, caution=leaks.leak_caution(found)),
+        test=replace(test, caution=caution),
         warnings=(*dataset.warnings, *(f"{heading}: {notice}" for notice in notices)),
     )
 
 
-def _about(test: Dataset, group: str | None) -> Iterator[str]:
-    lost = test.horizon_risk.lost if test.horizon_risk else 0
-    if blank := test.rows_without_outcome - lost:
+def _about(test: Dataset, blank: int, group: str | None) -> Iterator[str]:
+    if blank:
         yield f"Left out {counted(blank, 'row')} with no outcome."
     if test.horizon_risk:
         yield from about_losses(test.horizon_risk, test.prevalence)
@@ -157,7 +185,7 @@ def _about(test: Dataset, group: str | None) -> Iterator[str]:
         yield "It has only events, so specificity and the G-mean are undefined."
     elif test.events < checks.FEW_EVENTS:
         yield f"It has only {counted(test.events, 'event')}, so results on it are rough."
-    if group and test.groups is None:
+    if group and test.group_column is None:
         yield (
             f"It has no column {quoted(group)} that tells rows apart, so its intervals "
             "take every row as independent."

@@ -81,6 +81,11 @@ class Column:
         known = self._known_numbers()
         return self.is_numeric and bool((known == np.floor(known)).all())
 
+    @property
+    def sortable(self) -> NDArray:
+        """Its numbers, or else the codes of its labels."""
+        return self.numbers.values if self.is_numeric else self.labels.codes
+
     @cached_property
     def suspected_codes(self) -> tuple[str, ...]:
         """Values such as -99 that probably stand for "missing", and were not declared so."""
@@ -139,7 +144,7 @@ class Column:
 
     def _is_run(self, known: NDArray[np.float64]) -> bool:
         """In a small table, ages too can all differ and lie close together."""
-        if np.ptp(known) >= 1.5 * self.distinct or _MEASURES & set(name_words(self.name)):
+        if np.ptp(known) >= 1.5 * self.distinct or is_named_as_measure(self.name):
             return False
         steps = np.diff(known)
         if known.min() <= 1 or (steps == 1).all():
@@ -177,6 +182,10 @@ def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
+def is_named_as_measure(name: str) -> bool:
+    return not _MEASURES.isdisjoint(name_words(name))
+
+
 def read_column(
     name: str,
     cells: pa.Array,
@@ -191,7 +200,7 @@ def read_column(
     # Whole numbers too long for a float are codes, and as numbers many of them would be equal.
     if is_numeric and (numbers.values > 2**53).any():
         is_numeric = not text.matches(text.present(cells), r"^\d{16,}$").any()
-    may_be_codes = is_numeric and text.is_text(cells) and _MEASURES.isdisjoint(name_words(name))
+    may_be_codes = is_numeric and text.is_text(cells) and not is_named_as_measure(name)
     if may_be_codes and text.matches(cells, r"^ *[0A-Z]\d").any():
         written = text.present(cells)
         codes = written.filter(_look_like_codes(written))

@@ -14,6 +14,9 @@ from imbforest_core.reading.numeric import NumberStyle, read_numbers
 # 9, 99, 99.9, 998, 777 and so on: what questionnaires use for "unknown", "refused" and the like.
 _USUAL_CODE = re.compile(r"-?(9+(\.9+)?|9{4,}\.\d+|9*[78]|77+|88+)|-1")
 _MOST_CODES = 4
+_NINES = [10.0**digits - 1 for digits in range(3, 10)]
+_FEWEST_IN_A_SPIKE = 5
+_NEAR = 10
 _PLAIN_NUMBER = r"^[+-]?\d+([.,]\d+)?$"
 
 
@@ -51,7 +54,21 @@ def suspect_codes(numbers: NDArray[np.float64], among_words: bool) -> tuple[str,
         for code, count in zip(values[high:], counts[high:], strict=True)
         if _is_far_above(code, count, rest, counts[high - 1])
     ]
-    return _written([*below, *above])
+    return _written([*below, *_spikes(rest, counts[low:high]), *above])
+
+
+def _spikes(values: NDArray[np.float64], counts: NDArray[np.integer]) -> list[float]:
+    """Codes such as 9999 inside a column's range, which are far commoner than the values near."""
+    places = np.flatnonzero(
+        np.isin(np.abs(values), _NINES) & (counts >= _FEWEST_IN_A_SPIKE)
+    ).tolist()
+
+    def most_near(place: int) -> int:
+        near = counts[max(place - _NEAR, 0) : place], counts[place + 1 : place + 1 + _NEAR]
+        return int(np.concatenate(near).max(initial=0))
+
+    is_fine = len(values) > 2 * _NEAR
+    return [values[p] for p in places if is_fine and counts[p] >= _FEWEST_IN_A_SPIKE * most_near(p)]
 
 
 def _written(values: list[float]) -> tuple[str, ...]:
@@ -64,7 +81,10 @@ def is_usual_code(value: float) -> bool:
 
 def _usual_run(values: NDArray[np.float64]) -> int:
     """How many of the first values look like codes."""
-    return next((n for n, value in enumerate(values[:_MOST_CODES]) if not is_usual_code(value)), 0)
+    first = values[:_MOST_CODES]
+    # Ages of 97, 98 and 99 below a 999 all do.
+    all_do = len(first) if len(values) > _MOST_CODES else 0
+    return next((n for n, value in enumerate(first) if not is_usual_code(value)), all_do)
 
 
 def _is_far_below(code: float, rest: NDArray[np.float64]) -> bool:

@@ -1,6 +1,6 @@
 """A file's table: named columns of cells, and an account of how they were found."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -63,6 +63,8 @@ class Table:
     digest: str = ""
     """SHA-256 of the file's bytes."""
     options: ReadOptions = field(default_factory=ReadOptions)
+    known_columns: Mapping[str, Column] = field(default_factory=dict, repr=False)
+    """Those of the table that this one was made from. Any whose cells are the same is reused."""
 
     @property
     def rows(self) -> int:
@@ -83,7 +85,8 @@ class Table:
         columns = {}
         for place, (name, cells) in enumerate(self.cells.items()):
             progress.report(place / len(self.cells))
-            columns[name] = read_column(
+            known = self.known_columns.get(name)
+            columns[name] = (known if known and known.cells is cells else None) or read_column(
                 name,
                 cells,
                 self.number_style,
@@ -128,10 +131,11 @@ class Table:
                     count += left.null_count - cells.null_count
         if not blanked:
             return self
-        note = f"Read {counted(count, 'cell')} of {listed(blanked)} as missing, as declared."
+        note = f"Read {counted(count, 'cell')} of {listed(blanked)} as missing."
         return replace(
             self,
             cells=self.cells | blanked,
+            known_columns=vars(self).get("columns", {}),
             with_codes={name: self.cells[name] for name in blanked} | self.with_codes,
             reading=replace(self.reading, notes=(*self.reading.notes, note)),
         )

@@ -20,7 +20,7 @@ from imbforest_core.threshold.rules import Rule
 from imbforest_core.validation.splits import Protocol
 
 FORMAT = "imbforest-study"
-VERSION = 1
+VERSION = 2
 ENDING = ".study.json"
 MAX_BYTES = 16 * 1024**2
 _NOT_A_STUDY = "This is not an ImbForest study. Choose a file that “Save study” wrote."

@@ -32,6 +32,7 @@ class _FollowUp(Record):
     time: str
     horizon: Annotated[float, Field(gt=0)]
     competing: Labels
+    censored: Labels = ("*",)
 
 
 class _Choices(Record):
@@ -47,6 +48,7 @@ class _Choices(Record):
     group: str | None
     split_by: str | None
     hold_out: str | None
+    overruled: Labels = ()
 
 
 class _Data(Record):
@@ -110,7 +112,7 @@ class _Table(Record):
 
 class StoredStudy(Record):
     format: str
-    version: Literal[1]
+    version: Literal[1, 2]
     made_with: str
     analysis: _Analysis
     table: _Table

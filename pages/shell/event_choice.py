@@ -11,14 +11,17 @@ def ask_for_event() -> None:
     dataset = state.current_dataset()
     if not dataset.all_classes:
         return
+    classes = sources.in_use().loaded.classes
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("A threshold sets one class against the rest. The event is", width="content")
         st.selectbox(
             "Event",
-            sources.in_use().loaded.classes,
+            list(classes.counts.index),
             label_visibility="collapsed",
             width=240,
             **showing(
-                "event", dataset.choices.events[0], lambda label: sources.choose(events=(label,))
+                "event",
+                classes.of(dataset.choices.events)[0],
+                lambda label: sources.choose(events=(label,)),
             ),
         )

@@ -15,9 +15,9 @@ from imbforest_core import progress
 from imbforest_core.data.build import Choices, build_dataset, source_of
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.guesses import is_continuous, suggest_outcome
-from imbforest_core.data.outcome import suggest_cutoff
-from imbforest_core.data.revising import classes_of, still_applying
-from imbforest_core.errors import ImbForestError
+from imbforest_core.data.outcome import Classes, suggest_cutoff
+from imbforest_core.data.revising import answered, classes_of, still_applying
+from imbforest_core.errors import Answer, ImbForestError, QuestionError
 from imbforest_core.examples.samples import SAMPLES, load_sample, sample_source
 from imbforest_core.examples.simulations import load_simulation
 from imbforest_core.reading.cells import find_name
@@ -25,7 +25,7 @@ from imbforest_core.reading.options import ReadOptions
 from imbforest_core.reading.read import read_bytes
 from imbforest_core.reading.table import Table
 from imbforest_core.text import quoted
-from pages.shell import address, jobs, state
+from pages.shell import address, jobs, state, text
 
 Part = Literal["file", "test"]
 address.keep_on_reload("data_sources", is_work=False)
@@ -52,6 +52,8 @@ class Source:
     new_part: Part | None = None
     """The file that this request brings, or asks to have read in another way."""
     error: str | None = None
+    question: QuestionError | None = None
+    """The error, if an answer would settle it."""
     is_guess: bool = False
     """The outcome was suggested, and the visitor has made no choice since."""
     at: str | None = None
@@ -62,9 +64,9 @@ class Source:
     """The earlier choices that did not apply once the file was read in this way."""
 
     @cached_property
-    def classes(self) -> list[str]:
+    def classes(self) -> Classes:
         """The classes or statuses in the outcome's column, whichever rows are analysed."""
-        return list(classes_of(self.tables["file"], self.choices).categories)
+        return classes_of(self.tables["file"], self.choices)
 
     def revised(self, **changes: Any) -> "Source":
         fresh = Source(self.choices, self.sample_key, dict(self.uploads), dict(self.tables))
@@ -206,21 +208,25 @@ def settle() -> None:
     """Work on the request, showing progress here. Once it is met, its data become current."""
     kept = in_use()
     request = kept.request
-    if request is None or request.error:
+    if request is None:
         return
-    if request.dataset is None:
+    was_refused = request.error is not None
+    if request.dataset is None and not was_refused:
 
         def work() -> bool:
             # The result goes on the request: a job's own result would keep old tables in memory.
             try:
                 vars(request).update(vars(_meet(request)))
             except ImbForestError as error:
+                request.question = error if isinstance(error, QuestionError) else None
                 request.error = str(error)
             return True
 
         jobs.run("read", work, title="Loading the table", inputs=kept.revision, shared=False)
     is_new_file = request.new_part == "file" and not request.is_reread
-    if request.error and not is_new_file and not request.at:
+    if request.question:
+        _ask(request.question)
+    elif request.error and not (was_refused or is_new_file or request.at):
         # The control that was used may be far below the message.
         st.toast(
             "That did not work. The reason is at the top of the page.", icon=":material/error:"
@@ -229,3 +235,23 @@ def settle() -> None:
         state.set_dataset(request.dataset, request.sample_key)
         kept.loaded, kept.request = request, None
         kept.revision += 1
+
+
+def is_asking() -> bool:
+    request = in_use().request
+    return request is not None and request.question is not None
+
+
+def _ask(question: QuestionError) -> None:
+    with st.container(border=True, key="question"):
+        st.markdown(f":material/help: **{text.literal(question.question)}**")
+        with st.container(horizontal=True):
+            for place, answer in enumerate(question.answers):
+                label = text.literal(answer.meaning[0].upper() + answer.meaning[1:])
+                st.button(label, key=f"answer_{place}", on_click=_answer, args=(answer,))
+            st.button("Go back", key="answer_none", type="tertiary", on_click=ask, args=(None,))
+
+
+def _answer(answer: Answer) -> None:
+    if (request := in_use().request) is not None:
+        ask(request.revised(choices=answered(request.choices, answer), at=request.at))

@@ -108,7 +108,7 @@ def test_grades_are_categories(levels, clean, load):
 
 def test_rows_without_an_outcome_are_left_out_and_counted(clean, load, table):
     clean.loc[[0, 3, 10, 11], "y"] = ["", "NA", "?", "unknown"]
-    assert "“unknown” (1)" in warning(load(clean), "3 classes")
+    assert "“unknown” (1)" in warning(load(clean, overruled=("unknown",)), "3 classes")
     assert load(clean).event == "died"
     dataset = load(clean, left_out=("unknown",))
     assert (dataset.rows, dataset.events, dataset.rows_without_outcome) == (196, 23, 4)
@@ -116,7 +116,7 @@ def test_rows_without_an_outcome_are_left_out_and_counted(clean, load, table):
     assert first_rows(dataset, 3).index.tolist() == [3, 4, 6]
     left_out = rows_left_out(dataset, table(clean))
     assert left_out["row"].tolist() == [2, 5, 12, 13] and "“unknown”" in left_out["reason"][3]
-    assert warning(dataset, "Left out 4 rows")
+    assert warning(dataset, "Left out 3 rows")
 
 
 @pytest.mark.parametrize(
@@ -168,9 +168,7 @@ def test_a_file_sorted_by_outcome_does_not_learn_from_its_row_numbers(clean, loa
     ordered = clean.sort_values("y").set_axis(ROWS * 7)
     assert list(load(ordered.to_csv()).X) == ["age", "dose", "ward"]
     dataset = load(ordered.assign(ticket=ROWS * 7))
-    assert "“ticket”" in warning(dataset, "row order") and "“ticket”" in warning(
-        dataset, "given away"
-    )
+    assert summary(dataset, "ticket").reason == "a record number" and "ticket" not in dataset.X
 
 
 def test_roles_can_be_overruled(clean, load):
@@ -199,7 +197,15 @@ def test_roles_can_be_overruled(clean, load):
 )
 def test_a_column_that_gives_the_outcome_away(leak, clean, load):
     dataset = load(clean.assign(leak=leak((clean.y == "died").to_numpy())))
-    assert "by “leak” alone" in warning(dataset, "given away")
+    assert list(dataset.X) == ["age", "dose", "ward"]
+    assert "“leak” alone gives the outcome away" in dataset.preparation[0]
+
+
+def test_a_column_that_nearly_does_stays_and_is_named(clean, load):
+    strong = (clean.y == "died") * 4.5 + np.random.default_rng(0).normal(size=200)
+    strong[[3, 11]] = 0
+    dataset = load(clean.assign(strong=strong))
+    assert "strong" in dataset.X and "by “strong” alone" in warning(dataset, "given away")
 
 
 def test_many_rare_categories_give_nothing_away(clean, load):
@@ -207,10 +213,10 @@ def test_many_rare_categories_give_nothing_away(clean, load):
     assert dataset.warnings == (warning(dataset, "60 categories"),)
 
 
-def test_duplicates_warn_unless_they_are_to_be_expected(clean, load):
-    assert warning(load(pd.concat([clean, clean[:50]])), "50 of 250 rows")
+def test_duplicates_are_kept_together_unless_they_are_to_be_expected(clean, load):
+    assert load(pd.concat([clean, clean[:50]])).groups.tolist() == [*range(200), *range(50)]
     ward = np.where((clean.y == "died") & (ROWS < 120), "Süd", clean.ward)
-    assert load(clean[["y"]].assign(ward=ward)).warnings == ()
+    assert load(clean[["y"]].assign(ward=ward)).groups is None
 
 
 def test_identical_rows_with_mixed_outcomes_teach_nothing(clean, load):
@@ -218,11 +224,10 @@ def test_identical_rows_with_mixed_outcomes_teach_nothing(clean, load):
     assert "copies of 5 different rows" in warning(load(copies), "Nothing can be learnt")
 
 
-def test_a_repeating_identifier_is_offered_as_the_group(clean, load):
+def test_a_repeating_identifier_is_the_group(clean, load):
     # As floats, these identifiers would all be equal.
     frame = clean.assign(patient_id=[f"{10**20 + n // 4}" for n in range(200)])
-    assert summary(load(frame), "patient_id").repeating_id
-    assert "“patient_id”" in warning(load(frame), "group column")
+    assert load(frame).groups.tolist() == (ROWS // 4).tolist()
     dataset = load(frame, group="patient_id")
     assert dataset.groups.tolist() == (ROWS // 4).tolist()
     assert "patient_id" not in dataset.X and dataset.warnings == ()
@@ -282,7 +287,7 @@ def test_the_outcome_is_suggested(clean, load):
 
 
 def test_one_cell_in_200000_rows_changes_the_key(load):
-    rows = ["1,0", "2,0", "3,1", "4,0"] * 50_000
+    rows = ["1,0", "2,0", "3,1", "3,0"] * 50_000
     before = load("x,y\n" + "\n".join(rows))
     rows[123_457] = "2,1"
     after = load("x,y\n" + "\n".join(rows))

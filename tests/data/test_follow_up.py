@@ -27,7 +27,7 @@ def registry(seed=0, rows=400, whole_days=True):
     )
 
 
-YEAR = {"event": "died", "follow_up": FollowUp("days", 365)}
+YEAR = {"event": "died", "follow_up": FollowUp("days", 365, censored=("*",))}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -87,12 +87,12 @@ def test_a_test_or_scored_file_has_the_same_outcome(load, table):
     assert timeless.y is None and "not the follow-up time “days”" in timeless.notices[0]
 
 
-def test_follow_up_among_the_predictors_is_named_and_a_start_is_suggested(load, table):
+def test_follow_up_among_the_predictors_is_left_out_and_a_start_is_suggested(load, table):
     frame = registry().replace("transplant", "alive")
     long = frame.assign(days=frame.days.where(frame.y == "died", frame.days + 730))
-    assert load(long, event="died").follow_up_times == ("days",)
-    assert load(frame.rename(columns={"days": "futime"})).follow_up_times == ("futime",)
-    assert load(frame.assign(days=frame.days.to_numpy()[::-1])).follow_up_times == ()
+    assert list(load(long, event="died").X) == ["age"]
+    assert list(load(frame.rename(columns={"days": "futime"})).X) == ["age"]
+    assert "days" in load(frame.assign(days=frame.days.to_numpy()[::-1])).X
     assert (frame.y == "died").mean() > 0.4
     suggested = with_follow_up(Choices("y"), table(frame), "days")
     assert (suggested.events, suggested.follow_up) == (("died",), FollowUp("days", 180))

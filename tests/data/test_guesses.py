@@ -22,10 +22,13 @@ def labelled(clean, events, others):
         (["decede", "décédé", "décédé"], ["vivant"]),
     ],
 )
-def test_spellings_are_suggested_and_can_be_joined(events, others, clean, load):
+def test_spellings_are_joined(events, others, clean, load):
     frame = labelled(clean, events, others)
     guessed = load(frame)
-    assert guessed.event == events[1] and f"“{events[0]}” (9 rows) seems" in guessed.warnings[0]
+    assert guessed.y.tolist() == (clean.y == "died").tolist()
+    assert len(guessed.labels.cat.categories) == 2 and "(25 rows)" in guessed.preparation[0]
+    assert load(frame, event=events[0]).events == 25
+    assert load(frame, event=events[1], overruled=("spellings",)).events == 16
     joined = load(frame[:100], test=frame[100:], events=tuple(events))
     assert [*joined.y, *joined.test.y] == (clean.y == "died").tolist()
     assert not any("outcome" in warning for warning in joined.warnings)
@@ -43,8 +46,8 @@ def test_a_code_for_missing_is_never_guessed_as_the_event(code, clean, load):
     frame.loc[[0, 1, 2, 4, 5], "y"], frame.loc[:5, "age"] = code, 9999
     dataset = load(frame)
     assert (dataset.event, dataset.events) == ("1", 25)
-    assert f"“{code}” (5 rows) looks like a code" in dataset.warnings[0]
-    assert "“9999” in “age”" in dataset.warnings[-1]
+    assert dataset.rows == 195 and dataset.X.age.max() < 90 and dataset.warnings == ()
+    assert load(frame, overruled=("unknown",)).event == "1"
     assert load(frame, event=code).events == 5
 
 
@@ -61,10 +64,17 @@ def test_an_outcome_without_events_is_not_passed_over_in_silence(clean, load, ta
 
 
 def test_a_class_that_only_the_test_file_has(clean, load):
-    test = clean.assign(dose=clean.dose + 1, y=clean.y.mask(clean.index < 3, "moved"))
-    said = r"“moved” \(3 rows\) of “y” occurs only in.*by declaring “moved” as missing"
+    test = clean.assign(dose=clean.dose + 1, y=clean.y.mask(clean.index < 3, "ill"))
+    said = r"“ill” \(3 rows\) of “y” occurs only in.*by declaring “ill” as missing"
     with pytest.raises(DataError, match=said):
         load(clean, test=test)
-    assert load(clean, test=test, where=("y!=moved",)).test.rows == 197
-    several = load(clean.assign(y=clean.y.mask(clean.index < 3, "ill")), test=test, event="died")
-    assert "“moved” (3 rows) of “y” is not in the training data" in several.warnings[-1]
+    assert load(clean, test=test, where=("y!=ill",)).test.rows == 197
+    several = load(clean.assign(y=clean.y.mask(clean.index < 3, "frail")), test=test, event="died")
+    assert "“ill” (3 rows) of “y” is not in the training data" in several.warnings[-1]
+
+
+def test_a_test_file_may_spell_a_class_otherwise_or_not_know_it(clean, load):
+    test = labelled(clean.assign(dose=clean.dose + 1), ["dead", "died"], ["living"])
+    test.loc[:2, "y"] = "unknown"
+    found = load(clean, test=test).test
+    assert found.y.tolist() == (clean.y == "died")[3:].tolist()

@@ -98,11 +98,13 @@ def test_an_inconsistent_schema_is_refused(path, value):
 def test_columns_are_matched_by_name_and_read_with_the_training_types(clean, load):
     training = clean.assign(stage=np.resize(["1", "2", "2b"], 200))
     test = training.iloc[[3, 0, 1], ::-1].assign(extra=1).rename(columns={"age": "AGE "})
-    dataset = load(training, test=test.to_csv(sep=";", decimal=",", index=False))
+    dataset = load(
+        training, test=test.to_csv(sep=";", decimal=",", index=False), overruled=("overlap",)
+    )
     pd.testing.assert_frame_equal(dataset.test.X, dataset.X.iloc[[3, 0, 1]].reset_index(drop=True))
     assert dataset.test.y.tolist() == [True, False, False]
     assert dataset.key != load(training).key
-    assert "Test file: 3 of its 3 rows are also in the training data" in dataset.warnings[-1]
+    assert "has 3 rows of patients who are also in the training rows" in dataset.test.caution
 
 
 def test_a_missing_column_is_named(clean, load):
@@ -124,9 +126,9 @@ def test_a_test_file_with_no_events(clean, load):
     assert "undefined" in dataset.warnings[-1]
 
 
-def test_patients_in_both_files_are_named(clean, load):
+def test_patients_in_both_files_are_left_out(clean, load):
     frame = clean.assign(patient=np.arange(200) // 3)
-    assert "shares 1 value" in load(frame[:100], test=frame[100:], group="patient").warnings[-1]
+    assert load(frame[:100], test=frame[100:], group="patient").test.rows == 98
 
 
 def test_a_scoring_file_keeps_its_rows_and_cells(table, schema):
@@ -172,9 +174,10 @@ def test_a_test_file_brings_its_groups_and_its_ignored_columns(load, clean):
     assert any("take every row as independent" in warning for warning in without.warnings)
 
 
-def test_the_training_file_as_its_own_test_file_is_named_however_coarse_its_columns(clean, load):
+def test_the_training_file_as_its_own_test_file_is_refused_however_coarse_its_columns(clean, load):
     coarse = clean[["ward", "y"]]
-    assert "200 of its 200 rows are also in" in load(coarse, test=coarse).warnings[-1]
+    with pytest.raises(DataError, match="Every test row"):
+        load(coarse, test=coarse)
 
 
 def test_one_new_site_can_be_the_test_file(clean, load):

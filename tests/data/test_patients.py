@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from imbforest_core.data.labels import encode_groups
-from imbforest_core.errors import DataError
+from imbforest_core.errors import DataError, QuestionError
 from imbforest_core.taxonomy import event_types
 
 
@@ -23,7 +23,7 @@ def visits(seed=0, patients=100, each=4, noise=0.3):
 
 
 def repeating(dataset):
-    return [column.name for column in dataset.columns if column.repeating_id]
+    return [taken.columns[0] for taken in dataset.precautions if taken.trap == "patients"]
 
 
 @pytest.mark.parametrize("shuffled", [False, True])
@@ -43,7 +43,8 @@ def test_an_identifier_is_found_by_its_values(written, shuffled, load):
     assert repeating(dataset) == ["Fallnummer"] and dataset.identifiers == ("Fallnummer",)
     assert list(dataset.X) == [*"abcd", "Alter", "Thrombozyten"]
     assert dataset.table["Fallnummer"].tolist() == frame.Fallnummer.astype(str).tolist()
-    assert "“Fallnummer” repeats" in dataset.caution
+    assert dataset.groups.tolist() == pd.factorize(frame.Fallnummer)[0].tolist()
+    assert "“Fallnummer” repeats" in load(frame, overruled=("patients",)).caution
     assert load(frame, group="Fallnummer").caution == ""
 
 
@@ -81,7 +82,7 @@ def test_a_role_overrules_the_guess(load):
     assert "Fallnummer" in dataset.X and dataset.caution == ""
 
 
-def test_an_identifier_that_cuts_across_the_groups_is_still_a_leak(load):
+def test_an_identifier_that_cuts_across_the_groups_joins_them(load):
     frame = visits().assign(stay=np.arange(400) // 2 * 7 + 50_001, centre=np.arange(400) // 20)
     assert repeating(load(frame, group="stay")) == ["Fallnummer"]
     assert repeating(load(frame, group="centre")) == []
@@ -105,15 +106,21 @@ def test_other_blank_groups_are_refused_with_a_remedy_that_works(load):
         encode_groups(["a", None, "a", None], 4)
 
 
-def test_the_caution_goes_with_the_rows_that_it_concerns(load):
+def known_in_test(dataset):
+    return sum(step.excluded for step in dataset.test.flow if "training rows" in step.label)
+
+
+def test_training_patients_are_left_out_of_the_test_figures(load):
     frame = visits()
-    disjoint = load(frame[:300], test=frame[300:])
-    assert disjoint.caution and not disjoint.test.caution
+    assert known_in_test(load(frame[:300], test=frame[300:])) == 0
     # Each patient occurs once in training, where nothing shows that the number is an identifier.
-    shared = load(frame[::4], test=frame[1::4])
-    assert not shared.caution and "100 values of “Fallnummer”" in shared.test.caution
-    held = load(frame.assign(visit=np.arange(400) % 4), hold_out="visit=3", group="Fallnummer")
-    assert not held.caution and "100 values of “Fallnummer”" in held.test.caution
+    shared = load(frame[:300:4], test=frame[1::4])
+    assert known_in_test(shared) == 75 and not shared.test.caution
+    assert shared.test.X.a.tolist() == frame.a[301::4].tolist()
+    kept = load(frame[:300:4], test=frame[1::4], overruled=("overlap",))
+    assert kept.test.rows == 100 and "75 rows" in kept.test.caution and not kept.caution
+    with pytest.raises(QuestionError, match=r"Every test row.*“Fallnummer”.*overrule='overlap'"):
+        load(frame.assign(visit=np.arange(400) % 4), hold_out="visit=3", group="Fallnummer")
 
 
 def test_two_files_that_each_count_from_one_share_nobody(load):
@@ -121,13 +128,21 @@ def test_two_files_that_each_count_from_one_share_nobody(load):
         return frame.drop(columns="Fallnummer").assign(id=np.arange(100) + 1)
 
     first = numbered(visits()[::4])
-    assert load(first, test=numbered(visits(1)[::4])).test.caution == ""
-    assert "100 values of “id”" in load(first, test=numbered(visits()[1::4])).test.caution
+    assert known_in_test(load(first, test=numbered(visits(1)[::4]))) == 0
+    assert known_in_test(load(first[:80], test=numbered(visits()[1::4]))) == 80
 
 
-def test_a_few_copied_rows_are_found(clean, load):
-    test = pd.concat([clean.assign(dose=clean.dose + 1)[:100], clean[:4]])
-    assert "4 of the test rows" in load(clean, test=test).test.caution
+@pytest.mark.parametrize("copies", [1, 4])
+def test_a_few_copied_rows_are_found(copies, clean, load):
+    clean = clean.assign(pulse=np.random.default_rng(1).normal(80, 9, 200).round(2))
+    test = pd.concat([clean.assign(dose=clean.dose + 1)[:100], clean[:copies]])
+    assert known_in_test(load(clean, test=test)) == copies
+
+
+def test_new_patients_may_come_to_the_same_hospitals(clean, load):
+    frame = clean.assign(hospital_id=np.arange(200) % 3)
+    dataset = load(frame[:120], test=frame[120:])
+    assert dataset.groups is None and dataset.test.rows == 80
 
 
 def test_identifiers_stay_as_the_file_has_them(clean, load):
@@ -180,8 +195,8 @@ def test_one_patient_in_several_spellings_is_one_group(spellings, notice, load):
         assert notice in part.warnings[0] and not part.caution
     assert dataset.table.Fallnummer.tolist() == written[:200]
     assert load(spelt, group="Fallnummer", where=(f"Fallnummer!={written[1]}",)).rows < 400
-    shared = load(spelt[spelt.index % 4 > 0], test=spelt[::4], group="Fallnummer")
-    assert "100 values of “Fallnummer”" in shared.test.caution
+    shared = load(spelt[spelt.index % 4 > 0][:240], test=spelt[::4], group="Fallnummer")
+    assert known_in_test(shared) == 80
 
 
 @pytest.mark.parametrize("marks", [["-"], ['"'], ["同上"], ["0"], ["same", "s.o.", ""]])
@@ -196,7 +211,7 @@ def test_a_ditto_mark_is_filled_down_like_a_blank(marks, load):
 
 
 def test_one_large_group_among_tiny_ones_draws_a_warning(load):
-    dataset = load(with_marks(visits(), "-")[::-1], group="Fallnummer")
+    dataset = load(with_marks(visits(), "-").sort_values("Fallnummer"), group="Fallnummer")
     assert any("is in 300 of 400 rows" in warning for warning in dataset.warnings)
 
 
@@ -224,12 +239,11 @@ def test_an_identifier_may_count_from_anywhere_in_any_steps(start, step, load):
         visits(patients=25, each=120),
     ],
 )
-def test_a_doubtful_identifier_stays_a_predictor_with_a_warning(frame, load):
+def test_a_doubtful_identifier_groups_and_stays_a_predictor(frame, load):
     dataset = load(frame)
-    assert repeating(dataset) == ["Fallnummer"] and "may be one patient's" in dataset.caution
+    assert repeating(dataset) == ["Fallnummer"] and dataset.group_column is None
     assert "Fallnummer" in dataset.X and dataset.identifiers == ()
-    assert load(frame, group="Fallnummer").caution == ""
-    assert load(frame, roles={"Fallnummer": "numeric"}).caution == ""
+    assert load(frame, roles={"Fallnummer": "numeric"}).groups is None
 
 
 def test_an_identifier_on_first_rows_is_found_in_any_column(load):
@@ -251,5 +265,30 @@ def test_scales_codes_and_sparse_columns_draw_no_caution(seed, load):
         }
     ).sort_values("age")
     frame["troponin"] = np.where(np.arange(3000) % 5, 0, random.integers(1, 10**5, 3000))
-    dataset = load(frame)
+    dataset = load(frame, overruled=("giveaway",))
     assert len(dataset.X.columns) == 6 and not repeating(dataset)
+
+
+@pytest.mark.parametrize("name", ["patient_id", "Fallnummer"])
+@pytest.mark.parametrize("end", ["first", "last"])
+def test_an_identifier_at_either_end_of_uneven_blocks(name, end, load):
+    frame = visits().drop(index=[1, 2, 3, 397, 398, 399, 50, 51, 90])
+    sparse = frame.Fallnummer.astype(str).mask(frame.Fallnummer.duplicated(keep=end))
+    dataset = load(frame.drop(columns="Fallnummer").assign(**{name: sparse}))
+    assert dataset.groups.tolist() == patients_in(frame).tolist()
+
+
+@pytest.mark.parametrize("name", ["patient_id", "Fallnummer"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_patients_are_found_too(name, seed, load):
+    frame = visits(seed, patients=10, each=30).sample(frac=1, random_state=0)
+    frame["y"] = patients_in(frame) % 3 == 0
+    dataset = load(frame.rename(columns={"Fallnummer": name}))
+    assert dataset.groups.tolist() == patients_in(frame).tolist()
+    assert list(dataset.X) == [*"abcd", "Alter", "Thrombozyten"]
+
+
+def test_rows_that_could_be_any_patients_are_left_out(load):
+    frame = visits().assign(Fallnummer=lambda f: f.Fallnummer.mask(f.index % 50 == 7))
+    assert load(frame).rows == 392 and "blank in 8 rows" in load(frame).preparation[1]
+    assert load(frame, overruled=("unidentified",)).groups.max() + 1 == 108

@@ -84,6 +84,7 @@ def _choices(choices: Choices, unsaid: Mapping[str, Role]) -> Keywords:
             "categorical": with_role("categorical"),
             "merge": choices.merged_levels,
             "merge_case": choices.merge_case,
+            "overrule": choices.overruled,
         }
     )
 

@@ -1,7 +1,12 @@
-"""Values and calls as Python source. A user's text only ever enters a script through `literal`."""
+"""Values and calls as Python source. A user's text only ever enters a script through `literal`
+or `comment`.
+"""
 
+import textwrap
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
+
+from imbforest_core.text import printable
 
 WIDTH = 76
 """What the app can show without scrolling."""
@@ -33,6 +38,14 @@ def literal(value: object, indent: str = "", room: float = float("inf")) -> str:
     if isinstance(value, Real):
         return repr(int(value) if isinstance(value, Integral) else float(value))
     raise TypeError(f"A {type(value).__name__} cannot be written in a script.")
+
+
+def comment(sentence: str) -> str:
+    r"""
+    >>> comment("A name with\na break.")
+    '# A name with a break.'
+    """
+    return textwrap.fill(printable(sentence), WIDTH, initial_indent="# ", subsequent_indent="# ")
 
 
 def call(start: str, /, *arguments: object, **keywords: object) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import imbforest_core
 from imbforest_core.api.scripts import choices
-from imbforest_core.api.scripts.code import WIDTH, Name, call, literal
+from imbforest_core.api.scripts.code import WIDTH, Name, call, comment, literal
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.matching import Overrules
 from imbforest_core.models.methods import METHODS, check_methods, check_savable_method
@@ -45,6 +45,8 @@ class Screen:
 
 
 def _data(screen: Screen) -> Lines:
+    for sentence in screen.dataset.preparation:
+        yield comment(sentence)
     yield from choices.data_lines(screen.analysis.data, screen.sample)
     yield ""
 
@@ -66,7 +68,7 @@ def _data_page(screen: Screen) -> Lines:
 def _taxonomy_page(screen: Screen) -> Lines:
     yield from _data(screen)
     rows = "data.X, data.y, pos_label=True" + ", groups=data.groups" * bool(
-        screen.dataset.group_column
+        screen.dataset.groups is not None
     )
     yield f"events = minority_taxonomy({rows})"
     yield _fitting("result = evaluate_method", screen)

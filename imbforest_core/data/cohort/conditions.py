@@ -77,6 +77,11 @@ class Condition:
             return f"{column} {'in' if self.relation == '=' else 'not in'} ({values})"
         return " ".join([column, self.relation, *(_safely(v, """^["']""") for v in self.values)])
 
+    @property
+    def withheld(self) -> str:
+        """Its words without its values, for a column that identifies patients."""
+        return str(replace(self, values=("(withheld)",) * bool(self.values)))
+
     def spelt_out(self, merged: Mapping[str, str]) -> "Condition":
         """The condition with each merged level replaced by the file's own labels for it."""
         if self.relation in ORDERINGS:

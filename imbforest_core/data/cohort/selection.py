@@ -25,6 +25,8 @@ class Selection:
     conditions: tuple[Condition, ...]
     """The cohort's, in the file's own labels."""
     notices: tuple[str, ...]
+    doubts: dict[Condition, tuple[str, ...]]
+    """What was odd about each condition, in words that quote its values."""
 
 
 def select_rows(columns: Mapping[str, Column], rows: int, choices: Choices) -> Selection:
@@ -32,6 +34,7 @@ def select_rows(columns: Mapping[str, Column], rows: int, choices: Choices) -> S
     flow = Flow("Rows in the file", np.ones(rows, bool))
     conditions: list[Condition] = []
     notices: list[str] = []
+    doubts = {}
     for condition in map(Condition.parse, choices.where):
         column = columns[condition.column]
         conditions.append(condition.spelt_out(merges_in(column, choices)))
@@ -43,7 +46,7 @@ def select_rows(columns: Mapping[str, Column], rows: int, choices: Choices) -> S
             raise DataError(
                 f"No row meets {quoted(condition)}{alone}. {hint} Change the condition."
             )
-        notices += verdict.notices
+        doubts[condition] = verdict.notices
     held_out = np.zeros(rows, bool)
     if choices.hold_out:
         condition = Condition.parse(choices.hold_out)
@@ -64,7 +67,7 @@ def select_rows(columns: Mapping[str, Column], rows: int, choices: Choices) -> S
                 f"Left out {counted(unknown, 'row')} with no value in {quoted(column.name)}, which "
                 "could belong on either side of the hold-out."
             )
-        notices += verdict.notices
+        doubts[condition] = verdict.notices
     if site := choices.split_by:
         blank = np.asarray(pd.isna(columns[site].labels))
         if unknown := flow.exclude(f"No site in {quoted(site)}", blank):
@@ -73,7 +76,7 @@ def select_rows(columns: Mapping[str, Column], rows: int, choices: Choices) -> S
             raise DataError(
                 f"{quoted(site)} is empty, so it names no sites. Choose another column."
             )
-    return Selection(flow, held_out, tuple(conditions), tuple(notices))
+    return Selection(flow, held_out, tuple(conditions), tuple(notices), doubts)
 
 
 def _range_of(column: Column) -> str:
@@ -85,15 +88,8 @@ def _range_of(column: Column) -> str:
 
 
 def marks_a_setting(column: Column) -> bool:
-    """Whether rows held out by this column have values that mean nothing to the model.
-
-    So it is with a later date or year and with another site, but not with a higher age.
-    """
-    if column.role != "numeric" or holds_dates(column):
-        return True
-    values = column.numbers.values
-    is_year = column.is_whole and 1900 <= np.nanmin(values) <= np.nanmax(values) <= 2100
-    return bool(is_year or column.distinct <= 2)
+    """Whether rows held out by this column have labels that mean nothing to the model."""
+    return column.role != "numeric" or holds_dates(column) or column.distinct <= 2
 
 
 def check_sites(name: str, sites: pd.Categorical) -> None:

@@ -1,7 +1,10 @@
 """A column that keeps rows together: its blanks, its ditto marks and its spellings."""
 
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from functools import cached_property
+from itertools import islice
+from types import MappingProxyType
 
 import numpy as np
 import pandas as pd
@@ -16,10 +19,27 @@ from imbforest_core.text import counted, listed, quoted
 FEWEST_GROUPS = 15
 _FEWEST_DITTOS = 8
 _MOST_VISITS = 20
+_MOST_CONSULTED = 30
+_NO_COLUMNS: Mapping[str, Column] = MappingProxyType({})
 _VISIT = r"[-_/ .#:][A-Za-z]{0,5}\d{1,3}$"
 
 
-def heading_rows(codes: NDArray[np.integer]) -> Indices | None:
+def naming_rows(codes: NDArray[np.integer], others: Mapping[str, Column]) -> Indices | None:
+    """The row that names each row's group, if only the first or the last row of each does."""
+    first, last = _heading_rows(codes), _heading_rows(codes[::-1])
+    last = None if last is None else len(codes) - 1 - last[::-1]
+    if first is None or last is None:
+        return last if first is None else first
+    # The table starts and ends with a named row, so the other columns must say which way it goes.
+    used = islice((c for c in others.values() if not c.reason_to_ignore), _MOST_CONSULTED)
+    ranks = pd.DataFrame({c.name: c.sortable for c in used}).rank(pct=True).to_numpy()
+    down, up = (
+        np.nansum(np.abs(ranks - ranks[rows])) if ranks.size else 0 for rows in (first, last)
+    )
+    return last if up < 0.9 * down else first
+
+
+def _heading_rows(codes: NDArray[np.integer]) -> Indices | None:
     """The row that names each row's group, if values head blocks of blanks or ditto marks."""
     # Whatever its spelling, a ditto mark is the value that keeps coming back between the others.
     returns = np.bincount(codes[(np.diff(codes, prepend=-1) != 0) & (codes >= 0)], minlength=1)
@@ -36,9 +56,9 @@ def heading_rows(codes: NDArray[np.integer]) -> Indices | None:
     return heads[np.cumsum(is_head) - 1]
 
 
-def fill_down(column: Column) -> tuple[Column, list[str]]:
-    """The column filled down, with a notice, if its layout shows cells that mean "as above"."""
-    if (source := heading_rows(column.labels.codes)) is None:
+def fill_in(column: Column, others: Mapping[str, Column] = _NO_COLUMNS) -> tuple[Column, list[str]]:
+    """The column filled in, with a notice, if its layout shows cells that mean "the same"."""
+    if (source := naming_rows(column.labels.codes, others)) is None:
         return column, []
     below = column.labels[source != np.arange(len(source))]
     marks = listed(below.dropna().unique()) + " or nothing" * bool(below.isna().any())
@@ -47,10 +67,11 @@ def fill_down(column: Column) -> tuple[Column, list[str]]:
         if below.isna().all()
         else f"{counted(len(below), 'cell')} with {marks}"
     )
+    end, way = ("last", "up") if (source > np.arange(len(source))).any() else ("first", "down")
     numbers = replace(column.numbers, values=column.numbers.values[source])
     return replace(column, cells=column.cells.take(source), numbers=numbers), [
-        f"{quoted(column.name)} is written only on the first row of each group, so its {cells} "
-        "were filled down."
+        f"{quoted(column.name)} is written only on the {end} row of each group, so its {cells} "
+        f"were filled {way}."
     ]
 
 
@@ -101,9 +122,11 @@ def join_spellings(column: Column) -> tuple[Column, list[str]]:
     ]
 
 
-def complete_groups(column: Column) -> tuple[Column, list[str]]:
+def complete_groups(
+    column: Column, others: Mapping[str, Column] = _NO_COLUMNS
+) -> tuple[Column, list[str]]:
     """The column with labels that are its groups, and notices of what that took."""
-    column, filled = fill_down(column)
+    column, filled = fill_in(column, others)
     column, joined = join_spellings(column)
     return column, filled + joined
 
@@ -120,11 +143,3 @@ def check_groups(column: Column, rows: Indices, row_numbers: NDArray[np.int64], 
             f"{quoted(file)}, first in row {row_numbers[blank[0]]:,}. Fill in whose they are, or "
             f"leave them out with the condition “{column.name} is not blank”."
         )
-
-
-def crosses(column: Column, rows: Indices, groups: NDArray[np.int64] | None) -> bool:
-    """Whether rows that share a value of `column` can end up on both sides of a split."""
-    if groups is None:
-        return True
-    codes = completed(column).labels.codes[rows]
-    return bool((pd.Series(groups[codes >= 0]).groupby(codes[codes >= 0]).nunique() > 1).any())

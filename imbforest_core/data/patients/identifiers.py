@@ -5,21 +5,28 @@ rows that share one resemble each other, and rows with neighbouring values do no
 an age resemble each other too, but no more than they resemble rows a year older.
 
 A patient's platelet count, copied to each of their rows, shows the same. So the evidence decides
-whether to warn, and the form of the values only whether the column can also be set aside.
+whether to group, and the form of the values only whether the column can also be set aside.
 """
 
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.data.labels import Indices
-from imbforest_core.data.patients.groups import FEWEST_GROUPS, heading_rows, join_spellings
+from imbforest_core.data.patients.groups import (
+    FEWEST_GROUPS,
+    join_spellings,
+    naming_rows,
+    plain_keys,
+)
 from imbforest_core.reading.cells import caseless, present
-from imbforest_core.reading.columns import Column, name_words
+from imbforest_core.reading.columns import Column, is_named_as_measure, name_words
 
 _PERSONAL = re.compile(
     r"((patient|pt|subject|participant|customer|client)( s)? ?)?"
@@ -35,6 +42,9 @@ _MOST_ROWS_OF_A_GROUP = 6
 _FEWEST_ODD_ROWS = 8
 _ALIKE = 0.6
 _VERY_ALIKE = 0.3
+_SOMEWHAT_ALIKE = 0.85
+_FEWEST_PATIENTS = 4
+_REPEATS = "identifier: it repeats, and rows that share it resemble each other"
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,11 @@ class Witnesses:
         names = list(values)[:: 1 + (len(values) - 1) // _MOST_WITNESSES] if values else []
         self._values = pd.DataFrame({name: values[name] for name in names}, index=range(len(y)))
         self._y = y
+
+    @cached_property
+    def is_copy(self) -> NDArray[np.bool_]:
+        """Whether each row equals an earlier one."""
+        return self._values.duplicated().reindex(self._values.index, fill_value=False).to_numpy()
 
     def find_alike(
         self, pairs: Indices, strangers: Indices, apart_from: str, ratio: float = _ALIKE
@@ -97,7 +112,9 @@ def find_identifiers(
     found = {}
     for name, column in columns.items():
         if column.is_named_as_id or (name == group and column.distinct >= FEWEST_GROUPS):
-            codes = column.labels.codes[rows]
+            codes = (column.labels if column.is_numeric else plain_keys(column.labels)).codes
+            source = naming_rows(codes, columns)
+            codes = codes[rows if source is None else source[rows]]
             repeats = len(np.unique(codes[codes >= 0])) < np.sum(codes >= 0)
             found[name] = Identifier("identifier: named as one", repeats)
         elif is_personal(column):
@@ -107,6 +124,8 @@ def find_identifiers(
         elif name not in vouched and _is_long_number(column):
             found[name] = Identifier("identifier: long numbers that all differ")
     found |= _find_repeating(columns, rows, y, vouched, found)
+    if not any(identifier.repeats for identifier in found.values()):
+        found |= _find_among_few(columns, rows, y, {*vouched, group})
     return {name: found[name] for name in columns if name in found}
 
 
@@ -128,7 +147,7 @@ def _suspects(
         has_the_form = name in found or could_number_patients(column, is_leading=place < 2)
         is_repeated = column.is_numeric and column.distinct <= 0.8 * len(column.cells)
         if has_the_form or (is_repeated and not column.reason_to_ignore):
-            codes, is_filled_down = _codes(column, rows)
+            codes, is_filled_down = _codes(column, rows, columns)
             # Large groups may as well be hospitals or diagnoses.
             is_sure = has_the_form and len(codes) <= _LARGEST_MEAN_GROUP * column.distinct
             if has_the_form and not _makes_many_groups(codes):
@@ -156,11 +175,13 @@ def _find_repeating(
     if not suspects:
         return {}
     measured = [c for name, c in columns.items() if name not in found and c.role != "ignored"]
-    witnesses = Witnesses({column.name: _witness_values(column)[rows] for column in measured}, y)
-    known = [_codes(columns[name], rows)[0] for name in named]
+    witnesses = Witnesses({column.name: column.sortable[rows] for column in measured}, y)
+    known = [_codes(columns[name], rows, columns)[0] for name in named]
     repeating = {}
     for suspect in sorted(suspects, key=lambda s: (not s.is_sure, -len(pd.unique(s.codes)))):
         name, codes = suspect.name, suspect.codes.astype(np.int64)
+        if name not in found and not suspect.is_sure:
+            codes[witnesses.is_copy] = -1  # In a file that was pasted twice, every value repeats.
         for other in known:
             # A patient's age repeats with the patient, so one row of each must do.
             is_finer = len(pd.unique(other)) >= len(pd.unique(suspect.codes))
@@ -175,23 +196,63 @@ def _find_repeating(
             witnesses.find_alike(*pairing(codes), name, ratio) for pairing in pairings
         ):
             continue
-        reason = "identifier: it repeats, and rows that share it resemble each other"
         repeating[name] = Identifier(
-            found[name].reason if name in found else reason, True, suspect.is_sure
+            found[name].reason if name in found else _REPEATS, True, suspect.is_sure
         )
         if not suspect.is_sure:
-            break  # The finest will do: the rest would repeat its warning.
+            break  # The finest will do: the rest would make the same groups.
         known.append(suspect.codes)
     return {name: identifier for name, identifier in repeating.items() if name not in vouched}
 
 
-def _codes(column: Column, rows: Indices) -> tuple[NDArray[np.integer], bool]:
+def _find_among_few(
+    columns: Mapping[str, Column],
+    rows: Indices,
+    y: NDArray[np.float64],
+    skipped: Collection[str | None],
+) -> dict[str, Identifier]:
+    """A few patients with many rows each look like a category, but for this: each has one outcome,
+    and differs from the others who have that outcome.
+    """
+    found = {}
+    for place, (name, column) in enumerate(columns.items()):
+        if name in skipped or not _FEWEST_PATIENTS <= column.distinct < FEWEST_GROUPS:
+            continue
+        codes = pd.factorize(_codes(column, rows, columns)[0])[0]
+        sizes, events = np.bincount(codes), np.bincount(codes, weights=y)
+        if not ((events == 0) | (events == sizes)).all() or sizes.max() > 0.4 * len(rows):
+            continue
+        is_coded = bool(column.labels.categories.str.contains(r"[^\W\d].*\d|^\d{4,}$").all())
+        is_in_runs = 1 + np.count_nonzero(np.diff(codes)) == len(sizes)
+        has_the_form = is_coded or is_in_runs or np.sum(events > 0) > 1
+        measured = (c for c in columns.values() if c is not column and c.role != "ignored")
+        values = pd.DataFrame({c.name: c.sortable[rows] for c in islice(measured, _MOST_WITNESSES)})
+        if has_the_form and np.median(sizes) > 1 and _differ_between(values.rank(), codes, y):
+            is_sure = is_coded or not column.is_numeric or (column.is_whole and place < 2)
+            found[name] = Identifier(_REPEATS, True, is_sure and not is_named_as_measure(name))
+    best = max(found, key=lambda n: (found[n].is_sure, columns[n].distinct), default=None)
+    return {} if best is None else {best: found[best]}
+
+
+def _differ_between(ranks: pd.DataFrame, codes: NDArray[np.integer], y: NDArray) -> bool:
+    """Whether the columns vary less within the groups than within the classes."""
+    within_groups, within_classes = (
+        ((ranks - ranks.groupby(by).transform("mean")) ** 2).sum() / (len(y) - len(np.unique(by)))
+        for by in (codes, y)
+    )
+    agree = (within_groups <= _SOMEWHAT_ALIKE * within_classes)[within_classes > 0]
+    return bool(agree.sum() >= max(min(2, len(agree)), len(agree) / 3, 1))
+
+
+def _codes(
+    column: Column, rows: Indices, others: Mapping[str, Column]
+) -> tuple[NDArray[np.integer], bool]:
     """The groups that it would make, in the order of its values, and whether by filling down."""
     if column.is_numeric:
         codes = pd.factorize(column.numbers.values, sort=True)[0]
     else:
         codes = join_spellings(column)[0].labels.codes
-    source = heading_rows(codes)
+    source = naming_rows(codes, others)
     return codes[rows if source is None else source[rows]], source is not None
 
 
@@ -207,10 +268,6 @@ def is_private(column: Column) -> bool:
     reason, words = column.reason_to_ignore, caseless(" ".join(name_words(column.name)))
     is_birth_date = reason.startswith("date") and re.search(r"birth|\bdob\b|geb|naiss|nacim", words)
     return bool(is_birth_date) or reason.startswith(("free text", "more than"))
-
-
-def _witness_values(column: Column) -> NDArray:
-    return column.numbers.values if column.is_numeric else column.labels.codes
 
 
 def _levels(column: Column) -> NDArray[np.float64]:

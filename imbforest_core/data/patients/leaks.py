@@ -1,15 +1,16 @@
-"""The same patient on both sides of a split, which makes any held-out figure too good."""
+"""Training patients among the test rows, who make the test figures too good."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from imbforest_core.data.checks import row_hashes
+from imbforest_core.data.cohort.conditions import Mask
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.labels import Indices, recode
-from imbforest_core.data.patients.groups import fill_down, numbers_visits, plain_keys
+from imbforest_core.data.patients.copies import copied_from
+from imbforest_core.data.patients.grouping import names_a_setting
+from imbforest_core.data.patients.groups import fill_in, numbers_visits, plain_keys
 from imbforest_core.data.patients.identifiers import (
     Witnesses,
     as_written,
@@ -17,66 +18,7 @@ from imbforest_core.data.patients.identifiers import (
     is_personal,
 )
 from imbforest_core.reading.columns import Column
-from imbforest_core.text import counted, listed, quoted
-
-_DUPLICATE_SHARE = 0.05
-_COPIED_EVENTS = 0.25
-
-
-@dataclass(frozen=True)
-class Leak:
-    warning: str
-    """Its cause and remedy."""
-    cause: str
-    """A clause for the caution under a figure, or nothing if the figure is hardly moved."""
-
-
-def leak_caution(leaks: list[Leak]) -> str:
-    """What belongs under a figure that was measured on the rows which have these leaks."""
-    cause = next((leak.cause for leak in leaks if leak.cause), "")
-    return cause and f"These figures may be too good: {cause}."
-
-
-def leaks_within(dataset: Dataset, columns: Mapping[str, Column]) -> Iterator[Leak]:
-    """Those that flatter out-of-bag and cross-validated figures."""
-    across = f" across the groups of {quoted(dataset.group_column)}" * bool(dataset.group_column)
-    for column in (column for column in dataset.columns if column.repeating_id):
-        name = quoted(column.name)
-        if column.is_identifier:
-            yield Leak(
-                f"The identifier {name} repeats{across}. Rows of one patient on both sides of a "
-                "split make results too good; choose it as the group column.",
-                f"the identifier {name} repeats, and is not the group column",
-            )
-        else:
-            yield Leak(
-                f"Rows that share a value of {name}{across} are as alike as one patient's. Rows of "
-                "one patient on both sides of a split make results too good. If it identifies "
-                "patients, choose it as the group column; if another column does, choose that. If "
-                "no patient has two rows, give it a role.",
-                f"rows that share a value of {name} may be one patient's",
-            )
-    if dataset.groups is not None:
-        return
-    hashes = row_hashes(dataset.X)
-    different = len(np.unique(hashes))
-    copied_events = dataset.events - len(np.unique(hashes[dataset.y]))
-    copies = dataset.rows - different
-    if copies >= _DUPLICATE_SHARE * dataset.rows and _should_differ(dataset, columns, different):
-        yield Leak(
-            f"{copies:,} of {dataset.rows:,} rows duplicate another in every predictor. A model "
-            "tested on a copy of a row it learnt from looks too good; remove any true duplicates.",
-            f"{copied_events:,} of the events duplicate another"
-            if copied_events >= _COPIED_EVENTS * dataset.events
-            else "",
-        )
-
-
-def _should_differ(dataset: Dataset, columns: Mapping[str, Column], different_rows: int) -> bool:
-    """With a few coarse columns, equal rows are to be expected and mean nothing."""
-    distinct = [columns[name].distinct for name in dataset.X]
-    combinations = np.log(np.maximum(distinct, 1)).sum()
-    return bool(combinations >= np.log(20 * different_rows)) or max(distinct) == different_rows > 50
+from imbforest_core.text import joined, quoted
 
 
 def patient_keys(
@@ -94,14 +36,16 @@ def patient_keys(
     for place, summary in enumerate(dataset.columns):
         name, column = summary.name, columns[summary.name]
         is_unique = summary.role != "ignored" and column.distinct >= 0.5 * dataset.rows
-        is_key = summary.is_identifier or name == dataset.group_column
+        is_key = name in dataset.grouped_by or (
+            summary.is_identifier and not names_a_setting(name, dataset.rows / column.distinct)
+        )
         if name in test_columns and (
             is_key or (is_unique and could_number_patients(column, place < 2))
         ):
-            repeats = summary.repeating_id or name == dataset.group_column
+            repeats = name in dataset.grouped_by
             by_visit = repeats and numbers_visits(column)
             ours, theirs = (
-                as_keys(fill_down(c)[0], by_visit) for c in (column, test_columns[name])
+                as_keys(fill_in(each[name], each)[0], by_visit) for each in (columns, test_columns)
             )
             keys[name] = (
                 ours[rows].remove_unused_categories(),
@@ -115,34 +59,29 @@ def as_keys(column: Column, without_visit: bool = False) -> pd.Categorical:
     return plain_keys(as_written(column), without_visit)
 
 
-def leaks_between(
-    dataset: Dataset,
+def training_patients_in(
     test: Dataset,
+    dataset: Dataset,
     columns: Mapping[str, Column],
     keys: Mapping[str, tuple[pd.Categorical, pd.Categorical]],
-) -> Iterator[Leak]:
-    """Those that flatter figures on `test`. `keys` are the identifiers' labels in each part."""
-    shared = {}
+) -> tuple[Mask, str]:
+    """The rows of `test` that are training patients', and a phrase that says how that is known.
+
+    `keys` are the identifiers' labels in each part.
+    """
+    is_shared, ways = np.zeros(test.rows, bool), []
     for name, (ours, theirs) in keys.items():
-        codes = recode(theirs, ours.categories).codes
-        if (codes >= 0).any() and _are_the_same_patients(
-            dataset, test, columns[name], ours, theirs
-        ):
-            shared[name] = len(np.unique(codes[codes >= 0]))
-    if shared:
-        name = next(iter(shared))
-        values = f"{counted(shared[name], 'value')} of {listed([name])}"
-        yield Leak(
-            f"It shares {values} with the training data, which makes results too good. Keep each "
-            "patient on one side.",
-            f"the test rows share {values} with the training rows",
-        )
-    if copies := _copied_rows(dataset, test, columns):
-        yield Leak(
-            f"{copies:,} of its {test.rows:,} rows are also in the training data, which makes "
-            "results too good. Remove them from one side.",
-            f"{copies:,} of the test rows are also training rows",
-        )
+        is_known = recode(theirs, ours.categories).codes >= 0
+        if is_known.any() and _are_the_same_patients(dataset, test, columns[name], ours, theirs):
+            is_shared |= is_known
+            ways.append(quoted(name))
+    # Within one file, an identifier has the last word on who is who.
+    is_one_file = test.file_digest == dataset.file_digest and dataset.held_out_by
+    if not (is_one_file and set(keys) & set(dataset.identifiers)):
+        is_copy = copied_from(*(part.X.assign(**{"": part.y}) for part in (dataset, test)))
+        ways += ["their equal values"] * bool((is_copy & ~is_shared).any())
+        is_shared |= is_copy
+    return is_shared, f"going by {joined(ways)}"
 
 
 def _are_the_same_patients(
@@ -150,7 +89,7 @@ def _are_the_same_patients(
 ) -> bool:
     """Two files may each number their rows from 1, and two people may have one name."""
     name = column.name
-    if name == dataset.group_column:
+    if name == dataset.choices.group:
         return True
     is_identifier = name in dataset.identifiers
     if (
@@ -180,15 +119,3 @@ def counts_from_one(labels: pd.Categorical) -> bool:
 
 def _is_full(names: pd.Categorical) -> bool:
     return bool(names.categories.str.contains(" ").mean() > 0.5)
-
-
-def _copied_rows(dataset: Dataset, test: Dataset, columns: Mapping[str, Column]) -> int:
-    """How many test rows are also training rows, or 0 when chance would explain them."""
-    if test.file_digest == dataset.file_digest and test.X.equals(dataset.X):
-        return test.rows
-    seen = np.unique(row_hashes(dataset.X))
-    copies = int(np.isin(row_hashes(test.X), seen).sum())
-    # About as many as the training rows' own duplicates would lead one to expect.
-    by_chance = 2 * (dataset.rows - len(seen) + 1) * test.rows / dataset.rows
-    is_many = copies >= min(_DUPLICATE_SHARE * test.rows, max(3, 3 * by_chance))
-    return copies if is_many and _should_differ(dataset, columns, len(seen)) else 0

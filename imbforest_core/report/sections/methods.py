@@ -25,6 +25,7 @@ def add_methods(document: Document, review: Review) -> None:
     dataset, scenario = review.dataset, review.scenarios[0]
     paragraphs = [
         ("Data", "data", _data(dataset)),
+        ("Preparation", "preparation", dataset.preparation),
         ("Outcome", "outcome", outcome_sentences(dataset.schema)),
         ("Predictors", "predictors", _predictors(dataset)),
         ("Sample size", "sample size", _sample_size(dataset)),
@@ -44,14 +45,14 @@ def add_methods(document: Document, review: Review) -> None:
 
 
 def _units(dataset: Dataset) -> str:
-    return "rows" if dataset.groups is None else f"whole groups of {quoted(dataset.group_column)}"
+    return "rows" if dataset.groups is None else f"whole groups (each {dataset.groups_name})"
 
 
 def _data(dataset: Dataset) -> Iterator[str]:
     yield f"The model was developed on the table {quoted(dataset.name)}."
-    if conditions := dataset.choices.where:
+    if conditions := dataset.conditions:
         yield f"A row was eligible if it met {listed(conditions, len(conditions))}."
-    if dataset.groups is not None:
+    if dataset.choices.group and dataset.groups is not None:
         groups = counted(len(np.unique(dataset.groups)), "group")
         yield (
             f"Rows with the same {quoted(dataset.group_column)} ({groups}) were taken to belong "
@@ -75,6 +76,8 @@ def outcome_sentences(schema: Schema) -> Iterator[str]:
         )
         if endpoint.competing:
             yield f"A competing status ({listed(endpoint.competing)}) counted as no event."
+        if len(endpoint.censored) > 1:
+            yield f"The statuses {listed(endpoint.censored, 10)} only ended the follow-up."
     elif others := [level for level in schema.outcome.levels or () if level != schema.event]:
         yield f"Rows with {listed(others, 10)} counted as no event."
     if schema.left_out:
@@ -90,7 +93,7 @@ def _predictors(dataset: Dataset) -> Iterator[str]:
     )
     if merged := [column.name for column in dataset.schema.predictors if column.merged]:
         yield f"Some categories were merged in {listed(merged, MOST_NAMED)}."
-    if codes := dataset.read_options.missing:
+    if codes := [code for code in dataset.read_options.missing if code in dataset.missing_codes]:
         yield f"These codes were read as missing: {listed(codes, MOST_NAMED)}."
     if unused := [column for column in dataset.columns if column.role == "ignored"]:
         kinds_of_reason = ((column.reason or "").partition(":")[0].rstrip(".") for column in unused)

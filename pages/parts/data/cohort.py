@@ -113,10 +113,10 @@ def show_cohort() -> None:
 
 def _show_classes() -> None:
     dataset = in_use().dataset
-    events, left_out = dataset.choices.events, dataset.schema.left_out
-    others = (
-        [] if dataset.schema.cutoff else [c for c in in_use().loaded.classes if c not in events]
-    )
+    events, left_out, others = dataset.choices.events, dataset.choices.left_out, []
+    if not dataset.schema.cutoff:
+        classes = in_use().loaded.classes
+        others = [label for label in classes.counts.index if label not in classes.of(events)]
     if len(others) < 2 and not left_out:
         return
     st.multiselect(
@@ -155,6 +155,13 @@ def show_validation() -> None:
 
 def _choose_group() -> None:
     dataset = in_use().dataset
+
+    def choose(name: str | None) -> None:
+        overruled = dataset.choices.overruled
+        if name is None and dataset.choices.group is None:  # It was found, and would be again.
+            overruled += (f"patients:{dataset.group_column}",)
+        sources.choose(at="group", group=name, overruled=overruled)
+
     st.selectbox(
         "Group column",
         [column.name for column in dataset.columns],
@@ -162,9 +169,7 @@ def _choose_group() -> None:
         placeholder="None: every row stands alone",
         help="If a patient has several rows, choose the column that identifies them. Their rows "
         "then stay together, so no model is tested on a patient it has learnt from.",
-        **showing(
-            "data_group", dataset.group_column, lambda name: sources.choose(at="group", group=name)
-        ),
+        **showing("data_group", dataset.group_column, choose),
     )
     if dataset.groups is not None:
         st.caption(f"{dataset.rows:,} rows in {dataset.groups.max() + 1:,} groups.")
@@ -202,7 +207,9 @@ def _choose_test_rows() -> None:
     dataset = in_use().dataset
     if dataset.held_out_by:
         st.markdown("**Held out for testing**")
-        _show_condition(dataset.held_out_by, "data_held_out", hold_out=None, at="hold_out")
+        _show_condition(
+            str(dataset.choices.hold_out), "data_held_out", hold_out=None, at="hold_out"
+        )
     else:
         uploader("Separate test file", "test")
     if (test := dataset.test) is None:

@@ -19,6 +19,6 @@ def showing(name: str, value: Any, on_change: Callable[[Any], None]) -> dict[str
 def show_refusal_at(place: str) -> None:
     """Why the last choice made with `at=place` was not taken, beside the control that made it."""
     request = in_use().request
-    if request is not None and request.error and request.at == place:
+    if request is not None and request.error and request.at == place and not request.question:
         text.show_error(f"{request.error} Nothing was changed.")
         st.button("Dismiss", key="data_dismiss", on_click=sources.ask, args=(None,))

@@ -1,64 +1,17 @@
-"""The Data page's warnings with their remedies, and its tabs about columns."""
-
-from collections.abc import Callable, Iterator
-from functools import partial
+"""The Data page's tabs about columns."""
 
 import streamlit as st
 
 from imbforest_core.data import overview
-from imbforest_core.data.outcome import other_spellings
 from imbforest_core.data.revising import with_merged
 from imbforest_core.reading.columns import ROLES
-from imbforest_core.text import counted, listed, quoted
+from imbforest_core.text import counted, listed
 from pages.parts.data.controls import show_refusal_at, showing
-from pages.parts.data.files import choose_missing_codes, declare_missing
-from pages.parts.data.outcome import add_events, set_follow_up
+from pages.parts.data.files import choose_missing_codes
 from pages.shell import charts, sources, text
 from pages.shell.sources import in_use
 
 PREVIEW_ROWS = 100
-_MOST_OFFERS = 3
-
-
-def show_warnings() -> None:
-    warnings = in_use().dataset.warnings
-    if not warnings:
-        return
-    bullet = "- " if len(warnings) > 1 else ""
-    st.warning("\n".join(bullet + text.literal(w) for w in warnings), icon=":material/warning:")
-    with st.container(horizontal=True):
-        _offer_remedies()
-
-
-def _offer_remedies() -> None:
-    for place, (label, icon, act) in enumerate(_remedies()):
-        st.button(
-            text.literal(label), key=f"data_offer_{place}", icon=f":material/{icon}:", on_click=act
-        )
-
-
-def _remedies() -> Iterator[tuple[str, str, Callable[[], None]]]:
-    """For each warning that one click can settle: a label, an icon and the change."""
-    dataset = in_use().dataset
-    choices = dataset.choices
-    if not dataset.schema.cutoff:
-        if alike := other_spellings(choices.events, in_use().loaded.classes):
-            yield f"Count {listed(alike)} as the event too", "merge", partial(add_events, *alike)
-        for name in () if choices.follow_up else dataset.follow_up_times[:_MOST_OFFERS]:
-            label = f"Use {quoted(name)} as the follow-up time"
-            yield label, "schedule", partial(set_follow_up, name)
-    if "file" in in_use().loaded.uploads:
-        for code in overview.suspected_codes(dataset, in_use().table)[:_MOST_OFFERS]:
-            label = f"Read {quoted(code.value)} in {quoted(code.column)} as missing"
-            yield label, "question_mark", partial(declare_missing, code)
-    for name in list(dict.fromkeys([*dataset.giveaways, *dataset.follow_up_times]))[:_MOST_OFFERS]:
-        roles = {**choices.roles, name: "ignored"}
-        yield f"Ignore {quoted(name)}", "visibility_off", partial(sources.choose, roles=roles)
-    for name in [c.name for c in dataset.columns if c.repeating_id][:_MOST_OFFERS]:
-        yield f"Group rows by {quoted(name)}", "group_work", partial(sources.choose, group=name)
-    for column in [column for column in dataset.columns if column.case_variants][:_MOST_OFFERS]:
-        label = f"Merge {listed(column.case_variants, 3)} in {quoted(column.name)}"
-        yield label, "merge", partial(sources.choose, merge_case=(*choices.merge_case, column.name))
 
 
 def show_columns() -> None:

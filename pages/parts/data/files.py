@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from imbforest_core import limits
-from imbforest_core.data.overview import first_cells, suspected_codes
+from imbforest_core.data.overview import first_cells
 from imbforest_core.examples.samples import SAMPLES
 from imbforest_core.examples.simulations import SIMULATIONS
 from imbforest_core.reading.formats.dialect import DELIMITERS
@@ -102,19 +102,13 @@ def _show_file(upload: Upload, reading: Reading) -> None:
         )
 
 
-def declare_missing(*codes: MissingCode) -> None:
-    sources.read_again(missing=(*in_use().table.options.missing, *codes))
-
-
 def choose_missing_codes() -> None:
     if "file" not in in_use().loaded.uploads:
         return
     declared = [str(code) for code in in_use().table.options.missing]
     st.multiselect(
         "Codes that mean “missing”",
-        list(
-            dict.fromkeys([*declared, *map(str, suspected_codes(in_use().dataset, in_use().table))])
-        ),
+        declared,
         accept_new_options=True,
         placeholder="Type a code, such as -99 or lactate=9999",
         help="A bare value counts in every column, and column=value in one. A saved model "
@@ -221,7 +215,7 @@ def _reading_fields(upload: Upload, reading: Reading | None) -> dict[str, tuple[
 def show_refusal() -> None:
     """Why the last request was not met and, for a file, other ways to read it."""
     request = in_use().request
-    if request is None or request.error is None or request.at:
+    if request is None or request.error is None or request.at or request.question:
         return
     part = request.new_part
     file = ""

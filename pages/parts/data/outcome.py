@@ -11,6 +11,7 @@ from imbforest_core.data.guesses import is_continuous
 from imbforest_core.data.outcome import suggest_cutoff
 from imbforest_core.data.revising import with_follow_up
 from imbforest_core.data.schema import Cutoff
+from imbforest_core.data.traps.classes import ALL_OTHERS
 from pages.parts.data.controls import show_refusal_at, showing
 from pages.shell import sources
 from pages.shell.fields import number_field
@@ -66,14 +67,14 @@ def choose_outcome() -> None:
 def _events() -> tuple[str, ...]:
     """In the order in which the visitor named them."""
     settled, named = in_use().dataset.choices.events, in_use().loaded.choices.events
-    return named if set(named) == set(settled) else settled
+    return in_use().loaded.classes.of(named if set(named) == set(settled) else settled)
 
 
 def _choose_event() -> list[str]:
     """Returns the other classes."""
     choices = in_use().dataset.choices
     column = in_use().table.columns[str(choices.outcome)]
-    classes = [c for c in in_use().loaded.classes if c not in in_use().dataset.schema.left_out]
+    classes = list(in_use().loaded.classes.counts.index)
     can_cut = column.is_numeric and len(classes) > 2 and not choices.follow_up
 
     def set_event(label: str) -> None:
@@ -95,12 +96,9 @@ def _set_events(events: tuple[str, ...]) -> None:
     follow_up = in_use().dataset.choices.follow_up
     if follow_up:
         competing = tuple(label for label in follow_up.competing if label not in events)
-        follow_up = replace(follow_up, competing=competing)
+        censored = tuple(label for label in follow_up.censored if label not in events)
+        follow_up = replace(follow_up, competing=competing, censored=censored)
     _choose(events=events, follow_up=follow_up)
-
-
-def add_events(*labels: str) -> None:
-    _set_events((*_events(), *labels))
 
 
 def _choose_among_classes(others: list[str]) -> None:
@@ -178,7 +176,7 @@ def _choose_follow_up(others: list[str]) -> None:
             **showing(
                 "data_competing",
                 list(dataset.schema.follow_up.competing if dataset.schema.follow_up else ()),
-                lambda labels: change(competing=tuple(labels)),
+                lambda labels: change(competing=tuple(labels), censored=(ALL_OTHERS,)),
             ),
         )
 
