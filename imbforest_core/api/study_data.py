@@ -70,6 +70,9 @@ class StudyData:
         Columns in whose labels letter case does not count.
     overrule : str or list of str, optional
         Precautions to undo, such as "copies" or "codes:age". Each one's warning gives its name.
+    units : str or list of str, optional
+        For a column of `test` that seems to be in other units: "creatinine=1/88.4" to multiply it,
+        "creatinine=unknown" or "creatinine=right".
 
     Attributes
     ----------
@@ -118,6 +121,7 @@ class StudyData:
         merge: Mapping[str, Mapping[Any, Any]] | None = None,
         merge_case: Names = (),
         overrule: Names = (),
+        units: Names = (),
     ) -> None:
         frame = named_frame(table)
         choices = Choices(
@@ -134,6 +138,7 @@ class StudyData:
             split_by=None if split_by is None else _name("split_by", split_by),
             hold_out=None if hold_out is None else _name("hold_out", hold_out),
             overruled=as_texts(overrule),
+            units=as_texts(units),
         )
         read, tested = table_of(frame), None
         if test is not None:

@@ -80,6 +80,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     add_repeatable("--categorical", "COL", "predict from this column, as labels")
     add_repeatable("--merge", "COL=A,B", "make these labels of a column one level")
     add_repeatable("--overrule", "WHAT", 'undo a precaution, such as "copies" or "codes:age"')
+    add_repeatable("--units", "COL=FACTOR", "for the test file: a factor, unknown or right")
     add_reading_arguments(parser)
 
 
@@ -134,6 +135,7 @@ def choices_of(args: argparse.Namespace) -> Choices:
         split_by=args.split_by,
         hold_out=args.hold_out,
         overruled=tuple(args.overrule),
+        units=tuple(args.units),
     )
 
 

@@ -37,8 +37,8 @@ def _about_the_outcome(dataset: Dataset) -> Iterator[str]:
         )
     elif (groups := dataset.independent_events) < FEW_EVENTS:
         yield (
-            f"The {dataset.events:,} events come from only {counted(groups, 'group')}, counting "
-            f"each {dataset.groups_name} as one, so every result is rough. Add data if you can."
+            f"The {dataset.events:,} events come from only {counted(groups, 'group')} of "
+            f"{dataset.groups_name}, so every result is rough. Add data if you can."
         )
     if dataset.prevalence > 0.5:
         yield (

@@ -51,6 +51,8 @@ class Choices:
     """A condition. The rows that meet it only test the model."""
     overruled: tuple[str, ...] = ()
     """The precautions to undo: each a trap's name, alone or as `name:column`."""
+    units: tuple[str, ...] = ()
+    """For a test file's columns that seem to be in other units, as `Overrules` has them."""
 
     @property
     def vouched(self) -> list[str]:

@@ -114,10 +114,10 @@ class Dataset:
 
     @property
     def groups_name(self) -> str:
-        """Completes "each ...". Empty without groups."""
+        """Completes "groups of ...". Empty without groups."""
         if self.groups is None:
             return ""
-        return quoted(self.grouped_by[0]) if self.grouped_by else "row with its copies"
+        return quoted(self.grouped_by[0]) if self.grouped_by else "copies"
 
     @property
     def independent_events(self) -> int:

@@ -353,7 +353,8 @@ def _as_in_training(
         for label in same
         if label in words and len(known := [x for x in same if x in classes]) == 1
     }
-    every = counts.reindex(list(dict.fromkeys([*classes, *new])), fill_value=0)
+    is_coded_alike = len(new) < len(counts) or respelt
+    every = counts.reindex([*classes, *new] if is_coded_alike else counts.index, fill_value=0)
     doubtful = unknown_among(every, column.suspected_codes, schema.follow_up is not None)
     unknown = [label for label in doubtful if label in new and label not in respelt]
     notices = [f"{quoted(old)} was read as the class {quoted(to)}." for old, to in respelt.items()]

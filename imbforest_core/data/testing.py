@@ -13,13 +13,14 @@ from imbforest_core.data.cohort.follow_up import about_losses
 from imbforest_core.data.cohort.selection import Selection
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.labels import Indices, merge_labels
-from imbforest_core.data.matching import match_labels, match_table
+from imbforest_core.data.matching import Overrules, match_labels, match_table
 from imbforest_core.data.outcome import Observed, observe
 from imbforest_core.data.patients import leaks
 from imbforest_core.data.patients.grouping import regrouped, with_copies
 from imbforest_core.data.patients.groups import check_groups
 from imbforest_core.data.patients.identifiers import as_written
 from imbforest_core.data.predictors import Typed, merges_in
+from imbforest_core.data.scales import spans_of
 from imbforest_core.data.traps.policy import Precautions, caution_from
 from imbforest_core.digests import digest
 from imbforest_core.errors import Answer, DataError, QuestionError
@@ -47,14 +48,19 @@ def with_test_file(
 ) -> Dataset:
     """`dataset` is made of the rows of `columns` that are in `selection`."""
     schema = replace(dataset.schema, cohort=tuple(map(str, selection.conditions)))
-    matched = match_table(schema, table, outcome_required=True)
+    overrules = Overrules(dataset.choices.units, dataset.choices.overruled)
+    matched = match_table(
+        schema, table, outcome_required=True, spans=spans_of(dataset.X), overrules=overrules
+    )
     if matched.observed is None or not matched.flow.rows:
         raise DataError(
             f"No row of the test file has an outcome in {quoted(dataset.outcome)}. "
             "Fill it in, or score the file instead of testing on it."
         )
     theirs = {n: table.columns[found] for n in columns if (found := find_name(n, table.cells))}
-    dataset = replace(dataset, key=digest(dataset.key, table.digest, table.options))
+    dataset = replace(
+        dataset, key=digest(dataset.key, table.digest, table.options, *overrules.units)
+    )
     source = _TestSource(table, theirs, matched.X, matched.flow, matched.observed, matched.notices)
     return _attach(dataset, columns, selection.flow.places, source, precautions, "Test file")
 

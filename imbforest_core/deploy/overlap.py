@@ -15,7 +15,7 @@ from imbforest_core.data.checks import row_hashes
 from imbforest_core.data.cohort.conditions import Condition, Verdict
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.matching import Matched, column_of, match_table
-from imbforest_core.data.patients.groups import completed, fill_down, numbers_visits
+from imbforest_core.data.patients.groups import completed, fill_in, numbers_visits
 from imbforest_core.data.patients.identifiers import as_written, find_identifiers
 from imbforest_core.data.patients.leaks import as_keys, counts_from_one
 from imbforest_core.deploy.model import SavedModel, values_digest
@@ -179,7 +179,7 @@ def _rows_of(model: SavedModel, matched: Matched, rows: Mask) -> TrainingRows:
     names = [*find_identifiers(table.columns, places, y[rows], list(matched.X), group), group]
     identifiers = pd.DataFrame(
         {
-            name: as_written(fill_down(table.columns[name])[0])[rows]
+            name: as_written(fill_in(table.columns[name])[0])[rows]
             for name in names
             if name in table.cells and name not in matched.X
         }

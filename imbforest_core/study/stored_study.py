@@ -49,6 +49,7 @@ class _Choices(Record):
     split_by: str | None
     hold_out: str | None
     overruled: Labels = ()
+    units: Labels = ()
 
 
 class _Data(Record):

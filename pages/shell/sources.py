@@ -25,6 +25,7 @@ from imbforest_core.reading.options import ReadOptions
 from imbforest_core.reading.read import read_bytes
 from imbforest_core.reading.table import Table
 from imbforest_core.text import quoted
+from pages.parts.predict.questions import show_units_question
 from pages.shell import address, jobs, state, text
 
 Part = Literal["file", "test"]
@@ -132,6 +133,8 @@ def open_sample(key: str | None) -> None:
 def read_upload(base: Source, part: Part, upload: Upload, at: str | None = None) -> None:
     request = base.revised(new_part=part, at=at, is_reread=part in base.uploads)
     request.uploads[part] = upload
+    if part == "test":  # Its units were another file's.
+        request.choices = replace(base.choices, units=())
     if base.is_guess and part == "file":
         request.choices = replace(base.choices, outcome=None, events=())
     ask(request)
@@ -243,6 +246,10 @@ def is_asking() -> bool:
 
 
 def _ask(question: QuestionError) -> None:
+    if question.answers[0].option == "units":
+        show_units_question(question, lambda said: _answer(Answer("", "units", said)), "data")
+        st.button("Go back", key="answer_none", type="tertiary", on_click=ask, args=(None,))
+        return
     with st.container(border=True, key="question"):
         st.markdown(f":material/help: **{text.literal(question.question)}**")
         with st.container(horizontal=True):

@@ -91,7 +91,8 @@ def test_every_rule_has_a_keyword_in_both_functions():
 
 
 def test_the_scores_are_the_estimators_and_the_figures_scikit_learns(ward):
-    X, y = ward[MEASURED].set_axis(ward.index[::-1] + 1000), ward["sepsis"].to_numpy()
+    X = ward[MEASURED].replace(-99, np.nan).set_axis(ward.index[::-1] + 1000)
+    y = ward["sepsis"].to_numpy()
     model = fit_model(X, y, min_sensitivity=0.8, n_estimators=60)
     forest, held_out = RFQClassifier(60, random_state=0).fit(X, y), model.evaluation.held_out
     np.testing.assert_array_equal(model(X)["score"], forest.event_scores(X))
@@ -133,7 +134,7 @@ def test_no_identifier_date_or_outcome_predicts_silently(ward):
     said = " ".join(str(warning.message) for warning in caught)
     assert model.predictors == ["hospital", *MEASURED]
     assert all(f"“{name}”" in said for name in ("patient_id", "admitted", "row", "sepsis"))
-    with pytest.warns(UserWarning, match="given away by “sepsis”"):
+    with pytest.warns(UserWarning, match="“sepsis” alone gives the outcome away"):
         fit_model(ward, (ward["sepsis"] == "yes").to_numpy(), **QUICK)
 
 

@@ -67,7 +67,7 @@ def test_a_duration_is_days_whatever_its_ticks():
 
 def test_a_test_files_own_codes_for_missing_are_named():
     coded = NEW.assign(lactate=NEW.lactate.mask(NEW.index % 20 == 0, -99))
-    assert "“lactate”: “-99” looks like a code" in " ".join(dataset_of(TRAINING, coded).warnings)
+    assert "“-99” in 30 cells was read as missing" in " ".join(dataset_of(TRAINING, coded).warnings)
     assert "like a code" not in " ".join(dataset_of(TRAINING, NEW).warnings)
 
 

@@ -31,7 +31,7 @@ def test_it_warns_once_and_at_the_callers_line(ward_file):
     with pytest.warns(UserWarning, match="no outcome") as later:
         StudyData(table, "sepsis")
     assert {warning.filename for warning in (*at_reading, *later)} == {__file__}
-    assert not any("codes for" in str(warning.message) for warning in later)
+    assert not any("look like codes" in str(warning.message) for warning in later)
 
 
 @pytest.mark.parametrize("missing", [["-99"], "crp=-99", {"crp": -99}, {None: [-99.0, 999]}])

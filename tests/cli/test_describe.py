@@ -46,6 +46,8 @@ def test_json(describe):
         ],
         "sites": None,
         "held_out": None,
+        "groups": None,
+        "precautions": [],
         "taxonomy": {"safe": 6, "borderline": 0, "rare": 1},
     }
 

@@ -228,7 +228,7 @@ def test_what_was_done_reaches_the_report_and_the_script_and_no_identifier_does(
         model.report(tmp_path / name)
     model.save(tmp_path / "model.imbforest")
     html = unescape((tmp_path / "report.html").read_text("utf-8"))
-    assert len(data.precautions) == 2 and all(said in html for said in data.precautions)
+    assert len(data.precautions) == 2 and all(done in html for done in data.precautions)
     script = script_for("What-if", Screen(data._dataset, Analysis.of(data._dataset)))
     comments = " ".join(line[2:] for line in script.splitlines() if line.startswith("#"))
     assert 'overrule=["codes:age"]' in script and data.precautions[1] in comments

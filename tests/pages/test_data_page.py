@@ -9,6 +9,7 @@ from imbforest_core.examples.samples import load_sample
 from imbforest_core.figures.rarity import rarity_picture
 from imbforest_core.figures.theme import EVENT_COLOR
 from pages.shell import uploads
+from tests.data.traps import noise
 from tests.pages.widgets import linked, said
 
 ROWS = np.arange(120)
@@ -79,19 +80,12 @@ def test_a_sample_s_description_goes_with_its_event(open_app):
 
 def test_offers_are_taken_up_and_survive_a_page_change(ward):
     assert (current(ward).outcome, current(ward).event) == ("outcome", "Bleed")
-    assert press(ward, "Group rows").groups.max() == 59
+    assert current(ward).groups.max() == 59
     assert press(ward, "Merge").X["gene"].nunique() == 1
     key = current(ward).key
     ward.switch_page("../pages/taxonomy.py").run().switch_page("../pages/data.py").run()
     assert (current(ward).key, linked(ward, "data_group").value) == (key, "patient id")
     assert choose(ward, "data_group", None).groups is None
-
-
-def test_a_column_that_gives_the_outcome_away_is_ignored_with_one_click(ward):
-    leaky = WARD.assign(units=2 * (WARD.outcome == "Bleed"))
-    assert upload(ward, leaky).giveaways == ("units",)
-    dataset = press(ward, "Ignore “units”")
-    assert (list(dataset.X), dataset.giveaways) == (["crp", "gene"], ())
 
 
 def test_a_continuous_outcome_gets_a_cutoff(ward):
@@ -124,7 +118,9 @@ def test_a_refused_file_can_be_read_another_way(ward):
 def test_a_test_file(ward):
     assert upload(ward, WARD.drop(columns="crp"), "new.csv", which=1).test is None
     assert "crp" in ward.error[0].value
-    assert upload(ward, WARD[:20], "new.csv", which=1).test.events == 4
+    assert upload(ward, WARD[:20], "new.csv", which=1).test is None
+    assert "Every test row is of a patient" in said(ward.markdown)
+    assert press(ward, "You mean to test").test.events == 4
     assert upload(ward, WARD[:100]).test is None
 
 
@@ -167,14 +163,14 @@ def test_a_guessed_outcome_says_so_and_warnings_follow_the_visitor(ward):
 
 
 @pytest.mark.parametrize("page", ["threshold", "compare"])
-def test_figures_warn_of_a_repeating_identifier_until_it_is_the_group(ward, page):
+def test_figures_warn_of_a_repeating_identifier_once_its_grouping_is_undone(ward, page):
     def is_cautioned():
         ward.switch_page(f"../pages/{page}.py").run()
         return any("may be too good" in caption.value for caption in ward.caption)
 
-    assert is_cautioned()
-    press(ward.switch_page("../pages/data.py").run(), "Group rows by")
     assert not is_cautioned()
+    press(ward.switch_page("../pages/data.py").run(), "Undo")
+    assert is_cautioned()
 
 
 def workbook(**sheets):
@@ -190,26 +186,27 @@ def test_another_sheet_keeps_the_choices_that_still_apply(open_app):
     second = WARD[:100].replace("Bleed", "Clot")
     app.file_uploader[0].set_value(("w.xlsx", workbook(old=first, new=second), "x")).run()
     assert "new (101 rows, 5 columns)" in linked(app, "data_sheet").options
-    press(app, "Ignore “units”")
-    press(app, "Group rows")
+    app.button("data_precaution_1").click().run()
     choose(app, "data_event", "None")
     choose(app, "data_event", "Bleed")
     dataset = choose(app, "data_sheet", "new")
     assert (dataset.rows, dataset.event, dataset.group_column) == (100, "Clot", "patient id")
-    assert "the role of “units” and the event “Bleed”" in said(app.warning)
+    assert "what was overruled in “units” and the event “Bleed”" in said(app.warning)
 
 
-def test_codes_and_spellings_are_settled_with_one_click_each(open_app):
-    app, outcomes = open_app(), np.resize(["no"] * 8 + ["yes", "no", "yes", "Y"], 120)
-    assert (
-        upload(app, WARD.assign(outcome=outcomes, crp=WARD.crp.mask(ROWS < 5, 9999))).events == 20
-    )
-    assert press(app, "Count “Y”").events == 30
-    assert press(app, "Read “9999”").X["crp"].isna().sum() == 5
-    assert choose(app, "data_missing", ["nowhere=1"]).X["crp"].isna().sum() == 5
-    assert "no column “nowhere”" in said(app.error)
-    dataset = choose(app, "data_missing", [])
-    assert (dataset.X["crp"].max(), dataset.events) == (9999, 30)
+def test_codes_for_missing_can_be_declared(ward):
+    assert choose(ward, "data_missing", ["crp=0"]).X["crp"].isna().sum() == 1
+    assert choose(ward, "data_missing", ["nowhere=1"]).X["crp"].isna().sum() == 1
+    assert "no column “nowhere”" in said(ward.error)
+    assert choose(ward, "data_missing", []).X["crp"].notna().all()
+
+
+def test_a_test_file_in_other_units_is_asked_about(open_app):
+    app, frame = open_app(), noise().assign(age=lambda f: f.age / 40)
+    upload(app, frame[:300])
+    assert upload(app, frame[300:].assign(age=frame.age * 88), "new.csv", which=1).test is None
+    next(box for box in app.text_input if box.label == "Multiply it by").set_value("1/88")
+    assert press(app, "Convert").test.X.age.tolist() == pytest.approx(frame.age[300:].tolist())
 
 
 def test_follow_up_is_offered_and_a_bad_horizon_loses_nothing(open_app):
@@ -217,8 +214,8 @@ def test_follow_up_is_offered_and_a_bad_horizon_loses_nothing(open_app):
     assert ("Kaplan–Meier risk", "14.76%") in [
         (metric.label, metric.value) for metric in app.metric
     ]
-    assert choose(app, "data_time", None).follow_up_times == ("follow-up days",)
-    assert press(app, "Use “follow").event == "died within 1095 days"
+    assert "follow-up days" not in choose(app, "data_time", None).X
+    assert press(app, "Set a horizon").event == "died within 1095 days"
     assert choose(app, "data_horizon", "9000").event == "died within 1095 days"
     assert "past all follow-up" in said(app.error)
     assert choose(app, "data_horizon", "365").event == "died within 365 days"

@@ -18,4 +18,6 @@ def test_a_version_1_study_gives_its_cohort_and_every_choice():
     dataset = resumed.dataset
     assert (dataset.rows, dataset.events, dataset.test.rows, resumed.changes) == (402, 59, 95, ())
     stored = json.loads(path.read_text("utf-8"))["analysis"]
+    stored["data"]["choices"] |= {"overruled": [], "units": []}
+    stored["data"]["choices"]["follow_up"]["censored"] = ["*"]
     assert stored.items() <= json.loads(json.dumps(asdict(resumed.analysis))).items()

@@ -37,7 +37,10 @@ def table_of(frame, name="registry.csv"):
 
 def dataset_of(frame, test=None, **choices):
     roles = {name: role for name, role in NOT_PREDICTORS.items() if name not in choices.values()}
-    chosen = Choices(**{"outcome": "died", "events": ("yes",), "roles": roles} | choices)
+    chosen = Choices(
+        **{"outcome": "died", "events": ("yes",), "roles": roles, "overruled": ("patients",)}
+        | choices
+    )
     return build_dataset(
         table_of(frame), chosen, None if test is None else table_of(test, "new.csv")
     )

@@ -25,6 +25,7 @@ def fit(folder, *options):
     FRAME.to_csv(folder / "registry.csv", index=False)
     ignored = [f"--ignore={name}" for name in NOT_PREDICTORS if name not in options]
     words = [str(folder / "registry.csv"), "--outcome", "died", "--trees", "40", *ignored, *options]
+    words += ["--overrule=patients"]  # So that a forest has its out-of-bag scores.
     assert main(["fit", *words, "-o", str(folder / "model")]) == 0
     return read_model_path(folder / "model")
 

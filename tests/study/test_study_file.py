@@ -102,7 +102,7 @@ def edited(path, value):
         (b"[" * 100_000, "not an ImbForest study"),
         (b"\xff\xfe\xfa", "not an ImbForest study"),
         (SAVED[:500], "not valid JSON"),
-        (edited("version", 2), "Upgrade ImbForest"),
+        (edited("version", 3), "Upgrade ImbForest"),
         (edited("analysis.extra", 1), "“extra” in “analysis” is unknown"),
         (edited("analysis.method", "magic"), "no method “magic”"),
         (edited("analysis.settings.seed", "7"), "“seed” in “settings”"),

@@ -84,6 +84,8 @@ def mean_auc_of_shuffles(copies, grouped):
         dataset = as_dataset(frame.iloc[patient].reset_index(drop=True))
         if grouped:
             dataset = replace(dataset, groups=patient, group_column="patient")
+        else:
+            dataset = replace(dataset, groups=None)
         keys = ("rfq", "brf", "ete")
         comparison = compare(dataset, keys, replace(QUICK, seed=seed), Protocol(folds=3))
         aucs.append([comparison.estimate(key, "auc").value for key in keys])

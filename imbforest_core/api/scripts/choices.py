@@ -85,6 +85,7 @@ def _choices(choices: Choices, unsaid: Mapping[str, Role]) -> Keywords:
             "merge": choices.merged_levels,
             "merge_case": choices.merge_case,
             "overrule": choices.overruled,
+            "units": choices.units,
         }
     )
 

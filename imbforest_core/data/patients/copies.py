@@ -14,8 +14,9 @@ _COPIED_ROWS = 0.05
 _COPIED_EVENTS = 0.1
 """Fewer copies than these shares hardly move a figure."""
 _COLUMNS_TRIED = 3
-_BEYOND_CHANCE = 4
-"""Where rows coincide by chance, rows that differ in just one column are commoner still."""
+_CROWDING = 10
+"""Rows that agree in all other columns tie in the last more often than any two rows do."""
+_BEYOND_CHANCE = 3
 
 
 def find_copies(X: pd.DataFrame, y: Mask) -> NDArray[np.int64] | None:
@@ -26,11 +27,11 @@ def find_copies(X: pd.DataFrame, y: Mask) -> NDArray[np.int64] | None:
         return None
     first = np.unique(kinds, return_index=True)[1]
     has_event = np.bincount(kinds, weights=y) > 0
-    is_near = _has_near_twin(X.iloc[first])
+    chances = _chance_of_a_twin(X.iloc[first])
     # The events alone may have been copied, to balance the table.
     for among, share in ((np.ones_like(has_event), _COPIED_ROWS), (has_event, _COPIED_EVENTS)):
         copied = np.sum(sizes[among] > 1)
-        fewest = max(_FEWEST_COPIED, share * among.sum(), _BEYOND_CHANCE * is_near[among].sum())
+        fewest = max(_FEWEST_COPIED, share * among.sum(), _BEYOND_CHANCE * chances[among].sum())
         if copied >= fewest and len(sizes) >= _FEWEST_KINDS:
             return kinds
     return _whole_copies(group_codes(2 * kinds + y))
@@ -47,13 +48,19 @@ def _whole_copies(kinds: NDArray[np.int64]) -> NDArray[np.int64] | None:
     return group_codes(turn * len(sizes) + kinds)
 
 
-def _has_near_twin(distinct: pd.DataFrame) -> Mask:
-    """Whether another of these rows differs from each in only one of the finest columns."""
-    finest = distinct.head(2000).nunique().nlargest(_COLUMNS_TRIED).index
-    if distinct.shape[1] == 1:
-        return np.ones(len(distinct), bool)
-    twins = [distinct.drop(columns=name).pipe(row_hashes) for name in finest]
-    return np.any([pd.Series(hashes).duplicated(keep=False) for hashes in twins], axis=0)
+def _chance_of_a_twin(distinct: pd.DataFrame) -> NDArray[np.float64]:
+    """Generously, that another patient would equal each of these rows.
+
+    It goes by the rows that differ from it in only one of the finest columns, and by how often
+    two values of that column are the same.
+    """
+    chances = np.zeros(len(distinct))
+    for name in distinct.head(2000).nunique().nlargest(_COLUMNS_TRIED).index:
+        rest = group_codes(row_hashes(distinct.assign(**{name: 0})))
+        counts = distinct[name].value_counts(dropna=False)
+        ties = ((counts * (counts - 1)).sum() + 1) / len(distinct) ** 2
+        chances = np.maximum(chances, (np.bincount(rest)[rest] - 1) * ties * _CROWDING)
+    return np.minimum(chances, 1)
 
 
 def copied_from(training: pd.DataFrame, test: pd.DataFrame) -> Mask:
@@ -63,7 +70,7 @@ def copied_from(training: pd.DataFrame, test: pd.DataFrame) -> Mask:
     if not is_equal.any() or test.equals(training):
         return is_equal
     is_repeat = pd.Series(ours).duplicated().to_numpy()
-    near = _has_near_twin(training[~is_repeat]).mean()
+    near = _chance_of_a_twin(training[~is_repeat]).mean()
     # A new row coincides about as often as a training row does, if those are not copies.
     rate = pd.Series(ours).duplicated(keep=False).mean()
     rate = min(rate, _BEYOND_CHANCE * near) + 0.5 * near / np.sqrt(len(ours))

@@ -45,7 +45,7 @@ def add_methods(document: Document, review: Review) -> None:
 
 
 def _units(dataset: Dataset) -> str:
-    return "rows" if dataset.groups is None else f"whole groups (each {dataset.groups_name})"
+    return "rows" if dataset.groups is None else f"whole groups of {dataset.groups_name}"
 
 
 def _data(dataset: Dataset) -> Iterator[str]:
@@ -109,7 +109,7 @@ def _sample_size(dataset: Dataset) -> Iterator[str]:
     yield enough_events.development_verdict(dataset)
     yield "This assumes a modest signal, 15% of the greatest possible R² (Riley et al., 2020)."
     if (test := dataset.test) is not None:
-        verdict = enough_events.validation_verdict(test.rows, test.events)
+        verdict = enough_events.cohort_verdict(test)
         yield f"{verdict.removesuffix('.')} (Riley et al., 2021)."
 
 

@@ -14,7 +14,7 @@ MOST_ROWS_UNSCROLLED = 30
 def show_verdict(dataset: Dataset) -> None:
     sentences = [enough_events.development_verdict(dataset)]
     if dataset.test is not None:
-        sentences.append(enough_events.validation_verdict(dataset.test.rows, dataset.test.events))
+        sentences.append(enough_events.cohort_verdict(dataset.test))
     keys = [enough_events.DEVELOPMENT_KEY, enough_events.VALIDATION_KEY][: len(sentences)]
     st.caption(text.literal(" ".join(sentences)), help="\n\n".join(keys))
 
