@@ -40,7 +40,7 @@ def test_from_a_raw_table_to_a_cohort_with_a_held_out_period(app):
     frame = registry()
     file = {"name": "r.csv", "mimeType": "text/csv", "buffer": frame.to_csv(index=False).encode()}
     app.open().main.locator("input[type=file]").first.set_input_files(file)
-    app.main.get_by_role("button", name="Use “follow").click()
+    app.main.get_by_role("button", name="Set a horizon").click()
     horizon = app.wait().main.get_by_role("textbox", name="Horizon")
     horizon.fill("180,5")
     horizon.press("Enter")

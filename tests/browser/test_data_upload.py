@@ -15,7 +15,7 @@ def test_an_upload_is_private_and_outlives_a_bad_one(new_app):
     app = new_app().open()
     upload(app, "ward.csv", WARD)
     expect(app.main).to_contain_text("5 of 100 rows (5.0%) have the event “Bleed”")
-    expect(app.main.get_by_test_id("stAlert")).to_contain_text("“pending”")
+    expect(app.main.locator(".st-key-account")).to_contain_text("“pending”")
 
     other = new_app().open("?data=upload")
     expect(other.main).to_contain_text("267 of 7,816 rows")

@@ -25,7 +25,7 @@ def give_condition(app, form, column, value, button):
 def test_a_study_with_follow_up_and_a_held_out_period_outlives_its_server(browser, app, tmp_path):
     table, frame = tmp_path / "registry.csv", registry(800).drop(columns=["died", "patient"])
     frame.rename(columns={"days": "follow-up days"}).to_csv(table, index=False)
-    app.open().upload(table).main.get_by_role("button", name="as the follow-up time").click()
+    app.open().upload(table).main.get_by_role("button", name="Set a horizon").click()
     app.wait().enter("Horizon", "365").main.get_by_role("tab", name="Cohort").click()
     give_condition(app, "where", "age", "18", "Add")
     app.main.get_by_role("tab", name="Groups").click()
