@@ -9,7 +9,7 @@ from imbforest_core.text import quoted
 
 MOST_CLASSES = 50
 _MOST_NUMBERED_CLASSES = 20
-_SURE_NAMES = frozenset({"outcome", "target", "class", "label", "event", "y", "response"})
+_SURE_NAMES = frozenset({"outcome", "target", "class", "label", "event", "y", "response", "died"})
 OUTCOME_WORDS = _SURE_NAMES - {"y"} | {
     *("status", "result", "diagnosis", "died", "death", "dead", "deceased", "mortality"),
     *("survived", "relapse", "readmitted", "complication", "churn", "fraud", "failure", "reject"),

@@ -50,7 +50,7 @@ def leaking_columns(
     statuses = {status: time for time in times for status in _statuses_of(time, X, columns)}
     # Whatever stays the same over a patient's rows agrees with their outcome in all of them.
     once = ~pd.DataFrame({"group": groups, "y": y}).duplicated().to_numpy() | (groups is None)
-    reasons = {}
+    noun, reasons = "event" if groups is None else "group", {}
     for name, values in X.items():
         if name in times:
             seen = "follow-up", "a length of follow-up", {"what": "a length of follow-up"}
@@ -60,7 +60,7 @@ def leaking_columns(
         elif _numbers_the_rows(columns[name], y):
             seen = "order", "a record number", {}
         elif given := _given_away(values[once], y[once], columns[name]):
-            seen = "giveaway", "gives the outcome away", {"rows": counted(given, "event")}
+            seen = "giveaway", "gives the outcome away", {"rows": counted(given, noun)}
         else:
             continue
         trap, reason, facts = seen
