@@ -145,7 +145,7 @@ class Model:
         """
         frame = self._as_frame(frame)
         scored = self._score(frame, _overrules(units, overrule), blanks_unknown)
-        warn((*scored.notices, *_undoing(scored, but="overlap")))
+        warn((*scored.notices, *_undoing(scored, judging=False)))
         results = scored.results.set_axis(frame.index)
         if mark_missing:
             results.insert(0, scoring.MARK_COLUMN, scored.blanks.marks().array)
@@ -204,7 +204,8 @@ class Model:
         training : DataFrame, optional
             The table that a loaded model was fitted on, so that its patients are left out.
         units, overrule
-            As when scoring. "overlap" also judges the rows that match training patients.
+            As when scoring. "overlap" also judges the rows that match training patients, and
+            "patients" takes every row for another patient's.
 
         Returns
         -------
@@ -330,8 +331,8 @@ def _overrules(units: Any, overrule: Any) -> Overrules:
     return Overrules(as_texts(units), as_texts(overrule))
 
 
-def _undoing(scored: scoring.ScoredFile, but: str = "") -> list[str]:
-    return [f"Give {x.as_argument} if {x.meaning}." for x in scored.undoable if x.value != but]
+def _undoing(scored: scoring.ScoredFile, judging: bool = True) -> list[str]:
+    return [f"Give {x.as_argument} if {x.meaning}." for x in scored.undoable(judging)]
 
 
 def load_model(path: str | Path) -> Model:

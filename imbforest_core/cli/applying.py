@@ -50,8 +50,8 @@ def add_model_arguments(parser: argparse.ArgumentParser, about_file: str) -> Non
         action="append",
         default=[],
         help="undo a precaution: codes or codes:COL to read values such as 999 as real, cohort to "
-        "flag rows outside the model's cohort, overlap to judge rows that match training patients "
-        "(may be repeated)",
+        "flag rows outside the model's cohort, overlap to judge rows that match training patients, "
+        "patients to take every row for another patient (may be repeated)",
     )
     add_reading_arguments(parser)
 
@@ -78,7 +78,7 @@ def score_file(model: SavedModel, args: argparse.Namespace) -> ScoredFile:
         )
     for notice in scored.notices:
         console.warn(notice)
-    for answer in scored.undoable:
+    for answer in scored.undoable():
         console.note(f"Give {answer.as_flag} if {answer.meaning}.")
     # A skipped row or a renamed column is a way in which the output differs from the input.
     for note in table.reading.notes:

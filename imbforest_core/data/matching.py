@@ -35,7 +35,7 @@ class Overrules:
     units: tuple[str, ...] = ()
     """Answers such as `creatinine=1/88.4`, `creatinine=unknown` and `creatinine=right`."""
     overruled: tuple[str, ...] = ()
-    """What is not to be done: `codes`, `codes:age`, `cohort` or `overlap`."""
+    """What is not to be done: `codes`, `codes:age`, `cohort`, `overlap` or `patients`."""
 
     def keeps_codes(self, column: str) -> bool:
         named = [key.removeprefix("codes:") for key in self.overruled if key.startswith("codes:")]

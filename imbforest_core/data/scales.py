@@ -35,7 +35,7 @@ class Span:
 
     @classmethod
     def of(cls, values: Floats) -> "Span | None":
-        known = values[~np.isnan(values)]
+        known = values[~np.isnan(values) & ~is_wild_among(values)]
         if not known.any():
             return None
         low, high = float(known.min()), float(known.max())
@@ -55,6 +55,13 @@ class Span:
         """How many times too large, or too small, the values typically are: 1 or more."""
         ratio = float(np.median(_sizes(values))) / self.sizes[1] if _sizes(values).size else 1.0
         return max(ratio, 1 / ratio) if ratio else np.inf
+
+
+def is_wild_among(values: Floats) -> NDArray[np.bool_]:
+    """A stray 1e30 in training must not widen the range so far that nothing lies outside it."""
+    sizes = _sizes(values)
+    most = np.quantile(sizes, 0.99, method="lower") if len(sizes) >= _MANY else np.inf
+    return np.abs(values) / WILD > most
 
 
 def spans_of(X: pd.DataFrame) -> dict[str, Span]:
@@ -111,7 +118,7 @@ def doubt_about_scale(values: Floats, span: Span) -> str:
         )
     if (far := int(span.is_beyond(known, FAR).sum())) >= max(_MANY, len(known) / 10):
         return f"{counted(far, 'value')} lie far outside the range, since {there}"
-    if span.is_two_valued and len(known) >= _MANY:
+    if span.is_two_valued and len(known) >= _MANY and not (known % 1).any():
         ends = span.low, span.high
         if np.isin(known, ends).mean() <= 0.8 and not np.isin(ends, known).all():
             return (

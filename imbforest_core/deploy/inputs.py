@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from imbforest_core.data.scales import Sizes, Span
+from imbforest_core.data.scales import Sizes, Span, is_wild_among
 
 Moments = tuple[float, float]
 """A mean and a standard deviation."""
@@ -39,6 +39,7 @@ class InputSummary:
             shares = known.value_counts(sort=False, normalize=True)
             level_shares = tuple(map(_coarse, shares))
             return cls(str(shares.idxmax()), blank_share=blank_share, level_shares=level_shares)
+        known = known[~is_wild_among(known.to_numpy(float))]
         low, high = float(known.min()), float(known.max())
         span = Span.of(known.to_numpy(float))
         return cls(

@@ -128,9 +128,17 @@ class SavedModel:
             scenario.calibrated.held_out.source,
             _hold_out(dataset),
         )
-        parts = dataset.schema, final.inputs, final.scorer, scenario.recalibration
         return cls(
-            scenario.calibrated.key, settings, *parts, threshold, training, _reading(dataset)
+            scenario.calibrated.key,
+            settings,
+            dataset.schema,
+            final.inputs,
+            final.scorer,
+            scenario.recalibration,
+            threshold,
+            training,
+            _reading(dataset),
+            preparation=dataset.preparation,
         )
 
     @property
@@ -193,5 +201,7 @@ def _reading(dataset: Dataset) -> ReadOptions:
     in_cohort = (Condition.parse(condition).column for condition in schema.cohort)
     read = [*dataset.X, dataset.outcome, *filter(None, others), *in_cohort]
     read = [name for name in read if name in dataset.X or not _names_patients(dataset, name)]
-    codes = (code for code in options.missing if not code.column or find_name(code.column, read))
+    codes = (
+        code for code in dataset.missing_codes if not code.column or find_name(code.column, read)
+    )
     return replace(options, sheet=None, encoding=dataset.encoding, missing=tuple(codes))

@@ -15,6 +15,7 @@ from imbforest_core.data.checks import row_hashes
 from imbforest_core.data.cohort.conditions import Condition, Verdict
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.matching import Matched, column_of, match_table
+from imbforest_core.data.patients.grouping import names_a_setting
 from imbforest_core.data.patients.groups import completed, fill_in, numbers_visits
 from imbforest_core.data.patients.identifiers import as_written, find_identifiers
 from imbforest_core.data.patients.leaks import as_keys, counts_from_one
@@ -59,8 +60,7 @@ class TrainingRows:
 
     @classmethod
     def of(cls, dataset: Dataset) -> "TrainingRows":
-        group = dataset.group_column
-        names = [c.name for c in dataset.columns if c.is_identifier or c.name == group]
+        names = [c.name for c in dataset.columns if c.is_identifier or c.name in dataset.grouped_by]
         return cls(dataset.X, dataset.table[names], dataset.file_digest, dataset.row_numbers)
 
 
@@ -241,6 +241,8 @@ def _patient_matches(
         if (source := find_name(name, matched.table.cells)) is None:
             continue
         trained = column_of(read_frame(labels.to_frame("key")), "key")
+        if names_a_setting(name, len(labels) / max(trained.distinct, 1)):
+            continue
         by_visit = numbers_visits(trained)
         ours = as_keys(trained, by_visit)
         theirs = as_keys(completed(column_of(matched.table, source)), by_visit)

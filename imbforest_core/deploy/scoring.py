@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,11 @@ from numpy.typing import NDArray
 
 from imbforest_core.data.checks import about_few_groups
 from imbforest_core.data.cohort.follow_up import MOST_LOST
-from imbforest_core.data.labels import group_codes
 from imbforest_core.data.matching import Matched, Overrules, column_of, match_table, units_answers
 from imbforest_core.data.outcome import find_class, find_classes, read_classes
-from imbforest_core.data.patients.groups import completed
 from imbforest_core.data.scales import UNKNOWN
 from imbforest_core.data.schema import ColumnSchema, Schema
+from imbforest_core.data.traps.classes import spellings_in, unknown_among
 from imbforest_core.deploy.blanks import Blanks
 from imbforest_core.deploy.cohorts import column_shifts
 from imbforest_core.deploy.frozen_validation import FrozenValidation
@@ -27,6 +27,7 @@ from imbforest_core.deploy.overlap import (
     gave_the_calibration,
 )
 from imbforest_core.deploy.patient import Patient, patient_frame, with_blanks_unknown
+from imbforest_core.deploy.patient_groups import PatientGroups
 from imbforest_core.deploy.row_notes import RowNotes
 from imbforest_core.errors import Answer, DataError, SettingError
 from imbforest_core.formatting import share
@@ -38,6 +39,11 @@ from imbforest_core.text import counted, joined, listed, quoted
 from imbforest_core.threshold.consequences import free_names
 
 MARK_COLUMN = "missing_inputs"
+_OVERRULED = {
+    "cohort": "the rows outside the cohort are to be flagged and judged too",
+    "overlap": "the rows that match the training rows are other patients'",
+    "patients": "every row is another patient's",
+}
 CALIBRATION_FILE = (
     "The model's risks were calibrated on these very rows, so they are bound to look right. This "
     "is not an external validation."
@@ -57,8 +63,8 @@ class ScoredFile:
     outcome: str
     """The column in which the outcome was looked for."""
     notices: tuple[str, ...]
-    undoable: tuple[Answer, ...] = ()
-    """How to overrule each thing that was done."""
+    coded: tuple[str, ...] = ()
+    """The inputs in which codes or wild values were found."""
     overrules: Overrules = field(default_factory=Overrules)
 
     @property
@@ -77,6 +83,25 @@ class ScoredFile:
         if self.matched.y is not None:
             y[self.matched.has_outcome] = self.matched.y
         return y[self.is_judged], self.results.score.to_numpy()[self.is_judged]
+
+    @cached_property
+    def patients(self) -> PatientGroups:
+        if not self.is_judged.any():
+            return PatientGroups()
+        group, may_infer = (
+            self.model.training.group_column,
+            "patients" not in self.overrules.overruled,
+        )
+        return PatientGroups.of(self.matched, self.is_judged, self.judged[0], group, may_infer)
+
+    def undoable(self, judging: bool = True) -> list[Answer]:
+        """How to overrule each thing that was done, or that `judging` the rows would do."""
+        keys = [f"codes:{name}" for name in self.coded if not self.overrules.keeps_codes(name)]
+        keys += ["cohort"] * bool(self.is_outside_cohort.any())
+        if judging:
+            keys += ["overlap"] * self.overlap.is_inferred
+            keys += ["patients"] * self.patients.is_inferred
+        return [Answer(overruled_means(key), "overrule", key) for key in keys]
 
     def added_columns(self, *, marked: bool, reasons: pd.DataFrame | None = None) -> pd.DataFrame:
         """What the scored file gains, under names that its own columns do not have."""
@@ -142,14 +167,11 @@ def score_table(
         *_outside_range(model, matched.X[rows.has_flag]),
     )
     results, said = rows.withhold(model.apply(matched.X)), tuple(filter(None, notices))
-    coded = [*of_codes, *(name for name, found in matched.measurements.items() if found.codes)]
-    keys = [f"codes:{name}" for name in dict.fromkeys(coded) if not overrules.keeps_codes(name)]
-    keys += ["cohort"] * bool((rows.has_score & ~rows.has_flag).any())
-    keys += ["overlap"] * overlap.is_inferred
-    undoable = tuple(Answer(overruled_means(key), "overrule", key) for key in keys)
+    found = (name for name, column in matched.measurements.items() if column.codes)
+    coded = tuple(dict.fromkeys([*of_codes, *found]))
     outcome = schema.outcome.name
     return ScoredFile(
-        model, matched, results, rows, blanks, overlap, outcome, said, undoable, overrules
+        model, matched, results, rows, blanks, overlap, outcome, said, coded, overrules
     )
 
 
@@ -161,22 +183,21 @@ def score_form(model: SavedModel, patient: Patient, overrules: Overrules) -> Sco
 
 def overruled_means(key: str) -> str:
     """When the user should overrule that, as a clause."""
-    if key == "cohort":
-        return "the rows outside the cohort are to be flagged and judged too"
-    if key == "overlap":
-        return "the rows that match the training rows are other patients'"
+    if key in _OVERRULED:
+        return _OVERRULED[key]
     column = key.partition(":")[2]
     return f"the values read as missing{f' in {quoted(column)}' * bool(column)} are real"
 
 
 def _check_overruled(schema: Schema, overrules: Overrules) -> None:
     inputs = [column.name for column in schema.predictors]
+    known = listed(["codes", *_OVERRULED])
     for key in overrules.overruled:
         trap, _, column = key.partition(":")
         is_of_input = trap == "codes" and find_name(column, inputs) is not None
-        if not is_of_input and key not in ("codes", "cohort", "overlap"):
+        if not is_of_input and key not in ("codes", *_OVERRULED):
             raise SettingError(
-                f"{quoted(key)} cannot be overruled in scoring. Give “cohort”, “overlap”, “codes”, "
+                f"{quoted(key)} cannot be overruled in scoring. Give one of {known}, "
                 f"or “codes:” and one of the model's inputs, as in {quoted(f'codes:{inputs[0]}')}."
             )
 
@@ -207,19 +228,26 @@ def _with_events(schema: Schema, table: Table, wanted: Sequence[str]) -> tuple[S
     """The schema, in which any horizon still holds, and what to say of the other labels."""
     name = table.find(schema.outcome.name, "to take as the outcome")
     labels, endpoint = outcome_labels(table, name), schema.follow_up
-    events = find_classes(wanted, name, labels)
+    named, column = find_classes(wanted, name, labels), column_of(table, name)
+    alike = (same for same in spellings_in(labels) if not set(named).isdisjoint(same))
+    events = tuple(dict.fromkeys([*named, *(label for same in alike for label in same)]))
+    counts = pd.Series(read_classes(column)).value_counts(sort=False)
+    unknown = unknown_among(counts, column.suspected_codes, endpoint is not None)
 
     def here(known: Sequence[str]) -> tuple[str, ...]:
         return tuple(x for x in labels if x not in events and find_class(x, known) is not None)
 
-    left_out, competing = here(schema.left_out), here(endpoint.competing if endpoint else ())
+    left_out = here([*schema.left_out, *unknown])
+    competing = tuple(x for x in here(endpoint.competing if endpoint else ()) if x not in left_out)
     rest = tuple(label for label in labels if label not in (*events, *left_out, *competing))
     notices = []
+    if events != named:
+        notices.append(f"In {quoted(name)}, {listed(events)} were read as one event.")
+    if left_out:
+        rows = counted(int(counts[list(left_out)].sum()), "row")
+        notices.append(f"Left out {rows} whose outcome is {listed(left_out)}.")
     if len(rest) > 1:
-        notices.append(
-            f"In {quoted(name)}, {listed(rest, most=10)} all count as no event. Correct any that "
-            "means the event, or an unknown outcome."
-        )
+        notices.append(f"In {quoted(name)}, {listed(rest, most=10)} all count as no event.")
     if endpoint is None:
         event = " or ".join(events)
         outcome = ColumnSchema(name, (*rest, event), merged=tuple((x, event) for x in events))
@@ -293,7 +321,7 @@ def validate(model: SavedModel, scored: ScoredFile, remedy: str = "") -> FrozenV
     """
     if not scored.is_judged.any():
         return None
-    (y, scores), groups, q = scored.judged, _groups(model, scored), model.threshold.q
+    (y, scores), groups, q = scored.judged, scored.patients.codes, model.threshold.q
     found = FrozenValidation.of(
         model.method, y, scores, groups, model.recalibration, q, model.settings.seed
     )
@@ -306,18 +334,6 @@ def validate(model: SavedModel, scored: ScoredFile, remedy: str = "") -> FrozenV
     )
     shifts = column_shifts(model.inputs, scored.matched.X[scored.is_judged])
     return replace(found, notices=tuple(filter(None, notices)), shifts=shifts)
-
-
-def _groups(model: SavedModel, scored: ScoredFile) -> NDArray[np.int64] | None:
-    labels = _group_labels(model, scored)
-    return None if labels is None else group_codes(labels)
-
-
-def _group_labels(model: SavedModel, scored: ScoredFile) -> pd.Categorical | None:
-    group, table = model.training.group_column, scored.matched.table
-    if group is None or (name := find_name(group, table.cells)) is None:
-        return None
-    return completed(column_of(table, name)).labels[scored.is_judged]
 
 
 def _about_the_rows(model: SavedModel, scored: ScoredFile, found: Accuracy) -> Iterator[str]:
@@ -336,11 +352,7 @@ def _about_the_rows(model: SavedModel, scored: ScoredFile, found: Accuracy) -> I
             f"them {share(events)} have the event, where the {observed.risk.name} risk is "
             f"{share(observed.risk.value)}, so the PPV and observed / expected come out too high."
         )
-    group = model.training.group_column
-    if group is not None and find_name(group, scored.matched.table.cells) is None:
-        yield f"The file has no column {quoted(group)}, so its rows were taken as independent."
-    elif (labels := _group_labels(model, scored)) is not None and (blank := labels.isna().sum()):
-        yield f"Taken as independent: {counted(blank, 'row')} with no value in {quoted(group)}."
+    yield from scored.patients.notices
     before = model.threshold.counts
     is_better = found.sensitivity.low > wilson(before.tp, before.tp + before.fn).high
     if is_better and found.specificity.high >= before.tnr:

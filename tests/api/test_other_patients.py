@@ -36,14 +36,14 @@ def test_naming_the_event_keeps_the_horizon(tmp_path):
     assert found.equals(followed.validate(NEW))
 
 
-def test_several_labels_can_be_the_event_and_one_left_over_is_named(model, tmp_path, capsys):
+def test_several_labels_can_be_the_event_and_one_spelling_stands_for_all(model, tmp_path, capsys):
     spelt = NEW.assign(died=NEW.died.mask((NEW.died == "yes") & (NEW.index % 2 == 0), "Y"))
     model.save(tmp_path / "m")
     command = ["validate", f"{tmp_path}/m", written(spelt, tmp_path / "new.csv"), "--json"]
     assert main([*command, "--event", "yes", "--event", "Y"]) == 0
     assert f'"events": {(NEW.died == "yes").sum()},' in capsys.readouterr().out
     assert main([*command, "--event", "Y"]) == 0
-    assert "“no” and “yes” all count as no event" in capsys.readouterr().err
+    assert f'"events": {(NEW.died == "yes").sum()},' in capsys.readouterr().out
 
 
 def test_outcomes_in_another_order_are_not_matched_unawares(model):

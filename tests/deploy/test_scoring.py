@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from imbforest_core import load_model
+from imbforest_core.data.matching import Overrules
 from imbforest_core.deploy import patient as patients
 from imbforest_core.deploy.archive import model_bytes
 from imbforest_core.deploy.overlap import NOT_CHECKED, TRAINING_FILE, TrainingRows
@@ -78,13 +79,18 @@ def test_a_validation_refits_nothing_and_skips_rows_with_no_outcome(model):
     assert found.notices == (NOT_CHECKED, left_out)
 
 
-def test_a_validation_goes_by_groups_when_the_file_has_them(model):
-    def width(frame):
-        found = validate(model, score_table(model, table(frame))).accuracy.specificity
+def test_a_patients_rows_and_copies_count_once_unless_that_is_overruled(model):
+    def width(frame, *overruled):
+        scored = score_table(model, table(frame), overrules=Overrules((), overruled))
+        found = validate(model, scored).accuracy.specificity
         return found.high - found.low
 
     copies = pd.concat([NEW] * 4)
-    assert width(copies) >= width(NEW) * 0.9 > width(copies.drop(columns="patient")) * 1.5
+    later = copies.assign(age=copies.age + np.arange(1600) / 999)
+    visits = later.rename(columns={"patient": "mrn"})
+    assert width(copies) >= width(NEW) * 0.9
+    for frame in copies.drop(columns="patient"), visits:
+        assert width(frame) >= width(NEW) * 0.9 > width(frame, "patients") * 1.5
 
 
 def test_a_file_with_no_events_has_no_sensitivity(model):

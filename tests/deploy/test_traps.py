@@ -14,9 +14,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from imbforest_core import ImbForestError, load_model, read_table
+from imbforest_core.api.scripts.pages import Screen, script_for
 from imbforest_core.cli import main
 from imbforest_core.data.build import Choices, build_dataset
 from imbforest_core.data.choices import FollowUp
+from imbforest_core.data.matching import Overrules
 from imbforest_core.deploy.archive import model_bytes, read_model_path
 from imbforest_core.deploy.overlap import training_rows
 from imbforest_core.deploy.scoring import score_table
@@ -282,6 +284,19 @@ def test_held_out_rows_that_equal_training_rows_by_chance_stay_without_identifie
     assert found["rows"] == (coarse.year >= 2021).sum()
 
 
+def test_a_model_keeps_what_was_done_with_its_table_and_no_wild_range(tmp_path):
+    lactate = OLD.lactate.mask(OLD.index == 1, 1e30)
+    raw = OLD.assign(lactate=lactate, age=OLD.age.mask(OLD.index % 30 == 0, 999))
+    path = fit(tmp_path / "model", raw)
+    assert read_model_path(path).reading.missing == (MissingCode("999", "age"),)
+    model = load_model(path)
+    model.report(tmp_path / "report.html")
+    for text in repr(model), (tmp_path / "report.html").read_text("utf-8"):
+        assert "999" in text and "they were read as missing" in text
+    with pytest.warns(UserWarning):
+        assert "wild value of lactate" in model(raw[1:2]).score_note[1]
+
+
 def test_a_recalibrated_model_remembers_the_users_answers(plain, tmp_path):
     with pytest.warns(UserWarning):
         new = load_model(plain).recalibrate(NEW.assign(age=NEW.age * 12), units={"age": 1 / 12})
@@ -308,6 +323,27 @@ def test_the_hold_out_of_an_older_model_is_found_from_its_table(selective):
     learnt = training_rows(older, build_dataset(table(OLD), Choices("ill")), table(OLD))
     assert learnt.is_exact
     assert [*learnt.row_numbers - 2] == [*OLD.index[(OLD.age >= 45) & (OLD.year < 2021)]]
+
+
+def test_the_pages_script_carries_the_answers_and_the_training_table(plain, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    returning = NEW.patient.mask(NEW.index < 30, OLD.patient)
+    NEW.assign(lactate=NEW.lactate * 100, patient=returning).to_csv("new.csv", index=False)
+    OLD.to_csv("ward.csv", index=False)
+    dataset = build_dataset(table(OLD), Choices("ill"))
+    screen = Screen(
+        dataset,
+        Analysis.of(dataset),
+        model_file=str(plain),
+        new_file="new.csv",
+        can_validate=True,
+        overrules=Overrules(("lactate=1/100",), ("codes",)),
+        has_training_table=True,
+    )
+    with pytest.warns(UserWarning):
+        exec(script_for("Predict", screen), made := {})
+    assert_same(made["scored"], as_applied(plain, NEW))
+    assert made["validation"]["rows"] == 120
 
 
 def test_the_form_follows_the_same_rules(open_app, monkeypatch, tmp_path):

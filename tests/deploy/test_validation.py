@@ -108,6 +108,20 @@ def test_an_outcome_under_another_name_is_asked_for_and_can_be_named(model):
         score_table(model, renamed, outcome="age")
 
 
+def test_a_named_event_is_found_in_every_spelling_and_unknown_outcomes_judge_nothing(model):
+    spelt = NEW.ill.mask(NEW.index % 2 == 0, NEW.ill.str[0].str.upper())
+    scored = score_table(
+        model, table(NEW.assign(ill=spelt.mask(NEW.index < 20, "unknown"))), events=["Y"]
+    )
+    assert scored.judged[0].tolist() == Y[20:].tolist()
+
+
+def test_new_patients_of_the_training_hospitals_are_new(model):
+    learnt = TrainingRows(DATASET.X, pd.DataFrame({"hospital_id": TRAINING.index % 5 + 100}))
+    scored = score_table(model, table(NEW.assign(hospital_id=NEW.index % 5 + 100)), learnt=learnt)
+    assert scored.is_judged.sum() >= 390
+
+
 def test_the_cohorts_are_compared_from_the_file_alone(model):
     older = NEW.assign(age=NEW.age + 15, unit=NEW.unit.mask(NEW.index < 200, "surgical"))
     older.loc[:99, "lactate"] = np.nan

@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from imbforest_core import ImbForestError, RFQClassifier
+from imbforest_core.data.matching import Overrules
 from imbforest_core.deploy.archive import model_bytes
 from imbforest_core.deploy.scoring import score_table, validate
 from imbforest_core.figures.sites import sites_figure
@@ -34,7 +35,8 @@ def test_a_test_files_outcomes_change_no_threshold_calibration_or_flag(method):
 
 def test_the_test_files_figures_are_those_of_validating_the_saved_model():
     study = study_of(dataset_of(FRAME, NEW))
-    scored = score_table(study.model, table_of(NEW))
+    alike = Overrules(overruled=study.dataset.choices.overruled)
+    scored = score_table(study.model, table_of(NEW), overrules=alike)
     np.testing.assert_equal(validate(study.model, scored).to_dict(), study.test.to_dict())
     y, risks = NEW.died == "yes", scored.results.risk
     assert study.test.estimates["auc"].value == pytest.approx(roc_auc_score(y, risks))

@@ -30,7 +30,8 @@ def show_validation(model: SavedModel, scored: ScoredFile, inputs: Hashable) -> 
         return
     st.markdown(text.literal(wording.validation_verdict(validation)))
     for notice in validation.notices:
-        text.show_warning(notice)
+        if notice not in scored.patients.notices:  # Those stand beside the box that undoes them.
+            text.show_warning(notice)
     names = ["Accuracy", "Are the risks right?", "Does it help?", "How the patients differ"]
     accuracy, calibration, benefit, shifts, again = st.tabs([*names, "Recalibrate"])
     with accuracy:

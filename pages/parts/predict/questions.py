@@ -61,7 +61,7 @@ def show_undoing(
         link = linked(f"{key}_{what}", is_on, lambda on: on_change(overrules.switched(what, on)))
         st.checkbox(text.literal(words[0].upper() + words[1:]), is_on, **link)
 
-    offered = sorted({*(answer.value for answer in scored.undoable), *overrules.overruled})
+    offered = sorted({*(answer.value for answer in scored.undoable()), *overrules.overruled})
     with st.container(horizontal=True, vertical_alignment="center"):
         for what in (x for x in offered[-MOST_BOXES:] if is_file or x.startswith("codes")):
             box(what)

@@ -180,10 +180,11 @@ def _read(model: SavedModel, upload: FileToScore) -> Table | None:
 def _show_scored(scored: ScoredFile, upload: FileToScore, rows_key: Hashable) -> None:
     table, is_marked = scored.matched.table, not scored.blanks.by_column.empty
     with st.container():
-        if scored.notices:
+        if scored.notices or scored.patients.notices or upload.overrules.overruled:
             with st.container(border=True):
                 st.markdown("**What ImbForest did with your file**")
-                st.markdown("\n".join(f"- {text.literal(notice)}" for notice in scored.notices))
+                notices = *scored.notices, *scored.patients.notices
+                st.markdown("\n".join(f"- {text.literal(notice)}" for notice in notices))
                 show_undoing(scored, upload.overrules, upload.overrule, "scoring")
     download, choice = st.container(horizontal=True, vertical_alignment="center"), st.container()
     slot, reasons = download.empty(), None
