@@ -92,7 +92,11 @@ def test_mixed_tables_work_in_searches_pickles_and_frozen_form(model):
     (X, y), (new, new_y) = patients(), patients(seed=1)
     step = type(model).__name__.lower()
     search = GridSearchCV(
-        make_pipeline(model), {f"{step}__min_samples_leaf": [1, 3]}, cv=2, error_score="raise"
+        make_pipeline(model),
+        {f"{step}__min_samples_leaf": [1, 3]},
+        cv=2,
+        scoring="accuracy",
+        error_score="raise",
     )
     fitted = search.fit(X, y).best_estimator_[-1]
     scores = fitted.event_scores(new)
