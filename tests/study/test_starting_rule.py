@@ -1,6 +1,7 @@
 """A method starts at risk = prevalence, unless its published threshold defines it."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,16 @@ def test_the_published_threshold_is_a_rule_that_a_study_keeps(fit, tmp_path):
     fit("--method", "logistic", "--published-threshold", "--save-study", study)
     assert json.loads(study.read_text("utf-8"))["analysis"]["rule"]["kind"] == "published"
     assert fit("--study", study).threshold == 0.5
+
+
+def test_a_format_1_study_of_logistic_regression_still_flags_at_one_half(tmp_path):
+    stored = Path(__file__).parents[1] / "releases" / "second"
+    document = json.loads((stored / "registry.study.json").read_text("utf-8"))
+    document["analysis"] |= {"method": "logistic", "rule": {"kind": "published", "value": 0.0}}
+    study, model = tmp_path / "s.json", tmp_path / "m"
+    study.write_text(json.dumps(document), "utf-8")
+    assert main(["fit", str(stored / "registry.csv"), "--study", str(study), "-o", str(model)]) == 0
+    assert (document["version"], load_model(model).threshold) == (1, 0.5)
 
 
 @pytest.mark.parametrize(
