@@ -139,7 +139,9 @@ def _is_rescaled(known: Floats, sizes: Floats, span: Span) -> bool:
         # Where values come near zero anyway, a tiny one is no surprise.
         return times >= 5 and here < span.low / 3 and usual < 10 * span.low
     if times >= 5:
-        return bool(outside >= 0.25 or not small <= here <= large)
+        # Zeros that became a limit of detection are small too, but then the large values stay.
+        has_shrunk = here < small and sizes.max() < large / 2
+        return bool(outside >= 0.25 or here > large or has_shrunk)
     return bool(times >= 2 and outside >= 0.9)
 
 

@@ -79,6 +79,11 @@ def match(load, table):
     return matched
 
 
+def test_zeros_that_became_a_limit_of_detection_raise_no_doubt():
+    troponin = np.resize([0, 0, 0, 0.5, 0.8], 200)
+    assert not doubt_about_scale(np.maximum(troponin, 0.01), Span.of(troponin))
+
+
 def test_a_percentage_takes_the_training_columns_scale(match):
     assert match([0.1, 0.5], ["57%", "0.2", "99%"]) == [0.57, 0.2, 0.99]
     assert match([10, 50], ["57%"]) == match(["10%", "50%"], ["57%"]) == [57]
