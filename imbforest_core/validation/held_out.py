@@ -13,10 +13,10 @@ from imbforest_core.metrics.thresholds import RankedScores
 from imbforest_core.models.fitting import FittedMethod, fit_method
 from imbforest_core.models.methods import DEFAULT_METHOD, METHODS
 from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
-from imbforest_core.text import counted, kept_together
+from imbforest_core.text import counted
 from imbforest_core.validation.folds import folds_within_reach
 from imbforest_core.validation.predictions import predict_events
-from imbforest_core.validation.splits import Fold, Protocol, Splits, by_site
+from imbforest_core.validation.splits import Fold, Protocol, Splits, by_site, groups_kept
 
 BIG_TABLE_ROWS = 50_000
 
@@ -118,7 +118,7 @@ def _from_folds(
     folds = folds_within_reach(dataset.y, dataset.groups, most)
     splits = Splits(replace(dataset, test=None, all_classes=False), settings, Protocol(folds))
     fits = splits.run(partial(_score_fold, method, dataset.prevalence), METHODS[method].label)
-    source = f"{folds}-fold cross-validation{kept_together(dataset.group_column)}"
+    source = f"{folds}-fold cross-validation{groups_kept(dataset)}"
     if dataset.sites is not None:
         source = f"scores made by {by_site(dataset)}"
     return splits.pooled(fits)[0], source

@@ -34,6 +34,13 @@ def development(dataset: Dataset) -> Dataset:
     return replace(dataset, test=None)
 
 
+def groups_kept(dataset: Dataset) -> str:
+    """Follows the name of a cross-validation. Empty without groups."""
+    if dataset.groups is not None and dataset.group_column is None:
+        return ", keeping the copies of a row in one fold"
+    return kept_together(dataset.group_column)
+
+
 def by_site(dataset: Dataset) -> str:
     return f"leaving out one {quoted(dataset.site_column)} at a time"
 
@@ -66,7 +73,7 @@ class Protocol:
         repeated = f", repeated {self.repeats} times" if self.repeats > 1 else ""
         return (
             f"{dataset.rows:,} rows, each held out in turn by {self.folds}-fold cross-validation"
-            f"{repeated}{kept_together(dataset.group_column)}"
+            f"{repeated}{groups_kept(dataset)}"
         )
 
 

@@ -43,6 +43,12 @@ def test_the_table_has_the_commands_numbers(ward_file, capsys, group, asked):
     assert plot_comparison(table).data
 
 
+def test_copies_are_said_to_stay_in_one_fold(ward):
+    twice = ward[["age", "lactate", "crp", "sepsis"]].iloc[np.tile(np.arange(len(ward)), 2)]
+    table = compare_methods(twice, "sepsis", "logistic", folds=2)
+    assert table.attrs["measured_on"].endswith("keeping the copies of a row in one fold")
+
+
 def test_several_classes_are_compared():
     data = StudyData(read_sample("newthyroid"), "diagnosis", all_classes=True)
     table = compare_methods(data, methods="rfq", folds=2, n_estimators=20)

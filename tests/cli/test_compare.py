@@ -23,7 +23,7 @@ def write_table(path, seed=0, signal=1.5, events=30):
     rng = np.random.default_rng(seed)
     died = rng.permutation(np.arange(240) < events)
     frame = pd.DataFrame({"a": rng.normal(signal * died), "b": rng.normal(size=240)})
-    frame["patient"] = np.arange(240) // 2
+    frame["dose"] = rng.integers(0, 30, 240)
     frame.assign(status=np.where(died, "died", "lived")).to_csv(path, index=False)
     return path
 
@@ -142,7 +142,7 @@ def test_an_undefined_figure_is_null(run, tmp_path, table):
         ("--majority-ratio", "2"),
         ("--seed", "1"),
         ("--repeats", "2"),
-        ("--group", "patient"),
+        ("--group", "dose"),
     ],
 )
 def test_a_setting_reaches_the_forest(run, table, words):
