@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
@@ -50,7 +51,7 @@ def _page(name: str, title: str, icon: str) -> st.Page:
 
 def _shared_state() -> object:
     visit = state.visit()
-    return visit.dataset.key, visit.analysis, visit.q, address.parameters()
+    return visit.dataset.key, replace(visit.analysis, tried=()), visit.q, address.parameters()
 
 
 def main() -> None:

@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from imbforest_core.api.comparing import compare_methods as compare_methods
     from imbforest_core.api.evaluation import Evaluation as Evaluation
-    from imbforest_core.api.fitting import evaluate_method as evaluate_method
-    from imbforest_core.api.fitting import fit_model as fit_model
     from imbforest_core.api.model import Model as Model
     from imbforest_core.api.model import load_model as load_model
     from imbforest_core.api.plots import plot_calibration as plot_calibration
@@ -21,6 +19,9 @@ if TYPE_CHECKING:
     from imbforest_core.api.plots import plot_threshold as plot_threshold
     from imbforest_core.api.reading import read_sample as read_sample
     from imbforest_core.api.reading import read_table as read_table
+    from imbforest_core.api.study import Study as Study
+    from imbforest_core.api.study import evaluate_method as evaluate_method
+    from imbforest_core.api.study import fit_model as fit_model
     from imbforest_core.api.study_data import StudyData as StudyData
     from imbforest_core.errors import ImbForestError as ImbForestError
     from imbforest_core.metrics.decision import decision_curve as decision_curve
@@ -46,11 +47,12 @@ _HOMES = {
     "OTEClassifier": "models.ote",
     "RFQClassifier": "models.rfq",
     "RFQVselClassifier": "models.vsel",
+    "Study": "api.study",
     "StudyData": "api.study_data",
     "compare_methods": "api.comparing",
     "decision_curve": "metrics.decision",
-    "evaluate_method": "api.fitting",
-    "fit_model": "api.fitting",
+    "evaluate_method": "api.study",
+    "fit_model": "api.study",
     "g_mean_scorer": "metrics.scorer",
     "load_model": "api.model",
     "minority_taxonomy": "taxonomy.kinds",

@@ -3,12 +3,14 @@
 import hashlib
 import json
 from collections.abc import Mapping, Set
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, Field, fields, is_dataclass
 from typing import Any
 
 
 def digest(*parts: object) -> str:
     """SHA-256 of `parts` as canonical JSON. They hold plain values, collections and dataclasses.
+
+    A field at its default is left out, so that adding one changes no key that a user has stored.
 
     >>> digest({"a": 1, "b": {2, 3}}) == digest({"b": {3, 2}, "a": 1}) != digest({"a": 1})
     True
@@ -18,7 +20,8 @@ def digest(*parts: object) -> str:
 
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
+        held = ((field, getattr(value, field.name)) for field in fields(value))
+        return {field.name: own for field, own in held if not _is_default(field, own)}
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Set):
@@ -26,3 +29,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, bytes):
         return hashlib.sha256(value).hexdigest()
     raise TypeError(f"A {type(value).__name__} cannot be part of a key.")
+
+
+def _is_default(field: Field, value: object) -> bool:
+    default = field.default if field.default_factory is MISSING else field.default_factory()
+    return type(value) is type(default) and value == default

@@ -8,3 +8,5 @@ MAX_CELLS = 50_000_000
 MAX_TREES = 20_000
 MAX_CLASSES = 50
 """1,225 forests. More classes than this are nearly always a measurement taken for a label."""
+MAX_SEED = 2**32 - 1
+MAX_FOLDS = MAX_REPEATS = 10_000

@@ -47,7 +47,7 @@ class Record(BaseModel):
             text = json.dumps(stored, default=methodcaller("item"))
             return cls.model_validate_json(text)
         except ValidationError as error:
-            raise damaged(_first_fault(error)) from error
+            raise damaged(first_fault(error)) from error
 
     @classmethod
     def fields_of(cls, source: object) -> dict[str, Any]:
@@ -55,7 +55,7 @@ class Record(BaseModel):
         return {name: getattr(source, name) for name in cls.model_fields}
 
 
-def _first_fault(error: ValidationError) -> str:
+def first_fault(error: ValidationError) -> str:
     fault = error.errors(include_url=False, include_input=False)[0]
     names = [quoted(step) for step in fault["loc"] if isinstance(step, str) and "[" not in step]
     where = " in ".join(reversed(names[-2:])) or "its JSON"
@@ -63,7 +63,7 @@ def _first_fault(error: ValidationError) -> str:
         return printable(fault["ctx"]["error"])
     if fault["type"] == "missing":
         return f"{where} is missing"
-    if fault["type"] == "extra_forbidden":
+    if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"{where} is unknown"
     return f"{where} is not valid ({printable(fault['msg'])[:150]})"
 

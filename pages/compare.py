@@ -1,52 +1,42 @@
 """Which method should I use, and is the difference real?"""
 
-from collections.abc import Iterator
-
 import streamlit as st
 
 from imbforest_core.compare import remarks
 from imbforest_core.compare.comparison import Comparison
-from imbforest_core.compare.results import estimate_seconds, run_methods
 from imbforest_core.models.methods import METHODS
 from imbforest_core.text import joined
 from pages.parts.compare import answers, details, picker
-from pages.shell import compared, jobs, python_script, state, text
+from pages.shell import jobs, python_script, state, text
 
 UNASKED_SECONDS = 120
 """A longer comparison waits for a click, so that its methods can be chosen first."""
 
-dataset, settings = state.current_dataset(), state.current_settings()
-keys, protocol = compared.chosen_methods(), state.current_analysis().validation
+study = state.current_study()
+dataset, settings, keys = study.dataset, study.analysis.settings, study.methods_to_compare
 python_script.note(compared=keys)
 
 
 def comparison_so_far() -> Comparison:
     """Methods that this visitor has already run on the same terms are not run again."""
-    tried = compared.Tried()
-    known = tried.outcomes()
-    missing = [key for key in keys if key not in known]
-
-    def work() -> Iterator[compared.Outcome]:
-        yield from (known[key] for key in keys if key in known)
-        if missing:
-            yield from map(tried.add, run_methods(dataset, missing, settings, protocol))
-
     # Asked even when nothing is missing, since that is what stops a method that was taken away.
-    seconds = estimate_seconds(dataset, missing, settings, protocol)
+    seconds = study.seconds_to_compare(keys)
     arrived, _ = jobs.stream(
         "compare",
-        work,
+        lambda: study.compare_each(keys),
         title="Comparing",
         dataset=dataset,
         settings=settings,
-        inputs=(frozenset(keys), protocol),
+        inputs=(frozenset(keys), study.analysis.validation),
         estimate=seconds,
         button="Compare the methods" if seconds > UNASKED_SECONDS else None,
     )
-    # The job may be another visitor's, on the same sample.
-    outcomes = known | {outcome.key: tried.add(outcome) for outcome in arrived}
-    found = [outcomes[key] for key in keys if key in outcomes]
-    return Comparison(dataset, protocol, found, asked=keys)
+    for outcome in arrived:  # The job may be another visitor's, on the same sample.
+        study.compared_method(outcome.key).keep(outcome)
+    comparison = study.comparison_of(keys, finish=False)
+    tried = tuple(dict.fromkeys([*state.current_analysis().tried, *comparison.results]))
+    state.edit(tried=tuple(key for key in METHODS if key in tried))
+    return comparison
 
 
 def show_basis(comparison: Comparison) -> None:

@@ -115,7 +115,7 @@ def show_page(taxonomy: Taxonomy, components: tuple[Axis, Axis]) -> None:
     left, right = st.container(key="stacking_map").columns([2, 1], gap="medium")
     with right:
         heading, held_out = st.empty(), results.current_scores()
-        q = None if held_out is None else results.threshold_of(held_out)
+        q = None if held_out is None else results.current_threshold()
         at_q = "" if q is None else f" at q = {'π̂ = ' * (q == dataset.prevalence)}{as_set(q)}"
         heading.markdown(
             f"**What {METHODS[method].label} finds{at_q}**", help=text.method_key([method])

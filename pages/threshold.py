@@ -11,6 +11,7 @@ from imbforest_core.formatting import as_set, number
 from imbforest_core.metrics.thresholds import counts_at, threshold_curve
 from imbforest_core.models.method import Method
 from imbforest_core.models.methods import METHODS
+from imbforest_core.study.study import Study
 from imbforest_core.text import counted
 from imbforest_core.threshold import sample_curves
 from imbforest_core.threshold.q_scale import Landmarks, landmarks, score_bins
@@ -68,8 +69,7 @@ def verdict(held_out: HeldOutScores, marks: Landmarks, method: Method) -> str:
 
 
 def show_test_set(held_out: HeldOutScores, q: float) -> None:
-    fitted = results.whole_fit(held_out, ask=True)
-    if fitted is None or (test := results.scored_test_set(fitted)) is None:
+    if not results.whole_fit(ask=True) or (test := results.get(Study.test_scores)) is None:
         return
     counts = counts_at(test.y, test.scores, q)
     st.markdown(
@@ -161,5 +161,5 @@ if view == VIEWS[1]:
 else:
     ask_for_event()
     held_out = results.current_scores()
-    if held_out is not None and (q := results.threshold_of(held_out)) is not None:
+    if held_out is not None and (q := results.current_threshold()) is not None:
         show_table(held_out, q)

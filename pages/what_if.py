@@ -3,10 +3,9 @@
 import streamlit as st
 
 from imbforest_core.formatting import fixed, interval, share
-from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.models.methods import BASELINE_METHOD
 from imbforest_core.report import wording
-from imbforest_core.study.review import Review
+from imbforest_core.study.study import Study
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.evidence import Evidence
 from pages.parts.what_if import (
@@ -19,7 +18,6 @@ from pages.parts.what_if import (
 from pages.parts.what_if.board import show_board
 from pages.parts.what_if.keep_step import show_keep
 from pages.shell import results, state, text
-from pages.shell.compared import finished_comparison
 from pages.shell.event_choice import ask_for_event
 from pages.shell.staleness import show_stale
 
@@ -65,7 +63,7 @@ def show_steps(scenario: Scenario) -> None:
     advice = st.container()
     consequences_step.show_context(scenario)
     with st.container():
-        own = rule_step.own_scenario(scenario)
+        own = rule_step.own_scenario()
         if own is not None:
             consequences_step.show_own(scenario, own)
     scenarios = [scenario] if own is None else [scenario, own]
@@ -76,52 +74,40 @@ def show_steps(scenario: Scenario) -> None:
     with waiting:
         others = better_method.other_methods(scenario)
         offer = better_method.find_offer(scenario, others)
-        evidences = evidence_step.current_evidence(scenarios, others.get(BASELINE_METHOD))
-        fitted = results.whole_fit(scenario.calibrated.held_out, ask=True)
+        evidences = evidence_step.current_evidence(BASELINE_METHOD in others)
+        fitted = results.whole_fit(ask=True)
     with advice:
         if offer is not None:
             better_method.show_offer(scenario, offer)
-    review = None
+    is_judged = False
     if evidences is not None:
         with basis:
             show_basis(scenario, evidences[0])
         with inside:
             evidence_step.show_evidence(scenarios, evidences)
         with outside:
-            review = None if fitted is None else show_elsewhere(scenarios, evidences, fitted)
-
+            is_judged = fitted is not None and show_elsewhere(scenario, evidences[0])
     if fitted is not None and fitted.remark:
         waiting.caption(text.literal(fitted.remark))
 
     st.subheader("4 · Keep it", anchor=False)
-    show_keep(scenario, fitted, review)
+    show_keep(scenario, has_model=fitted is not None, is_judged=is_judged)
 
 
-def show_elsewhere(
-    scenarios: list[Scenario], evidences: list[Evidence], fitted: FittedMethod
-) -> Review | None:
-    """The results on a test set and by site, if there are any. With them the report is whole."""
-    dataset, scenario, test, sites = state.current_dataset(), scenarios[0], None, None
+def show_elsewhere(scenario: Scenario, evidence: Evidence) -> bool:
+    """The results on a test set and by site, if there are any. False while some are to come."""
+    dataset = state.current_dataset()
     if dataset.test is not None:
-        if (test := elsewhere.judge_test_set(scenario, fitted)) is None:
-            return None
-        elsewhere.show_test_set(scenario, evidences[0], test)
+        if not (test := results.get(Study.test_scores) and results.get(Study.test, shared=False)):
+            return False
+        elsewhere.show_test_set(scenario, evidence, test)
     if dataset.sites is not None:
-        if (sites := elsewhere.judge_sites()) is None:
-            return None
+        if not (results.get(Study.site_fits) and (sites := results.get(Study.sites))):
+            return False
         elsewhere.show_sites(scenario, sites)
-    if test or sites:
+    if dataset.test is not None or dataset.sites is not None:
         st.markdown("**On the development rows**")
-    return Review(
-        dataset,
-        state.current_analysis(),
-        scenarios,
-        evidences,
-        fitted,
-        test,
-        sites,
-        finished_comparison(),
-    )
+    return True
 
 
 with st.container(horizontal=True, vertical_alignment="center"):

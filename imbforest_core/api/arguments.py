@@ -3,15 +3,17 @@
 import inspect
 import warnings
 from collections.abc import Iterable
-from numbers import Integral, Real
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from imbforest_core.data.labels import is_reordered
-from imbforest_core.errors import DataError, SettingError
+from imbforest_core.errors import DataError
 from imbforest_core.text import counted
+
+AUTO = "auto"
 
 
 def named_frame(X: Any) -> pd.DataFrame:
@@ -53,39 +55,17 @@ def as_column(name: str, values: Any, frame: pd.DataFrame) -> pd.Series:
     return pd.Series(values).set_axis(frame.index).infer_objects()
 
 
-def as_texts(values: Any) -> tuple[str, ...]:
-    """One value or several, as a table spells them.
-
-    >>> as_texts("died"), as_texts([3, 4.0]), as_texts(None)
-    (('died',), ('3', '4.0'), ())
+def given_in(arguments: Any) -> dict[str, Any]:
+    """Those fields of a dataclass of arguments that the caller set. None sets nothing, except
+    where the default is AUTO.
     """
-    if values is None:
-        return ()
-    is_one = isinstance(values, str) or not isinstance(values, Iterable)
-    return tuple(map(str, [values] if is_one else values))
-
-
-def as_number(name: str, value: Any) -> float:
-    if not isinstance(value, Real) or isinstance(value, bool) or not np.isfinite(float(value)):
-        raise SettingError(f"{name} is {value!r}, but must be a number.")
-    return float(value)
-
-
-def as_share(name: str, value: Any) -> float:
-    if not 0 <= (share := as_number(name, value)) <= 1:
-        raise SettingError(f"{name} is {value!r}. Give a share from 0 to 1, such as 0.9 for 90%.")
-    return share
-
-
-def as_whole(name: str, value: Any, least: int) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-        raise SettingError(f"{name} is {value!r}, but must be a whole number from {least}.")
-    return int(value)
-
-
-def check_option(name: str, value: Any, options: Iterable[str]) -> None:
-    if value not in (known := list(options)):
-        raise SettingError(f"{name} is {value!r}. Choose from {', '.join(map(repr, known))}.")
+    given = {}
+    for each in fields(arguments):
+        value = getattr(arguments, each.name)
+        is_default = value is each.default or (isinstance(value, str) and value == each.default)
+        if not is_default and (value is not None or each.default == AUTO):
+            given[each.name] = value
+    return given
 
 
 def warn(notices: Iterable[str]) -> None:

@@ -5,13 +5,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from imbforest_core.api.arguments import as_texts, as_whole, check_option, warn
-from imbforest_core.api.settings import AUTO, about_subsampling, settings_of
-from imbforest_core.api.study_data import as_study_data
-from imbforest_core.compare import verdict
-from imbforest_core.compare.comparison import compare
-from imbforest_core.errors import DataError
-from imbforest_core.models.methods import METHODS, check_methods, default_methods
+from imbforest_core.api.arguments import AUTO
+from imbforest_core.api.study import THRESHOLDS, Study
 from imbforest_core.validation.splits import Protocol
 
 
@@ -76,28 +71,21 @@ def compare_methods(
     >>> table["published_g_mean"].idxmax()
     'rfq'
     """
-    arguments = dict(locals())
-    named = None if methods is None else _named(methods)
-    check_option("thresholds", thresholds, ("fair", "published"))
-    protocol = Protocol(as_whole("folds", folds, 2), as_whole("repeats", repeats, 1), size_limits)
-    dataset = as_study_data(X, y, groups, pos_label)._dataset
-    keys = named or default_methods(dataset.all_classes)
-    settings = settings_of(dataset, arguments)
-    if any(METHODS[key].heeded(settings).majority_ratio for key in keys):
-        warn([about_subsampling(settings.majority_ratio, arguments)])
-    comparison = compare(dataset, keys, settings, protocol, fair=thresholds == "fair")
-    if not comparison.results:
-        raise DataError(" ".join(comparison.failures.values()))
-    warn(comparison.failures.values())
-    on_risk = [] if dataset.all_classes else [verdict.risk_verdict(comparison)]
-    table = comparison.table()
-    table.attrs["verdict"] = " ".join([*on_risk, verdict.verdict(comparison)])
-    table.attrs["measured_on"] = comparison.source
-    if test := comparison.on_test:
-        table.attrs["test_measured_on"] = test.source
-    return table
-
-
-def _named(methods: str | Iterable[str]) -> tuple[str, ...]:
-    keys = tuple(key.lower() for key in as_texts(methods))
-    return tuple(METHODS) if keys == ("all",) else check_methods(keys)
+    THRESHOLDS.read("thresholds", thresholds)
+    study = Study(
+        X,
+        y,
+        methods=methods,
+        folds=folds,
+        groups=groups,
+        random_state=random_state,
+        pos_label=pos_label,
+        repeats=repeats,
+        n_estimators=n_estimators,
+        max_features=max_features,
+        min_samples_leaf=min_samples_leaf,
+        criterion=criterion,
+        majority_ratio=majority_ratio,
+        size_limits=size_limits,
+    )
+    return study.compare(thresholds)

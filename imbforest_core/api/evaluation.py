@@ -1,7 +1,6 @@
 """How one method does on patients whom it did not learn from: the pages' results, in Python."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -10,19 +9,16 @@ import pandas as pd
 from imbforest_core.api.arguments import warn
 from imbforest_core.deploy.frozen_validation import FrozenValidation, named_estimates
 from imbforest_core.deploy.model import rationale
-from imbforest_core.errors import SettingError
 from imbforest_core.formatting import interval, with_interval
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.metrics.patients import FATES
 from imbforest_core.models.methods import METHODS
 from imbforest_core.report import wording
 from imbforest_core.report.document.forms import form_of
-from imbforest_core.study.running import Study
+from imbforest_core.study.study import Study
 from imbforest_core.text import described
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.evidence import Evidence
-from imbforest_core.variables.odds_ratios import odds_ratios
-from imbforest_core.variables.ranking import rank_columns
 from imbforest_core.writing.files import check_destination, write_atomically
 
 
@@ -132,11 +128,7 @@ class Evaluation:
             95% interval from `low` to `high` (NaN with fewer than 20 events), and whether it is
             `significant`. None is unless `model_beats_chance`.
         """
-        dataset, analysis = self._study.dataset, self._study.analysis
-        *_, ranking = rank_columns(
-            dataset, analysis.method_settings, analysis.method, analysis.validation.folds
-        )
-        return ranking.set_index("column")
+        return self._study.ranking.set_index("column")
 
     def odds_ratios(self) -> pd.DataFrame:
         """The odds ratios of a logistic regression that is fitted to all the rows.
@@ -147,10 +139,7 @@ class Evaluation:
             A row for each term: its `column`, the `comparison` that it makes, its `odds_ratio`,
             the 95% interval from `low` to `high`, and `p`. What may not be given is NaN.
         """
-        if not (method := METHODS[self._study.analysis.method]).has_odds_ratios:
-            keys = " or ".join(repr(key) for key, m in METHODS.items() if m.has_odds_ratios)
-            raise SettingError(f"{method.label} has no odds ratios. Use the method {keys}.")
-        found = odds_ratios(self._study.fitted, self._study.dataset)
+        found = self._study.odds_ratios
         warn(found.cautions)
         return found.terms[["column", "comparison", "odds_ratio", "low", "high", "p"]]
 
@@ -169,8 +158,8 @@ class Evaluation:
 
         check_destination(path := Path(path))
         form = form_of(path)
-        analysis = replace(self._study.analysis, with_patient_rows=patient_rows)
-        write_atomically(path, report_bytes(replace(self._study.review, analysis=analysis), form))
+        study = self._study.but(with_patient_rows=True) if patient_rows else self._study
+        write_atomically(path, report_bytes(study, form))
 
     def __repr__(self) -> str:
         scenario, analysis, found = self._scenario, self._study.analysis, self._scenario.accuracy

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from imbforest_core.api.arguments import as_column, as_texts, named_frame, warn
+from imbforest_core.api.arguments import as_column, named_frame, warn
 from imbforest_core.api.evaluation import Evaluation, validation_series
 from imbforest_core.api.source import table_of
 from imbforest_core.data.dataset import Dataset
@@ -22,6 +22,7 @@ from imbforest_core.deploy.patient import patient_frame, with_blanks_unknown
 from imbforest_core.deploy.recalibrating import recalibrated, recalibration_caution
 from imbforest_core.deploy.summary import model_facts
 from imbforest_core.errors import DataError, NotKeptError
+from imbforest_core.options import as_texts
 from imbforest_core.text import described
 from imbforest_core.writing.files import check_destination, write_atomically
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from imbforest_core.api.arguments import as_texts, as_whole, check_option, warn
+from imbforest_core.api.arguments import warn
 from imbforest_core.api.source import file_behind, remember
 from imbforest_core.data.checks import about_cells
 from imbforest_core.data.choices import Choices
@@ -17,10 +17,9 @@ from imbforest_core.data.patients.identifiers import find_identifiers
 from imbforest_core.data.predictors import Typed, type_column
 from imbforest_core.errors import SettingError
 from imbforest_core.examples.shipped import SHIPPED_TABLES, shipped_table
+from imbforest_core.options import OneOf
 from imbforest_core.reading.columns import Column
-from imbforest_core.reading.formats.dialect import DELIMITERS
-from imbforest_core.reading.numeric import MARK_NAMES
-from imbforest_core.reading.options import MissingCode, Precedent, ReadOptions
+from imbforest_core.reading.options import Precedent, ReadOptions
 from imbforest_core.reading.read import read_path
 from imbforest_core.reading.table import Table
 from imbforest_core.text import joined, listed, quoted
@@ -89,18 +88,7 @@ def read_table(
     """
     if not isinstance(path, str | PathLike):
         raise SettingError(f"path is a {type(path).__name__}. Give the file's name or Path.")
-    if delimiter is not None:
-        check_option("delimiter", delimiter, DELIMITERS)
-    if decimal is not None:
-        check_option("decimal", decimal, MARK_NAMES)
-    options = ReadOptions(
-        sheet=None if sheet is None else str(sheet),
-        encoding=encoding,
-        delimiter=delimiter,
-        decimal=decimal,
-        header_row=None if header_row is None else as_whole("header_row", header_row, 0),
-        missing=_codes(missing),
-    )
+    options = ReadOptions(sheet, encoding, delimiter, decimal, header_row, missing)  # type: ignore[arg-type]
     return _as_frame(read_path(Path(path), options, None if like is None else _precedent(like)))
 
 
@@ -122,18 +110,8 @@ def read_sample(name: str) -> pd.DataFrame:
     >>> read_sample("flchain")["status at one year"].value_counts().to_dict()
     {'survived': 7549, 'died': 267}
     """
-    check_option("name", name, SHIPPED_TABLES)
+    OneOf(SHIPPED_TABLES).read("name", name)
     return _as_frame(shipped_table(name))
-
-
-def _codes(missing: Any) -> tuple[MissingCode, ...]:
-    if not isinstance(missing, Mapping):
-        return tuple(map(MissingCode.parse, as_texts(missing)))
-    return tuple(
-        MissingCode(value, None if column is None else str(column))
-        for column, values in missing.items()
-        for value in as_texts(values)
-    )
 
 
 def _precedent(like: Any) -> Precedent:

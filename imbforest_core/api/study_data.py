@@ -1,20 +1,24 @@
 """The Data page's choices, made in code."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, InitVar, dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from imbforest_core.api.arguments import as_column, as_number, as_texts, named_frame, warn
-from imbforest_core.api.source import file_behind, table_of
+from imbforest_core.api.arguments import as_column, given_in, named_frame, warn
+from imbforest_core.api.source import file_behind, index_of, table_from
 from imbforest_core.data import overview
 from imbforest_core.data.build import build_dataset
-from imbforest_core.data.choices import Choices, FollowUp, roles_of
+from imbforest_core.data.choices import Choices
+from imbforest_core.data.dataset import Dataset
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.formatting import share
+from imbforest_core.options import Kind, edited
 from imbforest_core.reading.cells import tidy
+from imbforest_core.reading.options import ReadOptions
 from imbforest_core.text import counted, described, joined, quoted
 from imbforest_core.threshold.consequences import free_names
 
@@ -23,6 +27,7 @@ Names = str | Iterable[str]
 _GLANCE = 100
 
 
+@dataclass(eq=False, repr=False)
 class StudyData:
     """A table with its outcome, its cohort and each column's role settled, as on the Data page.
 
@@ -73,6 +78,8 @@ class StudyData:
     units : str or list of str, optional
         For a column of `test` that seems to be in other units: "creatinine=1/88.4" to multiply it,
         "creatinine=unknown" or "creatinine=right".
+    missing : value, list or dict, optional
+        Codes that stand for "missing", as for `read_table`.
 
     Attributes
     ----------
@@ -98,61 +105,38 @@ class StudyData:
     (759, 105)
     """
 
-    def __init__(
-        self,
-        table: Any,
-        outcome: str,
-        *,
-        event: Any = None,
-        no_outcome: Any = (),
-        all_classes: bool = False,
-        time: str | None = None,
-        horizon: float | None = None,
-        competing: Any = (),
-        censored: Any = (),
-        where: Names = (),
-        group: str | None = None,
-        split_by: str | None = None,
-        hold_out: str | None = None,
-        test: Any = None,
-        ignore: Names = (),
-        numeric: Names = (),
-        categorical: Names = (),
-        merge: Mapping[str, Mapping[Any, Any]] | None = None,
-        merge_case: Names = (),
-        overrule: Names = (),
-        units: Names = (),
-    ) -> None:
-        frame = named_frame(table)
-        choices = Choices(
-            outcome=_name("outcome", outcome),
-            events=as_texts(event),
-            roles=roles_of(as_texts(numeric), as_texts(categorical), as_texts(ignore)),
-            merge_case=as_texts(merge_case),
-            merged_levels=_merged_levels(merge or {}),
-            left_out=as_texts(no_outcome),
-            all_classes=bool(all_classes),
-            follow_up=_follow_up(time, horizon, as_texts(competing), as_texts(censored)),
-            where=as_texts(where),
-            group=None if group is None else _name("group", group),
-            split_by=None if split_by is None else _name("split_by", split_by),
-            hold_out=None if hold_out is None else _name("hold_out", hold_out),
-            overruled=as_texts(overrule),
-            units=as_texts(units),
-        )
-        read, tested = table_of(frame), None
-        if test is not None:
-            tested = table_of(named_frame(test)).with_missing(read.options.missing)
-        self._dataset = dataset = build_dataset(read, choices, tested)
-        self._index = frame.index[pd.Index(read.row_numbers).get_indexer(dataset.row_numbers)]
-        said = () if (source := file_behind(frame)) is None else source.warnings
-        if guessed := overview.ignored_by_guess(dataset):
-            warn([f"{guessed} StudyData's ignore, numeric and categorical set a column's role."])
-        warn(
-            taken.told(lambda undo: undo.as_argument + " in StudyData")
-            for taken in dataset.precautions
-        )
-        warn(warning for warning in dataset.warnings if warning not in said)
+    table: InitVar[Any]
+    outcome: str
+    _: KW_ONLY
+    event: Any = None
+    no_outcome: Any = ()
+    all_classes: bool = False
+    time: str | None = None
+    horizon: float | None = None
+    competing: Any = ()
+    censored: Any = ()
+    where: Names = ()
+    group: str | None = None
+    split_by: str | None = None
+    hold_out: str | None = None
+    test: InitVar[Any] = None
+    ignore: Names = ()
+    numeric: Names = ()
+    categorical: Names = ()
+    merge: Mapping[str, Mapping[Any, Any]] | None = None
+    merge_case: Names = ()
+    overrule: Names = ()
+    units: Names = ()
+    missing: Any = ()
+
+    def __post_init__(self, table: Any, test: Any) -> None:
+        given = given_in(self) | {"outcome": Kind().read("outcome", self.outcome)}
+        choices, frame = edited(Choices(), given), named_frame(table)
+        read = table_from(frame, edited(ReadOptions(), given))
+        tested = None if test is None else table_from(named_frame(test), None, read)
+        self._dataset = build_dataset(read, choices, tested)
+        self._index = index_of(frame, read, self._dataset)
+        warn_of(self._dataset, frame)
 
     @cached_property
     def X(self) -> pd.DataFrame:
@@ -196,6 +180,15 @@ class StudyData:
             "Precautions": " ".join(dataset.preparation),
         }
         return described(f"Study data from {quoted(dataset.name)}", facts)
+
+
+def warn_of(dataset: Dataset, table: Any) -> None:
+    """Whatever the Data page would say, but for what was said when `table` was read."""
+    source = file_behind(table) if isinstance(table, pd.DataFrame) else None
+    if guessed := overview.ignored_by_guess(dataset):
+        warn([f"{guessed} StudyData's ignore, numeric and categorical set a column's role."])
+    warn(each.told(lambda undo: f"{undo.as_argument} in StudyData") for each in dataset.precautions)
+    warn(said for said in dataset.warnings if source is None or said not in source.warnings)
 
 
 def as_study_data(X: Any, y: Any, groups: Any, pos_label: Any) -> StudyData:
@@ -262,29 +255,3 @@ def _as_labelled(pos_label: Any, labels: pd.Series) -> Any:
     if isinstance(pos_label, str) or not np.isscalar(pos_label):
         return pos_label
     return next((label for label in labels.dropna().unique() if label == pos_label), pos_label)
-
-
-def _name(argument: str, value: Any) -> str:
-    if not isinstance(value, str | int):
-        kind = "one condition" if argument == "hold_out" else "the name of a column"
-        raise SettingError(f"{argument} is a {type(value).__name__}, but must be {kind}.")
-    return str(value)
-
-
-def _merged_levels(merge: Any) -> dict[str, dict[str, str]]:
-    if not isinstance(merge, Mapping) or not all(isinstance(x, Mapping) for x in merge.values()):
-        raise SettingError("merge must be a dict of dicts, such as {'stage': {'IV': 'III'}}.")
-    return {
-        str(column): {str(label): str(level) for label, level in levels.items()}
-        for column, levels in merge.items()
-    }
-
-
-def _follow_up(
-    time: Any, horizon: Any, competing: tuple[str, ...], censored: tuple[str, ...]
-) -> FollowUp | None:
-    if time is None and horizon is None and not competing and not censored:
-        return None
-    if time is None or horizon is None:
-        raise SettingError("An outcome from follow-up needs both time and horizon. Give both.")
-    return FollowUp(_name("time", time), as_number("horizon", horizon), competing, censored)

@@ -9,27 +9,20 @@ import pandas as pd
 from imbforest_core import progress
 from imbforest_core.cli import console
 from imbforest_core.cli.console import paragraph, text_table
-from imbforest_core.cli.table_arguments import load_dataset
+from imbforest_core.cli.flags import given_by
+from imbforest_core.cli.table_arguments import load_study
 from imbforest_core.compare.benchmark import FIGURES, TRAITS, Benchmark, table_figures, table_traits
 from imbforest_core.compare.checkpoint import Checkpoint
 from imbforest_core.compare.comparison import rule_name
-from imbforest_core.errors import DataError, FileError, ImbForestError
+from imbforest_core.errors import DataError, FileError, ImbForestError, SettingError
 from imbforest_core.formatting import number
 from imbforest_core.models.methods import METHODS
-from imbforest_core.models.settings import ModelSettings
 from imbforest_core.text import counted, kept_together, quoted
-from imbforest_core.validation.splits import Protocol
 
 _RISK_FIGURES = ("auc", "brier_skill")
 
 
-def run(
-    args: argparse.Namespace,
-    keys: tuple[str, ...],
-    settings: ModelSettings,
-    protocol: Protocol,
-) -> None:
-    protocol.check(settings)
+def run(args: argparse.Namespace) -> None:
     paths = _files(args.file)
     checkpoint = Checkpoint(args.checkpoint)
     paths = [path for path in paths if not (args.checkpoint and path.samefile(args.checkpoint))]
@@ -40,7 +33,9 @@ def run(
             console.note(f"Table {index + 1} of {len(paths)}: {path.name}")
             try:
                 with progress.step(index, len(paths)):
-                    dataset = load_dataset(args, path)
+                    study = load_study(args, path)
+                    dataset, keys = study.dataset, study.methods_to_compare
+                    settings, protocol = study.analysis.settings, study.analysis.validation
                     with progress.stage(0.0, 0.95):
                         figures, failures = table_figures(
                             dataset, keys, settings, protocol, checkpoint
@@ -49,6 +44,8 @@ def run(
                         raise DataError(" ".join(failures))
                     with progress.stage(0.95, 1.0):
                         traits[path.name] = table_traits(dataset)
+            except SettingError:
+                raise
             except ImbForestError as error:
                 skipped[path.name] = str(error)
                 console.warn(f"Skipped {quoted(path.name)}. {error}")
@@ -74,9 +71,10 @@ def run(
         return
     labels = {key: METHODS[key].label for key in keys}
     rule = rule_name(fair=args.thresholds == "fair")
+    together = kept_together(given_by(args).get("group"))
     opening = (
         f"Figures from {protocol.folds}-fold cross-validation with "
-        f"{counted(protocol.repeats, 'repeat')}{kept_together(args.group)}. Means and ranks are "
+        f"{counted(protocol.repeats, 'repeat')}{together}. Means and ranks are "
         f"over the {counted(len(benchmark.complete), 'table')} on which all these methods ran. "
         f"The ranks and all that follows go by the G-mean at {rule}."
     )

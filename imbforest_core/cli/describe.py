@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from imbforest_core.cli import console
-from imbforest_core.cli.table_arguments import add_table_arguments, dataset_of, load_table
+from imbforest_core.cli.table_arguments import add_table_arguments, load_table, study_of
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.overview import flow_table, site_counts
 from imbforest_core.errors import DataError
@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     table = load_table(args)
-    dataset = dataset_of(table, args)
-    facts = _facts(dataset)
+    study, warnings = study_of(args, table)
+    facts = _facts(study.dataset) | {"warnings": warnings}
     if args.json:
         console.print_json(facts)
     else:
@@ -65,7 +65,6 @@ def _facts(dataset: Dataset) -> dict[str, Any]:
             {"overrule": taken.undo.value, "overruled": taken.is_overruled, "text": str(taken)}
             for taken in dataset.precautions
         ],
-        "warnings": list(dataset.warnings),
     }
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from imbforest_core.cli import console
-from imbforest_core.cli.forest_arguments import MTRY_HELP, read_mtry
 from imbforest_core.errors import SettingError
 from imbforest_core.experiments.catalogue import EXPERIMENTS
 from imbforest_core.experiments.design import Reproduction, reproduce
+from imbforest_core.models.settings import ColumnsTried
 from imbforest_core.validation.tasks import on_scheduler
 
 METHODS_PER_TABLE = 4
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--mtry",
         metavar="M",
         default="sqrt",
-        help=f"{MTRY_HELP} (default: %(default)s)",
+        help=f"{ColumnsTried.help} (default: %(default)s)",
     )
     add("--seed", metavar="N", type=int, default=0, help="default: %(default)s")
     add("--scheduler", metavar="ADDRESS", help="run the trials on this Dask scheduler's workers")
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
             "Leave out --scheduler."
         )
     setting = experiment.setting(args.full, args.repeats, args.trees)
-    setting = replace(setting, mtry=read_mtry(args.mtry), seed=args.seed)
+    setting = replace(setting, mtry=ColumnsTried().parse("--mtry", args.mtry), seed=args.seed)
     with on_scheduler(args.scheduler), console.progress_on_stderr():
         result = reproduce(experiment, setting)
     if args.json:

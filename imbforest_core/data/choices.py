@@ -1,74 +1,169 @@
 """Everything that a user decides about a table, as plain values that a study file can hold."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+import csv
+import operator
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, replace
+from typing import Any
 
 from imbforest_core.data.cohort.conditions import Condition
 from imbforest_core.data.traps.policy import TRAPS
 from imbforest_core.errors import SettingError
+from imbforest_core.options import (
+    Declaration,
+    Keywords,
+    Kind,
+    Number,
+    Option,
+    Spelling,
+    Switch,
+    Texts,
+    check_options,
+    declared,
+    option,
+    part,
+    refusal,
+)
 from imbforest_core.reading.columns import ROLES, Role
 from imbforest_core.reading.table import Table
 from imbforest_core.text import joined, quoted
+
+
+class _Merges(Kind):
+    """For each column, the level that some of its labels become."""
+
+    metavar = "COL=A,B"
+    is_repeated = True
+
+    def parse(self, name: str, typed: str) -> dict[str, dict[str, str]]:
+        column, _, written = typed.partition("=")
+        labels = [label.strip() for label in next(csv.reader([written], skipinitialspace=True), [])]
+        if len(labels) < 2 or not all(labels):
+            remedy = "Give a column and two or more of its labels, such as “stage=III,IV”."
+            raise refusal(name, typed, remedy)
+        return {column.strip(): dict.fromkeys(labels, " or ".join(labels))}
+
+    def read(self, name: str, value: Any) -> dict[str, dict[str, str]]:
+        merged: dict[str, dict[str, str]] = {}
+        for each in value if isinstance(value, list) else [value]:
+            if not isinstance(each, Mapping) or not all(
+                isinstance(x, Mapping) for x in each.values()
+            ):
+                example = "{'stage': {'IV': 'III'}}"
+                raise SettingError(f"{name} must be a dict of dicts, such as {example}.")
+            for column, levels in each.items():
+                merged.setdefault(str(column), {}).update(
+                    {str(a): str(b) for a, b in levels.items()}
+                )
+        return merged
+
+
+_ROLE_OPTIONS: dict[Role, Option] = {
+    "ignored": Option("ignore", Texts(), "do not predict from this column", metavar="COL"),
+    "numeric": Option("numeric", Texts(), "predict from this column, as numbers", metavar="COL"),
+    "categorical": Option(
+        "categorical", Texts(), "predict from this column, as labels", metavar="COL"
+    ),
+}
+
+
+def _with_roles(old: Mapping[str, Role], given: Keywords, _: Spelling) -> dict[str, Role]:
+    roles: dict[str, Role] = {}
+    for role in ROLES:
+        for name in given.get(_ROLE_OPTIONS[role].keyword, ()):
+            if roles.setdefault(name, role) != role:
+                raise SettingError(f"{quoted(name)} cannot be both {roles[name]} and {role}.")
+    return {**old, **roles}
+
+
+def _by_role(roles: Mapping[str, Role]) -> Keywords:
+    named = {
+        each.keyword: [n for n in roles if roles[n] == role] for role, each in _ROLE_OPTIONS.items()
+    }
+    return {keyword: names for keyword, names in named.items() if names}
+
+
+def _column(keyword: str, help: str) -> Any:
+    return option(None, keyword, Kind(), help, metavar="COL")
+
+
+def _several(keyword: str, metavar: str, help: str, **more: Any) -> Any:
+    return option((), keyword, Texts(), help, metavar=metavar, **more)
 
 
 @dataclass(frozen=True)
 class FollowUp:
     """Makes the outcome "the event by `horizon`", from a status and the time at which it held."""
 
-    time: str
-    """The column of follow-up times."""
-    horizon: float
-    """In that column's unit."""
-    competing: tuple[str, ...] = ()
-    """Statuses that rule the event out, and so count as no event."""
-    censored: tuple[str, ...] = ()
-    """Statuses that only end the follow-up, where their names do not show it."""
+    time: str = option(
+        MISSING, "time", Kind(), "the follow-up time; the outcome is the status then", metavar="COL"
+    )
+    horizon: float = option(
+        MISSING,
+        "horizon",
+        Number(0, includes_limits=False),
+        "predict the event by this time, in the unit of the follow-up",
+        metavar="H",
+    )
+    competing: tuple[str, ...] = _several("competing", "LABEL", "a status that rules the event out")
+    censored: tuple[str, ...] = _several(
+        "censored", "LABEL", "a status that only ends the follow-up"
+    )
+
+    def __post_init__(self) -> None:
+        check_options(self)
 
 
 @dataclass(frozen=True)
 class Choices:
     """What the user has decided about a table. Whatever is left open is suggested."""
 
-    outcome: str | None = None
-    """With `follow_up`, the column of statuses."""
-    events: tuple[str, ...] = ()
-    """The classes that count as the event, or one cut-off such as `>=7.5`."""
-    roles: Mapping[str, Role] = field(default_factory=dict)
-    merge_case: tuple[str, ...] = ()
-    """Predictors in whose labels letter case does not count."""
-    merged_levels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """For a column, the level that each of some of its labels becomes."""
-    left_out: tuple[str, ...] = ()
-    """Classes, such as "unknown", whose rows count as having no outcome."""
-    all_classes: bool = False
-    follow_up: FollowUp | None = None
-    where: tuple[str, ...] = ()
-    """Conditions, such as `age>=18`, all of which a row must meet to be in the cohort."""
-    group: str | None = None
-    split_by: str | None = None
-    """The column of sites, to be left out one at a time."""
-    hold_out: str | None = None
-    """A condition. The rows that meet it only test the model."""
-    overruled: tuple[str, ...] = ()
-    """The precautions to undo: each a trap's name, alone or as `name:column`."""
-    units: tuple[str, ...] = ()
-    """For a test file's columns that seem to be in other units, as `Overrules` has them."""
+    outcome: str | None = _column("outcome", "the column to predict (default: the likeliest)")
+    events: tuple[str, ...] = _several(
+        "event", "LABEL", 'the class to find, by default the rarest; or a cut-off such as ">=7.5"'
+    )
+    roles: Mapping[str, Role] = declared(
+        dict, Declaration(tuple(_ROLE_OPTIONS.values()), _with_roles, _by_role)
+    )
+    merge_case: tuple[str, ...] = _several(
+        "merge_case", "COL", "letter case does not count in this column's labels", adds=operator.add
+    )
+    merged_levels: Mapping[str, Mapping[str, str]] = option(
+        dict, "merge", _Merges(), "make these labels of a column one level", adds=operator.or_
+    )
+    left_out: tuple[str, ...] = _several("no_outcome", "LABEL", "a class whose rows are left out")
+    all_classes: bool = option(
+        False, "all_classes", Switch(), "compare on every class, not one against the rest"
+    )
+    follow_up: FollowUp | None = part(FollowUp, is_optional=True)
+    where: tuple[str, ...] = _several(
+        "where", "CONDITION", 'keep only the rows that meet this, such as "age>=18"'
+    )
+    group: str | None = _column("group", "keep rows that share this column's value together")
+    split_by: str | None = _column(
+        "split_by", "validate by leaving out one of these sites at a time"
+    )
+    hold_out: str | None = option(
+        None,
+        "hold_out",
+        Kind(),
+        'only test on the rows that meet this, such as "admitted>=2022-01-01"',
+        metavar="CONDITION",
+    )
+    overruled: tuple[str, ...] = _several(
+        "overrule", "NAME", 'undo a precaution, such as "copies" or "codes:age"', adds=operator.add
+    )
+    units: tuple[str, ...] = _several(
+        "units", "COL=ANSWER", "for a test file in other units: a factor, unknown or right"
+    )
+
+    def __post_init__(self) -> None:
+        check_options(self)
 
     @property
     def vouched(self) -> list[str]:
         """The columns that the user made predictors."""
         return [name for name, role in self.roles.items() if role != "ignored"]
-
-
-def roles_of(
-    numeric: Iterable[str], categorical: Iterable[str], ignored: Iterable[str]
-) -> dict[str, Role]:
-    roles: dict[str, Role] = {}
-    for role, names in zip(ROLES, (numeric, categorical, ignored), strict=True):
-        for name in names:
-            if roles.setdefault(name, role) != role:
-                raise SettingError(f"{quoted(name)} cannot be both {roles[name]} and {role}.")
-    return roles
 
 
 def in_the_names_of(table: Table, choices: Choices) -> Choices:
@@ -83,7 +178,7 @@ def in_the_names_of(table: Table, choices: Choices) -> Choices:
         return str(replace(condition, column=column))
 
     def overrule(written: str) -> str:
-        trap, _, column = (part.strip() for part in written.partition(":"))
+        trap, _, column = (word.strip() for word in written.partition(":"))
         if trap not in TRAPS:
             raise SettingError(
                 f"{quoted(written)} is no precaution to overrule. Give one of "
@@ -94,7 +189,7 @@ def in_the_names_of(table: Table, choices: Choices) -> Choices:
     follow_up = choices.follow_up
     if follow_up:
         time = table.find(follow_up.time, "to use as the follow-up time")
-        follow_up = replace(follow_up, time=time, horizon=float(follow_up.horizon))
+        follow_up = replace(follow_up, time=time)
     return replace(
         choices,
         outcome=named(choices.outcome, "to use as the outcome"),

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from imbforest_core.data.schema import Cutoff
 from imbforest_core.data.traps.classes import ALL_OTHERS, suggest_event
 from imbforest_core.data.traps.policy import TRAPS, Precaution, Precautions
 from imbforest_core.errors import Answer, QuestionError
+from imbforest_core.options import as_texts, edited, keywords_of
 from imbforest_core.reading.cells import find_name
 from imbforest_core.reading.table import Table
 from imbforest_core.text import quoted
@@ -105,14 +105,8 @@ def with_follow_up(choices: Choices, table: Table, time: str) -> Choices:
 
 def answered(choices: Choices, answer: Answer) -> Choices:
     """`choices` with the answer to a question that building their dataset asked."""
-    if answer.option in ("competing", "censored") and (follow_up := choices.follow_up):
-        statuses: dict[str, Any] = {
-            answer.option: (*getattr(follow_up, answer.option), answer.value)
-        }
-        return replace(choices, follow_up=replace(follow_up, **statuses))
-    field = {"event": "events", "overrule": "overruled"}.get(answer.option, answer.option)
-    added: dict[str, Any] = {field: (*getattr(choices, field), answer.value)}
-    return replace(choices, **added)
+    earlier = as_texts(keywords_of(choices).get(answer.option))
+    return edited(choices, {answer.option: (*earlier, answer.value)})
 
 
 def reversed_precaution(choices: Choices, precaution: Precaution) -> Choices:

@@ -1,19 +1,89 @@
 """What a user may set about a model, in one frozen form that can key a result."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any
+
+from imbforest_core.limits import MAX_SEED, MAX_TREES
+from imbforest_core.options import (
+    Kind,
+    Number,
+    OneOf,
+    Option,
+    Switch,
+    Whole,
+    check_options,
+    option,
+    refusal,
+)
 
 MAJORITY_RATIO = 10.0
 """The majority rows that each tree draws per event when a table is subsampled (Theorem 4)."""
+CRITERIA = ("gini", "hellinger")
+
+
+class ColumnsTried(Kind):
+    """
+    >>> [ColumnsTried().parse("--mtry", typed) for typed in ("3", "1/4", "1.0", "sqrt")]
+    [3, 0.25, 1.0, 'sqrt']
+    """
+
+    metavar = "M"
+    help = "columns tried per split: a count, a share like 1/3, or sqrt"
+
+    def parse(self, name: str, typed: str) -> int | float | str:
+        value: int | float | str = typed
+        with suppress(ValueError, ZeroDivisionError, OverflowError):
+            value = int(typed) if typed.isdecimal() else float(Fraction(typed))
+        return self.read(name, value)
+
+    def read(self, name: str, value: Any) -> int | float | str:
+        if isinstance(value, Integral) and not isinstance(value, bool):
+            return Whole(1).read(name, value)
+        if isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) <= 1:
+            return float(value)
+        if isinstance(value, str) and value == "sqrt":
+            return value
+        raise refusal(name, value, "Give a count of columns, a share of them such as 1/3, or sqrt.")
 
 
 @dataclass(frozen=True)
 class ModelSettings:
     """None leaves a setting at the method's own default."""
 
-    trees: int | None = None
-    max_features: float | int | str | None = None
-    min_samples_leaf: int = 1
-    criterion: str = "gini"
-    majority_ratio: float | None = None
-    """RFQ and RF only: each tree draws this many majority rows per event (Theorem 4)."""
-    seed: int = 0
+    trees: int | None = option(
+        None,
+        "n_estimators",
+        Whole(1, MAX_TREES),
+        "trees or boosting steps (default: the method's own)",
+        flag_name="--trees",
+    )
+    max_features: int | float | str | None = option(
+        None, "max_features", ColumnsTried(), ColumnsTried.help, flag_name="--mtry"
+    )
+    min_samples_leaf: int = option(
+        1, "min_samples_leaf", Whole(1), "the fewest rows in a leaf (1)", flag_name="--min-leaf"
+    )
+    criterion: str = option("gini", "criterion", OneOf(CRITERIA), "the split rule (gini)")
+    majority_ratio: float | None = option(
+        None,
+        "majority_ratio",
+        Number(0, includes_limits=False),
+        "each tree of RFQ and RF draws only this many other rows per event (10 on a big table)",
+        also=(
+            Option(
+                "majority_ratio",
+                Switch(None),
+                "draw from all rows, even of a big table",
+                "--no-subsampling",
+            ),
+        ),
+    )
+    seed: int = option(
+        0, "random_state", Whole(0, MAX_SEED), "same seed, same result (0)", flag_name="--seed"
+    )
+
+    def __post_init__(self) -> None:
+        check_options(self)

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from imbforest_core.reading import cells as text
+from imbforest_core.reading.options import MARK_NAMES
 from imbforest_core.text import counted, joined, quoted
 
-MARK_NAMES = {".": "point", ",": "comma"}
 _WRITTEN_WITH = {
     ".": r"^((\d+|[1-9]\d{0,2}((,\d\d)*(,\d{3})+|([ ']\d{3})+))(\.\d*)?|\.\d+)$",
     ",": r"^((\d+|[1-9]\d{0,2}((\.\d{3})+|([ ']\d{3})+))(,\d+)?|,\d+)$",

@@ -1,7 +1,14 @@
 """What the user says about how a file is to be read."""
 
+import operator
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from imbforest_core.options import Kind, OneOf, Texts, Whole, as_texts, check_options, option
+
+DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
+MARK_NAMES = {".": "point", ",": "comma"}
 
 
 class MissingCode(NamedTuple):
@@ -23,27 +30,54 @@ class MissingCode(NamedTuple):
         return self.value if self.column is None else f"{self.column}={self.value}"
 
 
+class _Codes(Texts):
+    """Codes as they are typed, or a dict of each column's. Its key None stands for every column."""
+
+    def read(self, name: str, value: Any) -> tuple[Any, ...]:
+        if isinstance(value, Mapping):
+            value = [
+                MissingCode(code, None if column is None else str(column))
+                for column, codes in value.items()
+                for code in as_texts(codes)
+            ]
+        items = value if isinstance(value, list | tuple) else as_texts(value)
+        codes = {x if isinstance(x, MissingCode) else MissingCode.parse(str(x)) for x in items}
+        return tuple(sorted(codes, key=str))
+
+    def written(self, value: Any) -> Any:
+        codes: dict[str | None, list[str]] = {}
+        for code in value:
+            codes.setdefault(code.column, []).append(code.value)
+        # In a list, a code with "=" in it would be taken for a column and its code.
+        return codes[None] if set(codes) == {None} and "=" not in "".join(codes[None]) else codes
+
+
 @dataclass(frozen=True)
 class ReadOptions:
-    """The user's overrules of how a file is read. None leaves a matter to the reader.
+    """The user's overrules of how a file is read. None leaves a matter to the reader."""
 
-    >>> import dataclasses, json
-    >>> options = ReadOptions(missing=(MissingCode("-99", "age"),))
-    >>> ReadOptions(**json.loads(json.dumps(dataclasses.asdict(options)))) == options
-    True
-    """
-
-    sheet: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    header_row: int | None = None
-    """The row holding the column names, from 1; 0 when there is none."""
-    missing: tuple[MissingCode, ...] = ()
+    sheet: str | None = option(None, "sheet", Kind(), "the workbook's sheet", metavar="S")
+    encoding: str | None = option(
+        None, "encoding", Kind(), "the text encoding, such as cp1250", metavar="NAME"
+    )
+    delimiter: str | None = option(
+        None, "delimiter", OneOf(DELIMITERS), "what separates the columns"
+    )
+    decimal: str | None = option(None, "decimal", OneOf(MARK_NAMES), "the decimal mark")
+    header_row: int | None = option(
+        None, "header_row", Whole(0), "the row of column names, from 1; 0 for none"
+    )
+    missing: tuple[MissingCode, ...] = option(
+        (),
+        "missing",
+        _Codes(),
+        "a code that stands for missing, such as -99; COL=VALUE for one column",
+        metavar="VALUE",
+        adds=operator.add,
+    )
 
     def __post_init__(self) -> None:
-        codes = {MissingCode(*code) for code in self.missing}
-        object.__setattr__(self, "missing", tuple(sorted(codes, key=str)))
+        check_options(self)
 
 
 class Precedent(NamedTuple):

@@ -11,13 +11,11 @@ from imbforest_core.reading.formats.archives import gunzip, unzip
 from imbforest_core.reading.formats.attributes import declares_attributes, read_attributes
 from imbforest_core.reading.formats.decoding import is_unicode, open_text, text_reading
 from imbforest_core.reading.formats.delimited import read_delimited
-from imbforest_core.reading.formats.dialect import DELIMITERS
 from imbforest_core.reading.formats.markup import is_markup, read_markup, unwrap_web_archive
 from imbforest_core.reading.formats.redcap import without_repeating_forms
 from imbforest_core.reading.formats.signatures import is_workbook, refuse_documents, refuse_misnamed
 from imbforest_core.reading.formats.typed import read_parquet
-from imbforest_core.reading.numeric import MARK_NAMES
-from imbforest_core.reading.options import Precedent, ReadOptions
+from imbforest_core.reading.options import DELIMITERS, MARK_NAMES, Precedent, ReadOptions
 from imbforest_core.reading.table import Table
 from imbforest_core.text import counted, printable, quoted
 

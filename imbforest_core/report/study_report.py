@@ -14,7 +14,7 @@ from imbforest_core.report.document.forms import HTML, document_bytes
 from imbforest_core.report.sections import closing, tripod
 from imbforest_core.report.sections.methods import add_methods
 from imbforest_core.report.sections.results import add_results
-from imbforest_core.study.review import Review
+from imbforest_core.study.study import Study
 from imbforest_core.text import counted, quoted
 from imbforest_core.threshold.consequences import Scenario
 
@@ -26,22 +26,22 @@ _INTERNAL_KEY = (
 )
 
 
-def report_bytes(review: Review, form: str = HTML) -> bytes:
-    return document_bytes(study_document(review), form)
+def report_bytes(study: Study, form: str = HTML) -> bytes:
+    return document_bytes(study_document(study), form)
 
 
-def study_document(review: Review) -> Document:
-    dataset, scenario, test = review.dataset, review.scenarios[0], review.dataset.test
-    kind = "validation" if review.test or review.sites else "internal validation"
+def study_document(study: Study) -> Document:
+    dataset, scenario, test = study.dataset, study.scenarios[0], study.dataset.test
+    kind = "validation" if study.test or study.sites else "internal validation"
     title = f"Predicting {quoted(dataset.schema.event_words)}: development and {kind} of a model"
-    document, warnings = Document(title, wording.NOT_A_DEVICE), list(_warnings(review))
+    document, warnings = Document(title, wording.NOT_A_DEVICE), list(_warnings(study))
     document.paragraph(f"{dataset.name} · {date.today().isoformat()}", tone="note")
-    _add_summary(document, review, len(set(warnings)))
-    add_methods(document, review)
-    add_results(document, review)
+    _add_summary(document, study, len(set(warnings)))
+    add_methods(document, study)
+    add_results(document, study)
     closing.add_warnings(document, warnings)
     facts = {
-        "Seed": str(review.analysis.settings.seed),
+        "Seed": str(study.analysis.settings.seed),
         "Exact threshold": str(scenario.q),
         "SHA-256 of the table": dataset.file_digest,
     }
@@ -50,14 +50,14 @@ def study_document(review: Review) -> Document:
     closing.add_software(document, facts)
     tripod.add_checklist(document)
     closing.add_references(document)
-    if review.analysis.with_patient_rows:
+    if study.analysis.with_patient_rows:
         _add_missed(document, scenario)
     return document
 
 
-def _add_summary(document: Document, review: Review, warnings: int) -> None:
-    dataset, scenario, evidence = review.dataset, review.scenarios[0], review.evidences[0]
-    test = review.test
+def _add_summary(document: Document, study: Study, warnings: int) -> None:
+    dataset, scenario, evidence = study.dataset, study.scenarios[0], study.evidences[0]
+    test = study.test
     document.heading("Summary")
     document.paragraph(
         f"A model ({scenario.calibrated.label}) was developed on {counted(dataset.rows, 'row')} "
@@ -68,7 +68,7 @@ def _add_summary(document: Document, review: Review, warnings: int) -> None:
         if test is None
         else f"Frozen and applied to the test set ({counted(test.rows, 'row')}, "
         f"{counted(test.events, 'event')}), {_headline(test.estimates['auc'], test.accuracy)}",
-        elsewhere.sites_verdict(review.sites) if review.sites else "",
+        elsewhere.sites_verdict(study.sites) if study.sites else "",
         tone="lead",
         topic="summary",
     )
@@ -90,14 +90,14 @@ def _headline(auc: Estimate, found: Accuracy) -> str:
     )
 
 
-def _warnings(review: Review) -> Iterator[str]:
-    for scenario, evidence in zip(review.scenarios, review.evidences, strict=False):
+def _warnings(study: Study) -> Iterator[str]:
+    for scenario, evidence in zip(study.scenarios, study.evidences, strict=False):
         yield from wording.cautions(scenario)
         yield from closing.miscalibration(evidence, scenario.q)
-    yield from review.dataset.warnings
-    if review.test is not None:
-        off = closing.miscalibration(review.test.evidence, review.test.threshold)
-        yield from (f"Test set: {notice}" for notice in (*review.test.notices, *off))
+    yield from study.dataset.warnings
+    if study.test is not None:
+        off = closing.miscalibration(study.test.evidence, study.test.threshold)
+        yield from (f"Test set: {notice}" for notice in (*study.test.notices, *off))
 
 
 def _add_missed(document: Document, scenario: Scenario) -> None:

@@ -19,12 +19,12 @@ from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.errors import DataError
 from imbforest_core.models.fitting import FittedMethod
-from imbforest_core.study import steps
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.text import quoted
-from imbforest_core.threshold.calibrated import CalibratedScores
+from imbforest_core.threshold.calibrated import CalibratedScores, calibrate_method
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.validation.folds import site_folds
+from imbforest_core.validation.held_out import held_out_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ def judge_sites(fits: Sequence[SiteFit], analysis: Analysis) -> dict[str, Frozen
     judged = {}
     for index, fit in enumerate(fits):
         with progress.step(index, len(fits)):
-            judged[fit.name] = fit.scored.judged(steps.decide(fit.developed, analysis))
+            judged[fit.name] = fit.scored.judged(analysis.scenario_of(fit.developed))
     return judged
 
 
@@ -95,15 +95,19 @@ def _fit_without(
         groups = None if dataset.groups is None else dataset.groups[rows]
         return dataset.X.iloc[rows], dataset.y[rows], encode_groups(groups, len(rows))
 
+    method, settings = analysis.method, analysis.method_settings
     X, y, groups = rows_of(train)
     with progress.stage(0.0, 0.7):
-        held_out = steps.score_held_out(
-            replace(dataset, X=X, y=y, groups=groups, sites=None), analysis
+        held_out = held_out_scores(
+            replace(dataset, X=X, y=y, groups=groups, sites=None),
+            settings,
+            method,
+            analysis.validation.folds,
         )
     X, y, groups = rows_of(test)
     with progress.stage(0.7, 0.95):
-        scored = OutsideScores(y, steps.fit_whole(held_out, analysis).scores(X), groups)
+        scored = OutsideScores(y, held_out.whole_fit(method, settings).scores(X), groups)
     # Pointed back at the whole table, so that no model or copy of it is kept for each site.
     held_out = replace(held_out, dataset=dataset, rows=train[held_out.rows], fitted=None)
     with progress.stage(0.95, 1.0):
-        return SiteFit(site, steps.calibrate(held_out, analysis), scored)
+        return SiteFit(site, calibrate_method(held_out, method, settings.seed), scored)

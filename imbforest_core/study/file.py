@@ -3,24 +3,20 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Final, Literal
 
 import pandas as pd
 
 from imbforest_core import __version__
-from imbforest_core.data.choices import Choices, FollowUp
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.digests import digest
 from imbforest_core.errors import FileError, LimitError, SettingError
-from imbforest_core.models.settings import ModelSettings
-from imbforest_core.reading.options import ReadOptions
 from imbforest_core.reading.read import file_bytes
-from imbforest_core.study.analysis import Analysis, DataFile, DataOrigin, ExistingScore, Pin
-from imbforest_core.threshold.rules import Rule
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.study.analysis import Analysis
+from imbforest_core.study.migrating import upgrade_from_1
 
 FORMAT = "imbforest-study"
-VERSION = 2
+VERSION: Final = 2
 ENDING = ".study.json"
 MAX_BYTES = 16 * 1024**2
 _NOT_A_STUDY = "This is not an ImbForest study. Choose a file that “Save study” wrote."
@@ -47,18 +43,17 @@ class TableOutline:
 
 @dataclass(frozen=True)
 class SavedStudy:
+    """The file's own fields. One that is left out has its default, so a release may add any."""
+
+    format: str
+    version: Literal[1, 2]
+    made_with: str
     analysis: Analysis
     table: TableOutline
 
 
 def study_bytes(dataset: Dataset, analysis: Analysis) -> bytes:
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
-        "made_with": __version__,
-        "analysis": asdict(analysis),
-        "table": asdict(TableOutline.of(dataset)),
-    }
+    document = asdict(SavedStudy(FORMAT, VERSION, __version__, analysis, TableOutline.of(dataset)))
     return (json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n").encode()
 
 
@@ -67,8 +62,6 @@ def read_study_path(path: str | Path) -> SavedStudy:
 
 
 def read_study(content: bytes) -> SavedStudy:
-    from imbforest_core.study.stored_study import StoredStudy
-
     _check_size(len(content))
     try:
         document = json.loads(content)
@@ -83,29 +76,28 @@ def read_study(content: bytes) -> SavedStudy:
             f"The study is in format version {version}, and this ImbForest reads up to version "
             f"{VERSION}. Upgrade ImbForest to open it."
         )
-    stored = StoredStudy.read(document, _damaged).model_dump()
     try:
-        return SavedStudy(_analysis(stored["analysis"]), TableOutline(**stored["table"]))
-    except SettingError as error:
-        raise FileError(f"The study holds a choice that cannot be made. {error}") from error
+        if version == 1:
+            upgrade_from_1(document["analysis"])
+    except (KeyError, TypeError, AttributeError):
+        raise _damaged("a part of its “analysis” is missing") from None
+    return _checked(document)
 
 
-def _analysis(stored: dict[str, Any]) -> Analysis:
-    def file(part: dict[str, Any]) -> DataFile:
-        return DataFile(part["name"], part["sha256"], ReadOptions(**part["reading"]))
+def _checked(document: dict[str, Any]) -> SavedStudy:
+    # Late, so that nothing else waits for pydantic.
+    from pydantic import TypeAdapter, ValidationError
 
-    data, score = stored["data"], stored["existing_score"]
-    follow_up = data["choices"]["follow_up"]
-    choices = Choices(**data["choices"] | {"follow_up": follow_up and FollowUp(**follow_up)})
-    parts: dict[str, Any] = {
-        "data": DataOrigin(file(data["file"]), choices, data["test"] and file(data["test"])),
-        "settings": ModelSettings(**stored["settings"]),
-        "validation": Protocol(**stored["validation"]),
-        "rule": Rule(**stored["rule"]),
-        "existing_score": score and ExistingScore(**score),
-        "pins": tuple(Pin(**pin) for pin in stored["pins"]),
-    }
-    return Analysis(**stored | parts)
+    from imbforest_core.stored import first_fault
+
+    try:
+        return TypeAdapter(SavedStudy).validate_json(
+            json.dumps(document), strict=True, extra="forbid"
+        )
+    except ValidationError as error:
+        if isinstance(cause := error.errors()[0].get("ctx", {}).get("error"), SettingError):
+            raise FileError(f"The study holds a choice that cannot be made. {cause}") from error
+        raise _damaged(first_fault(error)) from error
 
 
 def _damaged(fault: str) -> FileError:

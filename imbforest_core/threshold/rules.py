@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,17 @@ from imbforest_core.errors import SettingError
 from imbforest_core.formatting import as_set
 from imbforest_core.metrics.recalibration import Floats, Recalibration
 from imbforest_core.models.methods import METHODS
+from imbforest_core.options import (
+    Declaration,
+    Keywords,
+    Number,
+    Option,
+    Share,
+    Spelling,
+    Switch,
+    declared,
+)
+from imbforest_core.text import joined
 from imbforest_core.threshold.calibrated import OWN, CalibratedScores, CountsByLevel
 from imbforest_core.threshold.q_scale import roundest_equivalent
 
@@ -56,19 +68,11 @@ class RuleValue:
     """The label of its field, in which a share is a percentage. Without one, the q control is."""
     first: float = 0.0
     """What that field starts at."""
-    is_share: bool = True
-    low: float = 0.0
-    high: float = 1.0
-    includes_limits: bool = True
+    limits: Number = field(default_factory=Share)
 
-    def check(self, name: str, value: float) -> None:
-        at_limit = self.includes_limits and value in (self.low, self.high)
-        if self.low < value < self.high or at_limit:
-            return
-        lower, upper = ("from", "to") if self.includes_limits else ("above", "and below")
-        limits = f"{lower} {self.low:g}" + f" {upper} {self.high:g}" * math.isfinite(self.high)
-        noun = "share" if self.is_share else "number"
-        raise SettingError(f"The {name} is {value}. Give a {noun} {limits}.")
+    @property
+    def is_share(self) -> bool:
+        return isinstance(self.limits, Share)
 
 
 @dataclass(frozen=True)
@@ -131,7 +135,7 @@ RULES: dict[str, RuleKind] = {
         "flag at this risk or more",
         "flagging at a risk of {percent} or more",
         AtRisk(lambda risk, _: risk),
-        RuleValue("Flag at a risk of (%) or more", 0.1, includes_limits=False),
+        RuleValue("Flag at a risk of (%) or more", 0.1, Share(includes_limits=False)),
         "Flags every patient whose risk is at least this.",
     ),
     "cost": RuleKind(
@@ -143,9 +147,7 @@ RULES: dict[str, RuleKind] = {
         RuleValue(
             "One miss = this many false alarms",
             20.0,
-            is_share=False,
-            high=math.inf,
-            includes_limits=False,
+            Number(0, includes_limits=False),
         ),
         "Flags from the risk at which a missed event and the false alarms cost the same.",
     ),
@@ -221,8 +223,8 @@ class Rule:
         if not math.isfinite(self.value):
             raise SettingError(f"The rule's value is {self.value}. Give a number.")
         # A score has no limits here, since an existing score's cut-off is on its own scale.
-        if self.is_about_patients and (limits := RULES[self.kind].value):
-            limits.check(self.kind, self.value)
+        if self.is_about_patients and (value := RULES[self.kind].value):
+            value.limits.read(f"The {self.kind}", self.value)
 
     def for_method(self, method: str) -> "Rule":
         """The rule that is in force for `method`.
@@ -245,7 +247,7 @@ class Rule:
         return RULES[self.kind].words.format(percent=percent, number=as_set(self.value))
 
     @property
-    def keywords(self) -> dict[str, float | bool]:
+    def keywords(self) -> Keywords:
         """What asks for it in Python."""
         if self.kind == UNCHOSEN:
             return {}
@@ -269,6 +271,34 @@ class Rule:
         """The risk from which it flags, if it names one."""
         flags = RULES[self.kind].flags if self.is_about_patients else None
         return flags.risk(self.value, prevalence) if isinstance(flags, AtRisk) else None
+
+
+def rule_field() -> Any:
+    """The field of an Analysis, with an option for each of RULES."""
+    options = {
+        key: Option(kind.keyword, kind.value.limits if kind.value else Switch(), kind.help)
+        for key, kind in RULES.items()
+    }
+
+    def merge(old: Rule, given: Keywords, spell: Spelling) -> Rule:
+        chosen = [
+            key for key, each in options.items() if given.get(each.keyword, False) is not False
+        ]
+        if len(chosen) > 1:
+            names = joined(spell(options[key]) for key in chosen)
+            raise SettingError(f"{names} each set the threshold. Give only one.")
+        for key in chosen:
+            return Rule(key, given[options[key].keyword]) if RULES[key].value else Rule(key)
+        return old
+
+    def check(rule: Rule) -> Rule:
+        if rule.has_value:
+            options[rule.kind].kind.read(options[rule.kind].keyword, rule.value)
+        return rule
+
+    return declared(
+        Rule, Declaration(tuple(options.values()), merge, lambda rule: rule.keywords, check)
+    )
 
 
 def alarms_per_miss(risk: float) -> float:

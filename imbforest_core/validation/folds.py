@@ -6,11 +6,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from imbforest_core.data.labels import Indices, stratified_units
 from imbforest_core.errors import DataError, SettingError
+from imbforest_core.limits import MAX_SEED
 from imbforest_core.text import quoted
 
 Split = tuple[Indices, Indices]
-
-MAX_SEED = 2**32 - 1
 
 
 def make_folds(

@@ -58,6 +58,11 @@ class HeldOutScores:
     def beats_guessing(self) -> bool:
         return self.ranked.lead_on_guessing > 2
 
+    def whole_fit(self, method: str, settings: ModelSettings) -> FittedMethod:
+        """The model of every row. Out-of-bag scores came from that very model."""
+        data = self.dataset
+        return self.fitted or fit_method(method, settings, data.X, data.y, data.groups)
+
     def by_row(self, q: float) -> pd.DataFrame:
         """What it takes to check the counts at `q` by hand."""
         rows, flagged = self.dataset.row_numbers[self.rows], self.scores >= q

@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.limits import MAX_FOLDS, MAX_REPEATS, MAX_SEED
 from imbforest_core.models.settings import ModelSettings
+from imbforest_core.options import Switch, Whole, check_options, option
 from imbforest_core.text import kept_together, quoted
 from imbforest_core.validation.folds import (
-    MAX_SEED,
     Indices,
-    check_fold_settings,
     make_folds,
     site_folds,
 )
@@ -49,19 +49,20 @@ def by_site(dataset: Dataset) -> str:
 class Protocol:
     """How to validate. With a test set or sites, a repeat only refits with a new seed."""
 
-    folds: int = 5
-    repeats: int = 1
-    size_limits: bool = True
-    """Leave out the methods that would be too slow on a table of this size."""
+    folds: int = option(5, "folds", Whole(2, MAX_FOLDS), "of cross-validation (5)", metavar="K")
+    repeats: int = option(
+        1, "repeats", Whole(1, MAX_REPEATS), "times that a comparison deals them (1)"
+    )
+    size_limits: bool = option(
+        True,
+        "size_limits",
+        Switch(False),
+        "also compare the methods that are slow on a table of this size",
+        flag_name="--no-size-limits",
+    )
 
-    def check(self, settings: ModelSettings) -> None:
-        """Refuse at once what no table could make right."""
-        check_fold_settings(self.folds, self.repeats, settings.seed)
-        if settings.trees is not None:
-            # It brings scikit-learn and Numba, which the app's first page must not wait for.
-            from imbforest_core.models.checks import check_tree_count
-
-            check_tree_count(settings.trees)
+    def __post_init__(self) -> None:
+        check_options(self)
 
     def source(self, dataset: Dataset) -> str:
         """Completes "Measured on ...". It may quote a column's name."""
@@ -92,7 +93,6 @@ class Splits:
     """One table's splits, made once so that every method gets the same."""
 
     def __init__(self, dataset: Dataset, settings: ModelSettings, protocol: Protocol) -> None:
-        protocol.check(settings)
         self.dataset = dataset
         self.settings = settings
         self.protocol = protocol

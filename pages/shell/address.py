@@ -97,7 +97,7 @@ def _fits_in_a_link() -> bool:
     plain = Analysis.of(visit.dataset, method=analysis.method, rule=analysis.rule)
     return (
         state.is_shipped(visit.dataset)
-        and replace(analysis, data=plain.data) == plain
+        and replace(analysis, data=plain.data, tried=()) == plain
         and analysis.rule.kind in (UNCHOSEN, "q")
         and visit.stale is None
         and not any(st.session_state.get(key) is not None for key in _work_keys)

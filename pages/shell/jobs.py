@@ -231,8 +231,8 @@ def _show_failure(job: Job, error: Exception) -> None:
 
 def _cancel(name: str) -> None:
     visitor = _visitor()
-    if name in visitor.waits:
-        visitor.cancelled[name] = visitor.waits[name].key
+    if wait := visitor.waits.get(name):
+        visitor.cancelled[name] = wait.key
         visitor.stop_waiting(name)
     st.rerun()
 
@@ -280,5 +280,5 @@ def show_running() -> None:
     visitor.sidebar = st.container()
     with visitor.sidebar:
         st.empty()  # A fragment may only add a job here if something was written first.
-        for name, wait in visitor.waits.items():
+        for name, wait in list(visitor.waits.items()):
             _show_in_sidebar(name, id(wait.job))

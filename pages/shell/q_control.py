@@ -11,7 +11,7 @@ that is imported (a page's script would register it on every run):
     _BOARD = Board("PAGE")
 
     def show(held_out):
-        q = results.threshold_of(held_out)
+        q = results.current_threshold()
         stops = held_out.ranked.curve_at(q_grid(held_out, q))  # add any columns
         _BOARD.show(stops, held_out, q, [Mark("π̂", held_out.prevalence)], data={...})
 

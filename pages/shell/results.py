@@ -1,23 +1,18 @@
-"""The current Analysis's results, each from a job. None means that its progress shows instead."""
+"""The current Study's results, each from a job. None means that its progress shows instead."""
 
-from collections.abc import Callable
 from typing import TypeVar, Unpack
 
 import streamlit as st
 
-from imbforest_core.data.dataset import Dataset
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.errors import LimitError, SettingError
 from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.models.methods import METHODS, check_savable_method
-from imbforest_core.study import steps
-from imbforest_core.study.analysis import Analysis
-from imbforest_core.study.elsewhere import OutsideScores, score_test_set
+from imbforest_core.study.results import KeptProperty, Pending
+from imbforest_core.study.study import Study
 from imbforest_core.text import counted
-from imbforest_core.threshold.calibrated import CalibratedScores
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.validation.effort import fit_seconds
-from imbforest_core.validation.held_out import HeldOutScores, uses_out_of_bag
+from imbforest_core.validation.held_out import HeldOutScores
 from pages.shell import jobs, state, text
 
 T = TypeVar("T")
@@ -26,83 +21,57 @@ UNASKED_SECONDS = 10
 """A fit that the page's answer does not need waits for a click if it would take longer."""
 
 
-def on_model(
-    name: str, work: Callable[[], T], *, title: str, **options: Unpack[jobs.Options]
+def get(
+    wanted: KeptProperty[T] | Pending[T], title: str = "", **options: Unpack[jobs.Options]
 ) -> T | None:
-    """`jobs.run` for work that depends on the current model, besides its own `inputs`."""
-    options["inputs"] = state.visit().model_key, options.get("inputs")
-    options["dataset"] = state.current_dataset()
-    options["settings"] = state.current_analysis().method_settings
-    return jobs.run(name, work, title=title, **options)
-
-
-def scoring_seconds(dataset: Dataset, analysis: Analysis) -> float:
-    fits = 1 if uses_out_of_bag(dataset, analysis.method) else analysis.validation.folds - 1
-    return fits * fit_seconds(dataset, analysis.settings, analysis.method)
+    """Such as `get(Study.evidence)`. Once it is there, the Study gives it at once too."""
+    study = state.current_study()
+    pending = wanted.of(study) if isinstance(wanted, KeptProperty) else wanted
+    options["dataset"], options["inputs"] = study.dataset, pending.key
+    options.setdefault("settings", study.analysis.method_settings)
+    found = jobs.run(pending.name, pending.get, title=title or pending.title, **options)
+    if found is not None:
+        pending.keep(found)  # The job may be another visitor's, on the same sample.
+    return found
 
 
 def current_scores() -> HeldOutScores | None:
-    dataset, analysis = state.current_dataset(), state.current_analysis()
-    method, button = METHODS[analysis.method], None
+    study = state.current_study()
+    method, button = METHODS[study.analysis.method], None
     try:
-        method.check_size(*dataset.X.shape)
+        method.check_size(*study.dataset.X.shape)
     except LimitError:
         button = f"{method.label} is slow on a table this big: fit it anyway"
-    return on_model(
-        "scores",
-        lambda: steps.score_held_out(dataset, analysis),
-        title=f"Fitting {method.label}",
-        estimate=scoring_seconds(dataset, analysis),
-        button=button,
-    )
+    title = f"Fitting {method.label}"
+    return get(Study.held_out, title, estimate=study.seconds_to_score, button=button)
 
 
-def calibrated_scores(held_out: HeldOutScores) -> CalibratedScores | None:
-    analysis = state.current_analysis()
-    return on_model(
-        "calibrated", lambda: steps.calibrate(held_out, analysis), title="Turning scores into risks"
-    )
-
-
-def scenario_of(held_out: HeldOutScores | None) -> Scenario | None:
-    analysis = state.current_analysis()
-    if held_out is None or (calibrated := calibrated_scores(held_out)) is None:
+def _scenario() -> Scenario | None:
+    if get(Study.calibrated) is None:
         return None
-    scenario = steps.decide(calibrated, analysis)
-    state.note_threshold(analysis, scenario.q)
-    return scenario
+    study = state.current_study()
+    state.note_threshold(study.analysis, study.scenario.q)
+    return study.scenario
 
 
 def current_scenario() -> Scenario | None:
-    return scenario_of(current_scores())
+    return None if current_scores() is None else _scenario()
 
 
-def threshold_of(held_out: HeldOutScores) -> float | None:
-    """The one q. A published threshold, or one set by hand, needs no calibration."""
+def current_threshold() -> float | None:
+    """The one q, once the scores are there. One that is published or set needs no calibration."""
     if (q := state.visit().q) is not None:
         return q
-    scenario = scenario_of(held_out)
+    scenario = _scenario()
     return None if scenario is None else scenario.q
 
 
-def whole_fit(held_out: HeldOutScores, *, ask: bool = False) -> FittedMethod | None:
-    """The model of every row. With `ask`, a slow one waits for a button."""
-    analysis = state.current_analysis()
-    seconds = fit_seconds(held_out.dataset, analysis.settings, analysis.method)
-    return held_out.fitted or on_model(
-        "whole_fit",
-        lambda: steps.fit_whole(held_out, analysis),
-        title="Fitting the final model",
-        estimate=seconds,
-        button="Fit the final model" if ask and seconds > UNASKED_SECONDS else None,
-    )
-
-
-def scored_test_set(fitted: FittedMethod) -> OutsideScores | None:
-    dataset = state.current_dataset()
-    return on_model(
-        "test_scores", lambda: score_test_set(dataset, fitted), title="Scoring the test set"
-    )
+def whole_fit(*, ask: bool = False) -> FittedMethod | None:
+    """The model of every row, once the scores are there. With `ask`, a slow one waits."""
+    study = state.current_study()
+    seconds = 0.0 if study.held_out.fitted else study.seconds_to_fit
+    button = "Fit the final model" if ask and seconds > UNASKED_SECONDS else None
+    return get(Study.fitted, estimate=seconds, button=button)
 
 
 def can_be_saved() -> bool:
@@ -115,10 +84,9 @@ def can_be_saved() -> bool:
     return True
 
 
-def saved_model(scenario: Scenario, fitted: FittedMethod) -> SavedModel | None:
-    dataset = state.current_dataset()
-    final = on_model("final", lambda: steps.freeze(dataset, fitted), title="Preparing the model")
-    return None if final is None else steps.saved_model(final, scenario, state.current_analysis())
+def saved_model() -> SavedModel | None:
+    """Once the scenario and the whole fit are there."""
+    return None if get(Study.frozen) is None else state.current_study().saved_model
 
 
 def show_source(scores: HeldOutScores) -> None:

@@ -15,6 +15,8 @@ from imbforest_core.examples.samples import DEFAULT_SAMPLE, SAMPLES, load_sample
 from imbforest_core.examples.simulations import SIMULATIONS, load_simulation
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.study.analysis import Analysis, usual_majority_ratio
+from imbforest_core.study.results import ResultStore
+from imbforest_core.study.study import Study
 from imbforest_core.threshold.rules import Rule
 
 SHIPPED = {*SAMPLES, *SIMULATIONS}
@@ -40,6 +42,13 @@ class Visit:
     """The last that was worked out. It counts only while its analysis gives the same threshold."""
     stale: Tuning | None = None
     notice: str | None = None
+    store: ResultStore | None = None
+
+    @property
+    def study(self) -> Study:
+        study = Study(self.dataset, self.analysis, self.store)
+        self.store = study.store
+        return study
 
     @classmethod
     def of(cls, dataset: Dataset, sample_key: str | None = None, **choices: Any) -> "Visit":
@@ -86,6 +95,10 @@ def visit() -> Visit:
     if "visit" not in st.session_state:
         st.session_state["visit"] = Visit.of(load_sample(DEFAULT_SAMPLE), DEFAULT_SAMPLE)
     return st.session_state["visit"]
+
+
+def current_study() -> Study:
+    return visit().study
 
 
 def current_dataset() -> Dataset:

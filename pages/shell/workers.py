@@ -94,24 +94,30 @@ class JobStore:
     def __init__(self, size: int) -> None:
         self._size = size
         self._jobs: defaultdict[str, OrderedDict[Hashable, Job]] = defaultdict(OrderedDict)
+        # Two runs of one visitor's page can overlap, and visitors share the samples' jobs.
+        self._lock = threading.Lock()
 
     def copy(self) -> "JobStore":
         twin = JobStore(self._size)
-        twin._jobs.update({name: jobs.copy() for name, jobs in list(self._jobs.items())})
+        with self._lock:
+            twin._jobs.update({name: jobs.copy() for name, jobs in self._jobs.items()})
         return twin
 
     def get(self, name: str, key: Hashable) -> Job | None:
-        return self._jobs[name].get(key)
+        with self._lock:
+            return self._jobs[name].get(key)
 
     def put(self, name: str, key: Hashable, job: Job) -> None:
-        jobs = self._jobs[name]
-        jobs[key] = job
-        jobs.move_to_end(key)
-        while len(jobs) > self._size:
-            jobs.popitem(last=False)
+        with self._lock:
+            jobs = self._jobs[name]
+            jobs[key] = job
+            jobs.move_to_end(key)
+            while len(jobs) > self._size:
+                jobs.popitem(last=False)
 
     def discard(self, unwanted: Callable[[Any, Job], bool]) -> None:
         """Forget every job for which `unwanted(key, job)` is true."""
-        for jobs in self._jobs.values():
-            for key in [key for key, job in jobs.items() if unwanted(key, job)]:
-                del jobs[key]
+        with self._lock:
+            for jobs in self._jobs.values():
+                for key in [key for key, job in jobs.items() if unwanted(key, job)]:
+                    del jobs[key]

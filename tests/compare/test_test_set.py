@@ -13,7 +13,7 @@ from imbforest_core.cli import main
 from imbforest_core.models.methods import DEFAULT_METHODS
 from imbforest_core.report.document.forms import form_of
 from imbforest_core.report.study_report import report_bytes
-from imbforest_core.study.running import Study
+from imbforest_core.study.study import Study
 from tests.pages.widgets import said
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -11,7 +11,7 @@ from imbforest_core.deploy.scoring import score_table
 from imbforest_core.reading.options import MissingCode, ReadOptions
 from imbforest_core.reading.read import read_bytes
 from imbforest_core.study.analysis import Analysis
-from imbforest_core.study.running import Study
+from imbforest_core.study.study import Study
 from tests.deploy.wards import DATASET, NEW, SETTINGS, TRAINING, table
 
 

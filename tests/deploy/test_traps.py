@@ -24,7 +24,7 @@ from imbforest_core.deploy.overlap import training_rows
 from imbforest_core.deploy.scoring import score_table
 from imbforest_core.reading.options import MissingCode
 from imbforest_core.study.analysis import Analysis
-from imbforest_core.study.running import Study
+from imbforest_core.study.study import Study
 from pages.parts.predict import scored_file
 from pages.parts.predict.model_choice import InUse
 from pages.shell import sources, state

@@ -18,7 +18,7 @@ from imbforest_core.deploy.recalibrating import recalibrated
 from imbforest_core.deploy.scoring import CALIBRATION_FILE, score_table, validate, why_not_validated
 from imbforest_core.errors import DataError
 from imbforest_core.study.analysis import Analysis
-from imbforest_core.study.running import Study
+from imbforest_core.study.study import Study
 from imbforest_core.threshold.rules import Rule
 from tests.deploy.wards import DATASET, NEW, TRAINING, table, ward
 

@@ -9,7 +9,7 @@ from imbforest_core.deploy.archive import model_bytes, read_model
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.reading.read import read_bytes
 from imbforest_core.study.analysis import Analysis
-from imbforest_core.study.running import Study
+from imbforest_core.study.study import Study
 from imbforest_core.threshold.rules import Rule
 
 SETTINGS = ModelSettings(trees=60, seed=3)

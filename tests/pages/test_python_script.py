@@ -28,7 +28,7 @@ from imbforest_core.models.settings import ModelSettings
 from imbforest_core.reading.options import MissingCode, ReadOptions
 from imbforest_core.reading.read import read_path
 from imbforest_core.study.analysis import Analysis, ExistingScore
-from imbforest_core.study.running import Study
+from imbforest_core.study.study import Study
 from imbforest_core.threshold.rules import Rule
 from imbforest_core.validation.splits import Protocol
 from tests.pages.widgets import said

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from imbforest_core.reading.read import read_path
 from imbforest_core.study.file import read_study_path
-from imbforest_core.study.resuming import resume
+from imbforest_core.study.opening import resume
 
 SECOND = Path(__file__).parent / "second"
 

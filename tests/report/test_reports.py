@@ -20,7 +20,7 @@ from imbforest_core.report.document.blocks import Figure, Paragraph, Table
 from imbforest_core.report.document.forms import HTML, WORD, document_bytes
 from imbforest_core.report.study_report import study_document
 from imbforest_core.study.analysis import Analysis, ExistingScore
-from imbforest_core.study.running import Study
+from imbforest_core.study.study import Study
 from imbforest_core.threshold.rules import Rule
 
 MARKUP = "</script><img src=x>$a$"

@@ -12,7 +12,7 @@ from imbforest_core.figures.sites import sites_figure
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.report import elsewhere
 from imbforest_core.study.analysis import Analysis
-from imbforest_core.study.running import Study
+from imbforest_core.study.study import Study
 from imbforest_core.threshold.rules import Rule
 from tests.study.registry import dataset_of, registry, table_of
 

@@ -13,7 +13,7 @@ from imbforest_core.models import fitting
 from imbforest_core.models.methods import METHODS, SAVABLE_METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.study.analysis import Analysis
-from imbforest_core.study.running import Study
+from imbforest_core.study.study import Study
 from imbforest_core.validation.splits import Protocol
 from tests.pages.widgets import linked, said, sent
 from tests.study.registry import NOT_PREDICTORS, dataset_of, registry

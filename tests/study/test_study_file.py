@@ -13,8 +13,8 @@ from imbforest_core.reading.options import MissingCode, ReadOptions
 from imbforest_core.reading.read import read_bytes
 from imbforest_core.study.analysis import Analysis, ExistingScore, Pin
 from imbforest_core.study.file import read_study, study_bytes
-from imbforest_core.study.resuming import resume
-from imbforest_core.study.running import Study
+from imbforest_core.study.opening import resume
+from imbforest_core.study.study import Study
 from imbforest_core.threshold.rules import Rule
 from imbforest_core.validation.splits import Protocol
 from tests.study.registry import registry

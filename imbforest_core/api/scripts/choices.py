@@ -1,9 +1,8 @@
 """An Analysis as the arguments of the public functions. What is at its default is left unsaid."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
-from typing import Any
 
 from imbforest_core.api.scripts.code import Name, call
 from imbforest_core.data.choices import Choices
@@ -13,20 +12,17 @@ from imbforest_core.examples.shipped import TEST_TABLES
 from imbforest_core.examples.simulations import SIMULATIONS, load_simulation
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
+from imbforest_core.options import Keywords, keywords_of
 from imbforest_core.reading.columns import Role
 from imbforest_core.reading.options import ReadOptions
-from imbforest_core.study.analysis import Analysis, DataFile, DataOrigin, usual_majority_ratio
+from imbforest_core.study.analysis import Analysis, DataFile, DataOrigin
 from imbforest_core.validation.splits import Protocol
-
-Keywords = dict[str, Any]
-
-_SETTING_KEYWORDS = {"trees": "n_estimators", "seed": "random_state"}
 
 
 def data_lines(origin: DataOrigin, sample: str | None) -> Iterator[str]:
     """They leave a StudyData in `data`. `sample` is the key of the shipped table, if it is one."""
     if sample is None:
-        yield call("table = read_table", origin.file.name, **_reading(origin.file.reading))
+        yield call("table = read_table", origin.file.name, **keywords_of(origin.file.reading))
     else:
         yield call("table = read_sample", sample)
     keywords = _choices(origin.choices, _roles_unsaid(sample))
@@ -43,19 +39,10 @@ def _test_line(test: DataFile, training: ReadOptions, sample: str | None) -> str
     codes = tuple(code for code in test.reading.missing if code not in training.missing)
     own = {
         name: value
-        for name, value in _reading(replace(test.reading, missing=codes)).items()
+        for name, value in keywords_of(replace(test.reading, missing=codes)).items()
         if value != getattr(training, name) and (name, value) != ("encoding", "utf-8")
     }
     return call("test = read_table", test.name, like=Name("table"), **own)
-
-
-def _reading(options: ReadOptions) -> Keywords:
-    codes: dict[str | None, list[str]] = {}
-    for code in options.missing:
-        codes.setdefault(code.column, []).append(code.value)
-    # In a list, a code with "=" in it would be taken for a column and its code.
-    is_plain = set(codes) == {None} and "=" not in "".join(codes[None])
-    return _said(asdict(options) | {"missing": codes[None] if is_plain else codes})
 
 
 @cache
@@ -65,69 +52,36 @@ def _roles_unsaid(sample: str | None) -> Mapping[str, Role]:
 
 
 def _choices(choices: Choices, unsaid: Mapping[str, Role]) -> Keywords:
-    def with_role(role: Role) -> list[str]:
-        return [name for name, own in choices.roles.items() if own == role != unsaid.get(name)]
-
-    return _said(
-        {
-            "outcome": choices.outcome,
-            "event": choices.events[0] if len(choices.events) == 1 else choices.events,
-            "no_outcome": choices.left_out,
-            "all_classes": choices.all_classes or None,
-            **(asdict(choices.follow_up) if choices.follow_up else {}),
-            "where": choices.where,
-            "group": choices.group,
-            "split_by": choices.split_by,
-            "hold_out": choices.hold_out,
-            "ignore": with_role("ignored"),
-            "numeric": with_role("numeric"),
-            "categorical": with_role("categorical"),
-            "merge": choices.merged_levels,
-            "merge_case": choices.merge_case,
-            "overrule": choices.overruled,
-            "units": choices.units,
-        }
-    )
+    roles = {name: role for name, role in choices.roles.items() if role != unsaid.get(name)}
+    return keywords_of(replace(choices, roles=roles))
 
 
 def model_keywords(dataset: Dataset, analysis: Analysis) -> Keywords:
     """All that the scores depend on."""
-    return {"method": analysis.method} | _shared(dataset, analysis, [analysis.method])
+    folds = keywords_of(analysis.validation, "folds")
+    return {"method": analysis.method} | _settings(dataset, analysis, [analysis.method]) | folds
 
 
 def comparison_keywords(dataset: Dataset, analysis: Analysis, methods: list[str]) -> Keywords:
-    validation = _changed(analysis.validation, Protocol())
-    return {"methods": methods} | validation | _shared(dataset, analysis, methods)
+    validation = keywords_of(analysis.validation)
+    return {"methods": methods} | validation | _settings(dataset, analysis, methods)
 
 
-def _shared(dataset: Dataset, analysis: Analysis, methods: list[str]) -> Keywords:
-    settings = _changed(analysis.settings, ModelSettings())
-    if usual_majority_ratio(dataset) is not None:
-        settings["majority_ratio"] = analysis.settings.majority_ratio
+def _settings(dataset: Dataset, analysis: Analysis, methods: Iterable[str]) -> Keywords:
     heeded = {"seed"}.union(*(METHODS[key].settings for key in methods))
-    keywords = {_SETTING_KEYWORDS.get(k, k): value for k, value in settings.items() if k in heeded}
-    folds = analysis.validation.folds
-    return keywords if folds == Protocol.folds else keywords | {"folds": folds}
+    return keywords_of(analysis.settings, *heeded, base=Analysis.of(dataset).settings)
 
 
 def threshold_keywords(analysis: Analysis) -> Keywords:
-    return analysis.rule.keywords | _said({"prevalence": analysis.prevalence})
+    return keywords_of(analysis, "rule", "prevalence")
 
 
-def report_keywords(analysis: Analysis) -> Keywords:
-    keywords: Keywords = {"subgroups": analysis.subgroups, "note": analysis.notes or None}
-    if (score := analysis.existing_score) and score.higher_is_event is not None:
-        keywords |= {
-            "existing_score": score.column,
-            "existing_cut_off": score.cut_off,
-            "existing_is_reversed": not score.higher_is_event or None,
-        }
-    return _said(keywords)
-
-
-def _changed(values: Any, defaults: Any) -> Keywords:
-    return {name: value for name, value in vars(values).items() if value != vars(defaults)[name]}
-
-
-def _said(keywords: Keywords) -> Keywords:
-    return {name: value for name, value in keywords.items() if value not in (None, (), [], {})}
+def study_keywords(dataset: Dataset, analysis: Analysis) -> Keywords:
+    """All that the model and its report depend on."""
+    if analysis.existing_score and analysis.existing_score.is_reversed is None:
+        analysis = replace(analysis, existing_score=None)
+    model = model_keywords(dataset, analysis)
+    if analysis.tried:
+        model |= _settings(dataset, analysis, analysis.tried) | keywords_of(analysis.validation)
+    rest = replace(analysis, settings=ModelSettings(), validation=Protocol(), compared=None)
+    return model | keywords_of(rest)

@@ -36,7 +36,7 @@ class Screen:
     sheet: str | None = None
     outcome: str | None = None
     """That file's column of outcomes, if it has another name than in training."""
-    event: str | None = None
+    events: tuple[str, ...] = ()
     can_validate: bool = False
     overrules: Overrules = field(default_factory=Overrules)
     """What the user has said of that patient or file."""
@@ -51,9 +51,9 @@ def _data(screen: Screen) -> Lines:
     yield ""
 
 
-def _fitting(start: str, screen: Screen, **more: object) -> str:
+def _fitting(start: str, screen: Screen) -> str:
     model = choices.model_keywords(screen.dataset, screen.analysis)
-    return call(start, _DATA, **model, **choices.threshold_keywords(screen.analysis), **more)
+    return call(start, _DATA, **model, **choices.threshold_keywords(screen.analysis))
 
 
 def _figure(name: str, source: str) -> str:
@@ -123,12 +123,15 @@ def _variables_page(screen: Screen) -> Lines:
 def _what_if_page(screen: Screen) -> Lines:
     dataset, analysis = screen.dataset, screen.analysis
     yield from _data(screen)
-    keywords, is_savable = choices.report_keywords(analysis), METHODS[analysis.method].savable
+    keywords, is_savable = (
+        choices.study_keywords(dataset, analysis),
+        METHODS[analysis.method].savable,
+    )
     if is_savable:
-        yield _fitting("model = fit_model", screen, **keywords)
+        yield call("model = fit_model", _DATA, **keywords)
         yield "result = model.evaluation"
     else:
-        yield _fitting("result = evaluate_method", screen, **keywords)
+        yield call("result = evaluate_method", _DATA, **keywords)
     yield "print(result)\nprint(result.performance)"
     parts = {
         "existing_score": "existing_score" in keywords,
@@ -139,7 +142,7 @@ def _what_if_page(screen: Screen) -> Lines:
     yield "\n# To keep it:"
     if is_savable:
         yield '# model.save("model.imbforest")'
-    yield f'# result.report("report.html"{", patient_rows=True" * analysis.with_patient_rows})'
+    yield '# result.report("report.html")'
 
 
 def _predict_page(screen: Screen) -> Lines:
@@ -175,8 +178,8 @@ def _new_file(screen: Screen) -> Lines:
     if not screen.can_validate:
         return
     outcomes = [] if screen.outcome is None else [Name(f"patients[{literal(screen.outcome)}]")]
-    if screen.event is not None:
-        overrules["pos_label"] = screen.event
+    if screen.events:
+        overrules["pos_label"] = screen.events
     if screen.model_file is not None and screen.has_training_table:
         yield (
             call("training = read_table", screen.dataset.name, like=Name("model"))

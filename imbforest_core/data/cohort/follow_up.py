@@ -1,6 +1,5 @@
 """An outcome at a horizon, from a status and the time at which it held."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.data.cohort.dates import holds_dates
-from imbforest_core.errors import DataError, SettingError
+from imbforest_core.errors import DataError
 from imbforest_core.formatting import as_set, percent, share
 from imbforest_core.reading.columns import Column, name_words
 from imbforest_core.text import counted, listed, quoted
@@ -123,8 +122,6 @@ def check_times(name: str, times: Array, row_numbers: NDArray[np.int64]) -> None
 def check_horizon(endpoint: Endpoint, statuses: pd.Categorical, times: Array) -> None:
     """Refuse a horizon at which the outcome would have one class."""
     horizon, time = as_set(endpoint.horizon), quoted(endpoint.time)
-    if not 0 < endpoint.horizon < math.inf:
-        raise SettingError(f"The horizon is {horizon}. Give a length of follow-up above 0.")
     known = pd.notna(statuses) & ~np.isnan(times)
     event_times = times[known & statuses.isin(endpoint.events)]
     if not len(event_times):

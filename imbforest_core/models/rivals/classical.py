@@ -1,7 +1,12 @@
 """The textbook classifiers, which do nothing about imbalance."""
 
+import threading
+import warnings
+from typing import Any, Self
+
 import pandas as pd
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
@@ -13,6 +18,17 @@ from imbforest_core.models.rivals.rival import Events, Steps, smaller_class
 from imbforest_core.models.settings import ModelSettings
 
 TUNING_FOLDS = 3
+
+_filters = threading.Lock()
+"""`catch_warnings` swaps the whole process's filters, so two at once would leave the wrong ones."""
+
+
+class _CappedNetwork(MLPClassifier):
+    """The cap on iterations is part of the recipe, so reaching it is no news."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        with _filters, warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return super().fit(X, y)
 
 
 def nearest_neighbours(settings: ModelSettings, X: pd.DataFrame, y: Events) -> Steps:
@@ -32,7 +48,7 @@ def single_tree(settings: ModelSettings, X: pd.DataFrame, y: Events) -> Steps:
 
 
 def neural_network(settings: ModelSettings, X: pd.DataFrame, y: Events) -> Steps:
-    network = MLPClassifier((16,), solver="lbfgs", alpha=1.0, random_state=settings.seed)
+    network = _CappedNetwork((16,), solver="lbfgs", alpha=1.0, random_state=settings.seed)
     return [as_numbers(), network]
 
 

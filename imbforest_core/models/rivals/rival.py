@@ -1,6 +1,5 @@
 """A recipe's pipeline behind the forests' interface."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -9,7 +8,6 @@ import pandas as pd
 from imblearn.pipeline import make_pipeline
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
 
 from imbforest_core import progress
@@ -35,9 +33,7 @@ class Rival(ClassifierMixin, BaseEstimator):
     def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
         table, events = _plain_table(X), np.asarray(y, dtype=bool)
         self.pipeline_ = make_pipeline(*self.recipe(self.settings, table, events))
-        # The cap on iterations is part of a recipe, so reaching it is no news.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            self.pipeline_.fit(table, events.astype(int), **_monitoring(self.pipeline_))
+        self.pipeline_.fit(table, events.astype(int), **_monitoring(self.pipeline_))
         self.classes_ = np.array([False, True])
         self.threshold_ = 0.5
         return self

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from imbforest_core import limits, progress
 from imbforest_core.errors import FileError
 from imbforest_core.reading.formats.decoding import open_text
-from imbforest_core.reading.formats.dialect import DELIMITERS, Dialect, detect_dialect
-from imbforest_core.reading.options import ReadOptions
+from imbforest_core.reading.formats.dialect import Dialect, detect_dialect
+from imbforest_core.reading.options import DELIMITERS, ReadOptions
 from imbforest_core.reading.rows.grid import collect, holds_text
 from imbforest_core.reading.rows.header import COMMENT
 from imbforest_core.reading.rows.layout import Layout, find_layout

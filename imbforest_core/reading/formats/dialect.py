@@ -8,7 +8,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
+from imbforest_core.reading.options import DELIMITERS
+
 # At a tie, the delimiter that is least often a part of a cell.
 _PREFERENCE = {"\t": 1.0, ";": 0.999, "|": 0.998, ",": 0.997, " ": 0.8}
 _EXCELS_HINT = re.compile(r'"?sep=([,;\t|])')

@@ -14,32 +14,32 @@ from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.models.methods import METHODS
 from imbforest_core.report import enough_events, wording
 from imbforest_core.report.document.blocks import Document
-from imbforest_core.study.review import Review
+from imbforest_core.study.study import Study
 from imbforest_core.text import counted, joined, listed, quoted
 from imbforest_core.validation.splits import test_set_name
 
 MOST_NAMED = 30
 
 
-def add_methods(document: Document, review: Review) -> None:
-    dataset, scenario = review.dataset, review.scenarios[0]
+def add_methods(document: Document, study: Study) -> None:
+    dataset, scenario = study.dataset, study.scenarios[0]
     paragraphs = [
         ("Data", "data", _data(dataset)),
         ("Preparation", "preparation", dataset.preparation),
         ("Outcome", "outcome", outcome_sentences(dataset.schema)),
         ("Predictors", "predictors", _predictors(dataset)),
         ("Sample size", "sample size", _sample_size(dataset)),
-        ("Missing values", "missing", _missing(review)),
-        ("Model", "model", _model(review)),
-        ("Risks and threshold", "threshold", _threshold(review)),
-        ("Validation", "validation", _validation(review)),
+        ("Missing values", "missing", _missing(study)),
+        ("Model", "model", _model(study)),
+        ("Risks and threshold", "threshold", _threshold(study)),
+        ("Validation", "validation", _validation(study)),
         ("Measures", "measures", measures_sentences(_units(dataset))),
     ]
     document.heading("Methods")
     for opening, topic, sentences in paragraphs:
         document.paragraph(*sentences, opening=f"{opening}.", topic=topic)
         if topic == "threshold":
-            document.paragraph(review.analysis.notes, tone="quote")
+            document.paragraph(study.analysis.notes, tone="quote")
     if scenario.clinic_prevalence:
         document.paragraph(wording.assumption(scenario), opening="Assumed prevalence.")
 
@@ -113,8 +113,8 @@ def _sample_size(dataset: Dataset) -> Iterator[str]:
         yield f"{verdict.removesuffix('.')} (Riley et al., 2021)."
 
 
-def _missing(review: Review) -> Iterator[str]:
-    is_blank = review.dataset.X.isna()
+def _missing(study: Study) -> Iterator[str]:
+    is_blank = study.dataset.X.isna()
     if not (rows := int(is_blank.any(axis=1).sum())):
         yield "No predictor was missing in any development row."
         return
@@ -122,7 +122,7 @@ def _missing(review: Review) -> Iterator[str]:
         f"{counted(rows, 'development row')} ({percent(rows / len(is_blank))}) lacked at least one "
         f"predictor; Table 1 counts them by column. None was left out for that."
     )
-    method = METHODS[review.fitted.key]
+    method = METHODS[study.fitted.key]
     # The methods that can be saved are ImbForest's own code, and the others go through its rivals.
     if not method.savable:
         yield (
@@ -149,17 +149,17 @@ def method_sentences(key: str) -> Iterator[str]:
     yield method.departure if method.citation else ""
 
 
-def _model(review: Review) -> Iterator[str]:
-    yield from method_sentences(review.fitted.key)
-    yield _settings(review)
-    yield review.fitted.remark
+def _model(study: Study) -> Iterator[str]:
+    yield from method_sentences(study.fitted.key)
+    yield _settings(study)
+    yield study.fitted.remark
     yield "The final model was fitted to all the development rows."
 
 
-def _settings(review: Review) -> str:
+def _settings(study: Study) -> str:
     """Those that the method heeds, as the fitted estimator has them where it can say."""
-    fitted: FittedMethod = review.fitted
-    chosen, own = vars(review.analysis.method_settings), fitted.estimator.get_params(deep=False)
+    fitted: FittedMethod = study.fitted
+    chosen, own = vars(study.analysis.method_settings), fitted.estimator.get_params(deep=False)
     own["trees"] = own.get("n_estimators")
     values = {name: own.get(name) or chosen[name] for name in METHODS[fitted.key].settings}
     words = {
@@ -183,16 +183,16 @@ def _tried(max_features: float | str) -> str:
     return "the square root of the number of predictors"
 
 
-def _threshold(review: Review) -> Iterator[str]:
-    scenario = review.scenarios[0]
+def _threshold(study: Study) -> Iterator[str]:
+    scenario = study.scenarios[0]
     yield (
         "The model gives each patient a score. A logistic recalibration, fitted to the held-out "
         "scores of the development rows, turns the score into a risk."
     )
     yield f"The decision rule was this: {rationale(scenario)}"
-    if len(review.scenarios) > 1:
+    if len(study.scenarios) > 1:
         yield "An existing score was judged beside the model."
-        yield from wording.own_score_notes(*review.scenarios)
+        yield from wording.own_score_notes(*study.scenarios)
 
 
 def risk_formula(curve: Recalibration) -> str:
@@ -202,8 +202,8 @@ def risk_formula(curve: Recalibration) -> str:
     ).replace("= -", "= −")
 
 
-def _validation(review: Review) -> Iterator[str]:
-    dataset, held_out = review.dataset, review.scenarios[0].calibrated.held_out
+def _validation(study: Study) -> Iterator[str]:
+    dataset, held_out = study.dataset, study.scenarios[0].calibrated.held_out
     yield f"Development results were measured on {held_out.source}."
     if unscored := dataset.rows - len(held_out.y):
         yield f"{counted(unscored, 'row')} that every tree drew had no such score to judge."
@@ -212,27 +212,27 @@ def _validation(review: Review) -> Iterator[str]:
         "The threshold's optimism was measured by applying its rule to some rows and judging it on "
         "the others."
     )
-    if len(review.evidences) > len(review.scenarios):
+    if len(study.evidences) > len(study.scenarios):
         yield (
             "A logistic regression on the same predictors, with missing values filled in by an "
             "average, was judged beside it as a baseline."
         )
-    if (comparison := review.comparison) is not None and comparison.results:
+    if (comparison := study.comparison) is not None and comparison.results:
         tried = joined(map(comparison.label, comparison.results), MOST_NAMED)
         yield f"These methods were compared on the same rows: {tried}."
-    if chosen := review.analysis.subgroups:
+    if chosen := study.analysis.subgroups:
         yield f"Results were broken down by {listed(chosen, len(chosen))}."
-    if review.sites:
+    if study.sites:
         yield (
             f"For the results by site, each {quoted(dataset.site_column)} was left out in turn, "
             "and the model, recalibration and threshold were all made again from the others."
         )
-    if review.test is not None:
+    if study.test is not None:
         yield (
             f"The final model, recalibration and threshold were then applied unchanged to "
             f"{test_set_name(dataset)}, which had no part in any of them."
         )
-    elif not review.sites:
+    elif not study.sites:
         yield "This is internal validation: it does not show how the model does elsewhere."
 
 

@@ -15,31 +15,30 @@ from imbforest_core.report.document.blocks import Document
 from imbforest_core.report.sections.comparison import add_comparison
 from imbforest_core.report.sections.frozen import add_frozen_checks, add_frozen_counts
 from imbforest_core.report.sections.methods import risk_formula
-from imbforest_core.study.review import Review
+from imbforest_core.study.study import Study
 from imbforest_core.text import counted, quoted
-from imbforest_core.threshold.optimism import replay
 from imbforest_core.variables.odds_ratios import odds_ratios
 
 _DEVELOPMENT = "held-out development rows"
 
 
-def add_results(document: Document, review: Review) -> None:
+def add_results(document: Document, study: Study) -> None:
     document.heading("Results")
-    _participants(document, review.dataset)
-    _model(document, review)
-    _at_the_threshold(document, review)
-    _calibration_and_benefit(document, review)
-    _optimism(document, review)
-    _subgroups(document, review)
-    _sites(document, review)
-    if review.test is not None:
+    _participants(document, study.dataset)
+    _model(document, study)
+    _at_the_threshold(document, study)
+    _calibration_and_benefit(document, study)
+    _optimism(document, study)
+    _subgroups(document, study)
+    _sites(document, study)
+    if study.test is not None:
         document.heading("The frozen model on the test set", 2)
-        said = elsewhere.frozen_verdict(review.scenarios[0], review.test)
-        document.paragraph(said, review.dataset.test.caution if review.dataset.test else "")
-        add_frozen_counts(document, review.test, "the test set")
-        add_frozen_checks(document, review.test, "the test set")
-    if review.comparison is not None:
-        add_comparison(document, review.comparison)
+        said = elsewhere.frozen_verdict(study.scenarios[0], study.test)
+        document.paragraph(said, study.dataset.test.caution if study.dataset.test else "")
+        add_frozen_counts(document, study.test, "the test set")
+        add_frozen_checks(document, study.test, "the test set")
+    if study.comparison is not None:
+        add_comparison(document, study.comparison)
 
 
 def _participants(document: Document, dataset: Dataset) -> None:
@@ -71,11 +70,11 @@ def _participants(document: Document, dataset: Dataset) -> None:
         document.table(table_one.by_cohort(dataset, test), caption, note, "cohorts")
 
 
-def _model(document: Document, review: Review) -> None:
-    scenario = review.scenarios[0]
+def _model(document: Document, study: Study) -> None:
+    scenario = study.scenarios[0]
     document.heading("The model", 2)
-    if METHODS[review.fitted.key].has_odds_ratios:
-        found = odds_ratios(review.fitted, review.dataset)
+    if METHODS[study.fitted.key].has_odds_ratios:
+        found = odds_ratios(study.fitted, study.dataset)
         caption = "Odds ratios of the final model, each adjusted for the other predictors."
         document.table(found.table(), caption, " ".join(found.notes), "equation")
         document.paragraph(found.equation, tone="quote")
@@ -83,19 +82,19 @@ def _model(document: Document, review: Review) -> None:
         risk_formula(scenario.recalibration),
         f"A patient is flagged at a score {wording.cut_off(scenario)}.",
         "The saved model file holds all that turns the predictors into a score."
-        if METHODS[review.fitted.key].savable
+        if METHODS[study.fitted.key].savable
         else "",
         topic="specification",
     )
 
 
-def _at_the_threshold(document: Document, review: Review) -> None:
-    scenario, scenarios = review.scenarios[0], review.scenarios
+def _at_the_threshold(document: Document, study: Study) -> None:
+    scenario, scenarios = study.scenarios[0], study.scenarios
     document.heading("Performance at the threshold", 2)
     document.paragraph(
         wording.headline(scenario),
         wording.prevalence_implies(scenario) if scenario.rule.kind == "prevalence" else "",
-        review.dataset.caution,
+        study.dataset.caution,
     )
     document.table(
         tables.counts_table(scenario.accuracy.counts), f"Flags and outcomes of the {_DEVELOPMENT}."
@@ -110,15 +109,15 @@ def _at_the_threshold(document: Document, review: Review) -> None:
         f"Sensitivity, specificity and their geometric mean at every threshold, on {_DEVELOPMENT}.",
     )
     names = ("Chosen", "Existing score")
-    columns = dict(zip(names, map(tables.summary, scenarios), strict=False)) | review.pinned
+    columns = dict(zip(names, map(tables.summary, scenarios), strict=False)) | study.pinned
     if len(columns) > 1:
         document.table(tables.side_by_side(columns), "The scenarios that were considered.")
 
 
-def _calibration_and_benefit(document: Document, review: Review) -> None:
-    scenarios, risk = review.scenarios, review.scenarios[0].outcome["risk"]
-    judged = review.evidences[: len(scenarios)]
-    rivals = [replace(each, uncalibrated=None) for each in review.evidences[len(scenarios) :]]
+def _calibration_and_benefit(document: Document, study: Study) -> None:
+    scenarios, risk = study.scenarios, study.scenarios[0].outcome["risk"]
+    judged = study.evidences[: len(scenarios)]
+    rivals = [replace(each, uncalibrated=None) for each in study.evidences[len(scenarios) :]]
     document.heading("Discrimination and calibration", 2)
     for scenario, evidence in zip(scenarios, judged, strict=True):
         document.paragraph(wording.calibration_verdict(evidence, scenario.q))
@@ -126,7 +125,7 @@ def _calibration_and_benefit(document: Document, review: Review) -> None:
         tables.calibration_summary([*judged, *rivals]),
         f"Discrimination and calibration, on {_DEVELOPMENT}.",
         " ".join(
-            [*map(wording.low_auc, review.evidences), wording.BRIER_KEY, wording.RECALIBRATED_KEY]
+            [*map(wording.low_auc, study.evidences), wording.BRIER_KEY, wording.RECALIBRATED_KEY]
         ),
         "performance",
     )
@@ -137,26 +136,26 @@ def _calibration_and_benefit(document: Document, review: Review) -> None:
     chart = decide.calibration_figure(judged, risk)
     document.figure(chart, f"Calibration, on {_DEVELOPMENT}.", wording.CALIBRATION_KEY)
     document.heading("Net benefit", 2)
-    document.paragraph(wording.benefit_verdict(review.evidences, risk, "the"))
+    document.paragraph(wording.benefit_verdict(study.evidences, risk, "the"))
     document.figure(
-        decide.decision_figure(review.evidences, risk),
+        decide.decision_figure(study.evidences, risk),
         f"Decision curve, on {_DEVELOPMENT}.",
         wording.BENEFIT_KEY,
         wording.LOGISTIC_KEY if rivals else "",
     )
 
 
-def _optimism(document: Document, review: Review) -> None:
+def _optimism(document: Document, study: Study) -> None:
     document.heading("Optimism of the threshold", 2)
-    for scenario in review.scenarios:
+    for scenario in study.scenarios:
         if scenario.is_established:
             document.paragraph(wording.established_verdict(scenario))
         else:
-            document.paragraph(wording.optimism_verdict(scenario, replay(scenario)))
+            document.paragraph(wording.optimism_verdict(scenario, study.optimism(scenario).get()))
 
 
-def _subgroups(document: Document, review: Review) -> None:
-    if not (chosen := review.subgroups):
+def _subgroups(document: Document, study: Study) -> None:
+    if not (chosen := study.subgroups):
         return
     document.heading("Subgroups", 2)
     document.paragraph(
@@ -164,19 +163,19 @@ def _subgroups(document: Document, review: Review) -> None:
         "and subgroups will differ by chance alone."
     )
     for subgroups in chosen:
-        for scenario in review.scenarios:
+        for scenario in study.scenarios:
             who = f"{wording.name_of(scenario.calibrated)} by {quoted(subgroups.column)}"
             rates, per_thousand = tables.subgroup_tables(scenario, subgroups)
             document.table(rates, f"{who}, on {_DEVELOPMENT}.", topic="subgroups")
             document.table(per_thousand, f"{who}, per 1,000 patients of each subgroup.")
 
 
-def _sites(document: Document, review: Review) -> None:
-    if not (sites := review.sites):
+def _sites(document: Document, study: Study) -> None:
+    if not (sites := study.sites):
         return
-    caption = f"Each {quoted(review.dataset.site_column)}, judged by the others."
+    caption = f"Each {quoted(study.dataset.site_column)}, judged by the others."
     document.heading("By site", 2)
     document.paragraph(elsewhere.sites_verdict(sites))
     document.table(elsewhere.sites_table(sites), caption, elsewhere.SITES_KEY, "sites")
-    chart = sites_figure(elsewhere.site_estimates(sites), review.fitted.key)
+    chart = sites_figure(elsewhere.site_estimates(sites), study.fitted.key)
     document.figure(chart, caption, "Lines are 95% intervals.", topic="sites")

@@ -6,16 +6,18 @@ from typing import Any
 
 import streamlit as st
 
-from imbforest_core.models.methods import FAMILIES, METHODS, PRESETS
-from pages.shell import compared, state
+from imbforest_core.models.methods import FAMILIES, METHODS, PRESETS, default_methods
+from pages.shell import state
 from pages.shell.linking import linked
 
 
 def choose_methods() -> None:
-    chosen = compared.chosen_methods()
+    chosen = state.current_study().methods_to_compare
     with st.container(horizontal=True, gap="xsmall"):
         for name, keys in {"Default": None, **PRESETS}.items():
-            is_current = set(chosen) == set(keys or compared.default_methods())
+            is_current = set(chosen) == set(
+                keys or default_methods(state.current_dataset().all_classes)
+            )
             st.button(
                 name,
                 key=f"preset_{name}",
@@ -34,7 +36,7 @@ def choose_methods() -> None:
 
 
 def _tick(key: str, is_wanted: bool) -> None:
-    others = tuple(each for each in compared.chosen_methods() if each != key)
+    others = tuple(each for each in state.current_study().methods_to_compare if each != key)
     state.edit(compared=(*others, key) if is_wanted else others)
 
 

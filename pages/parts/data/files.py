@@ -9,9 +9,7 @@ from imbforest_core import limits
 from imbforest_core.data.overview import first_cells
 from imbforest_core.examples.samples import SAMPLES
 from imbforest_core.examples.simulations import SIMULATIONS
-from imbforest_core.reading.formats.dialect import DELIMITERS
-from imbforest_core.reading.numeric import MARK_NAMES
-from imbforest_core.reading.options import MissingCode
+from imbforest_core.reading.options import DELIMITERS, MARK_NAMES, MissingCode
 from imbforest_core.reading.read import account_of, is_text_file
 from imbforest_core.reading.table import Reading
 from imbforest_core.text import counted, quoted

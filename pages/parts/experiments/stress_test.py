@@ -42,7 +42,7 @@ def show_stress_test() -> None:
         with st.container():
             if outcomes:
                 _show_picture(outcomes, done)
-                st.caption(_basis(settings, outcomes[0]))
+                st.caption(_basis(settings, outcomes[0]) + text.leak_caution(dataset))
     with lead:
         if done:
             text.answer(text.literal(stress.stress_findings(outcomes)[0]))

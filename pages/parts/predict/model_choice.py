@@ -65,9 +65,9 @@ def current_model() -> InUse | None:
     if not results.can_be_saved() or show_stale():
         return None
     scenario = results.current_scenario()
-    if scenario is None or (fitted := results.whole_fit(scenario.calibrated.held_out)) is None:
+    if scenario is None or results.whole_fit() is None:
         return None
-    if (model := results.saved_model(scenario, fitted)) is None:
+    if (model := results.saved_model()) is None:
         return None
     key = state.visit().model_key, scenario.q, scenario.prevalence
     return InUse(model, key, held_out=scenario.calibrated.held_out)

@@ -51,14 +51,17 @@ class FileToScore:
     sheet: str | None = None
     outcome: str | None = None
     """None is the model's own name for it."""
-    event: str | None = None
-    """None reads the outcome's labels as in training."""
+    events: tuple[str, ...] = ()
+    """With none, it reads the outcome's labels as in training."""
     chosen_for: object = None
     with_reasons: bool = False
     overrules: Overrules = field(default_factory=Overrules)
 
     def choose_outcome(self, column: str | None) -> None:
-        self.outcome, self.event = column, None
+        self.outcome, self.events = column, ()
+
+    def choose_events(self, labels: list[str]) -> None:
+        self.events = tuple(labels)
 
     def overrule(self, overrules: Overrules) -> None:
         self.overrules = overrules
@@ -93,15 +96,15 @@ def show_file(in_use: InUse, top: DeltaGenerator) -> None:
         return
     # What was chosen for one model or sheet says nothing of another.
     if upload.chosen_for != (chosen_for := (model.schema, upload.sheet)):
-        upload.chosen_for, upload.outcome, upload.event = chosen_for, None, None
+        upload.chosen_for, upload.outcome, upload.events = chosen_for, None, ()
         upload.overrules = Overrules()
-    outcome, event, overrules = upload.outcome, upload.event, upload.overrules
+    outcome, events, overrules = upload.outcome, upload.events, upload.overrules
     rows_key = in_use.key, upload.digest, upload.name, upload.sheet, overrules
-    inputs = *rows_key, outcome, event, dataset.key
+    inputs = *rows_key, outcome, events, dataset.key
     on_data = sources.in_use().table
 
     def score() -> tuple[ScoredFile | QuestionError, bool]:
-        learnt, events = training_rows(model, dataset, on_data), [event] if event else []
+        learnt = training_rows(model, dataset, on_data)
         try:
             return score_table(
                 model, table, outcome=outcome, events=events, learnt=learnt, overrules=overrules
@@ -109,7 +112,7 @@ def show_file(in_use: InUse, top: DeltaGenerator) -> None:
         except QuestionError as question:
             return question, False
 
-    python_script.note(sheet=upload.sheet, outcome=outcome, event=event, overrules=overrules)
+    python_script.note(sheet=upload.sheet, outcome=outcome, events=events, overrules=overrules)
     if (found := jobs.run("scoring", score, title="Scoring", inputs=inputs)) is None:
         return
     scored, has_training_table = found
@@ -129,7 +132,7 @@ def show_file(in_use: InUse, top: DeltaGenerator) -> None:
     st.subheader("Validation on this file", anchor=False)
     if problem := why_not_validated(model, scored, "Choose its column or its label below."):
         st.info(text.literal(problem), icon=":material/info:")
-    if problem or outcome or event:
+    if problem or outcome or events:
         _ask_for_outcome(model, scored, upload)
     if not problem:
         show_validation(model, scored, inputs)
@@ -156,10 +159,12 @@ def _ask_for_outcome(model: SavedModel, scored: ScoredFile, upload: FileToScore)
                 "The outcome in this file", spare, None, placeholder=hint, width=280, **column
             )
         labels = outcome_labels(table, scored.outcome)
-        if 0 < len(labels) <= MOST_LABELS and (upload.event or not scored.is_judged.any()):
-            event = linked("scoring_event", upload.event, lambda x: setattr(upload, "event", x))
-            question = text.literal(f"The label that means “{model.schema.event_words}”")
-            st.selectbox(question, labels, None, width=280, **event)
+        if 0 < len(labels) <= MOST_LABELS and (
+            upload.events or upload.outcome or not scored.is_judged.any()
+        ):
+            events = linked("scoring_event", list(upload.events), upload.choose_events)
+            question = text.literal(f"The labels that mean “{model.schema.event_words}”")
+            st.multiselect(question, labels, select_all=False, width=280, **events)
 
 
 def _read(model: SavedModel, upload: FileToScore) -> Table | None:

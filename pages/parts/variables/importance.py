@@ -7,9 +7,9 @@ from imbforest_core.errors import LimitError
 from imbforest_core.figures.variables import importance_figure
 from imbforest_core.models.importance import FEWEST_FOR_INTERVALS
 from imbforest_core.models.methods import METHODS
+from imbforest_core.study.study import Study
 from imbforest_core.text import counted
-from imbforest_core.validation.effort import fit_seconds
-from imbforest_core.variables.ranking import measure_of, rank_columns, shuffling_source
+from imbforest_core.variables.ranking import measure_of, shuffling_source
 from imbforest_core.variables.shuffling import columns_shuffled
 from pages.shell import charts, jobs, state, text
 
@@ -42,8 +42,8 @@ FOR_BOTH = """\
 
 def current_ranking() -> tuple[pd.DataFrame | None, bool]:
     """The ranking so far, and whether it is final."""
-    dataset, analysis = state.current_dataset(), state.current_analysis()
-    method, settings, folds = analysis.method, analysis.method_settings, analysis.validation.folds
+    study = state.current_study()
+    dataset, method = study.dataset, study.analysis.method
     try:
         METHODS[method].check_size(*dataset.X.shape)
         button = None
@@ -51,12 +51,12 @@ def current_ranking() -> tuple[pd.DataFrame | None, bool]:
         button = f"{METHODS[method].label} is slow on a table this big: rank the columns anyway"
     rankings, done = jobs.stream(
         "importance",
-        lambda: rank_columns(dataset, settings, method, folds),
+        study.rank_columns,
         title="Ranking the columns",
         dataset=dataset,
-        settings=settings,
-        inputs=(method, None if METHODS[method].importance else folds),
-        estimate=FITS_TO_RANK * fit_seconds(dataset, settings, method),
+        settings=study.analysis.method_settings,
+        inputs=Study.ranking.of(study).key,
+        estimate=FITS_TO_RANK * study.seconds_to_fit,
         button=button,
     )
     return rankings[-1] if rankings else None, done
@@ -106,8 +106,8 @@ def explain(method: str) -> None:
 def _source(method: str) -> str:
     dataset = state.current_dataset()
     if METHODS[method].importance:
-        group = dataset.group_column
-        whole = f", leaving out each “{text.literal(group)}” whole" if group else ""
+        groups = text.literal(dataset.groups_name)
+        whole = f", leaving out whole groups of {groups}" if groups else ""
         return f"Measured on out-of-bag rows: each tree is judged only on rows it never saw{whole}."
     note = text.literal(shuffling_source(dataset, state.current_analysis().validation.folds))
     if (count := columns_shuffled(*dataset.X.shape)) < dataset.X.shape[1]:

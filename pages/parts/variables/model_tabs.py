@@ -6,8 +6,8 @@ import streamlit as st
 from imbforest_core.figures.variables import effect_figure
 from imbforest_core.formatting import share
 from imbforest_core.models.methods import METHODS
-from imbforest_core.variables.effects import MOST_LEVELS, column_effects
-from imbforest_core.variables.odds_ratios import odds_ratios
+from imbforest_core.study.study import Study
+from imbforest_core.variables.effects import MOST_LEVELS
 from pages.shell import charts, results, state, text
 from pages.shell.tables import show_table
 
@@ -26,8 +26,8 @@ def show_effects(ranking: pd.DataFrame | None) -> None:
         return
     if ranking is None or (scenario := results.current_scenario()) is None:
         return
-    fitted = results.whole_fit(scenario.calibrated.held_out)
-    if fitted is None or (model := results.saved_model(scenario, fitted)) is None:
+    fitted = results.whole_fit()
+    if fitted is None or (model := results.saved_model()) is None:
         return
     names = st.multiselect(
         "Columns, most important first",
@@ -37,12 +37,7 @@ def show_effects(ranking: pd.DataFrame | None) -> None:
         key=f"effects_{method}_{dataset.key}",
         persist_state="session",
     )
-    effects = results.on_model(
-        "effects",
-        lambda: column_effects(model.scorer, dataset, names),
-        title="Following the risk along each column",
-        inputs=tuple(names),
-    )
+    effects = results.get(state.current_study().effects_of(names))
     if not effects:
         return
     tables = [effect.table(model.recalibration) for effect in effects]
@@ -68,14 +63,8 @@ def show_effects(ranking: pd.DataFrame | None) -> None:
 
 def show_odds_ratios() -> None:
     dataset = state.current_dataset()
-    if (held_out := results.current_scores()) is None or not (
-        fitted := results.whole_fit(held_out)
-    ):
-        return
-    found = results.on_model(
-        "odds_ratios", lambda: odds_ratios(fitted, dataset), title="Working out the odds ratios"
-    )
-    if found is None:
+    is_fitted = results.current_scores() and results.whole_fit()
+    if not is_fitted or (found := results.get(Study.odds_ratios)) is None:
         return
     if found.cautions:
         text.show_warning(" ".join(found.cautions))

@@ -9,11 +9,10 @@ from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.text import counted
 from imbforest_core.variables.ranking import (
     refit_source,
-    refit_table,
     refit_verdict,
     suggested_columns,
 )
-from pages.shell import charts, jobs, state, text
+from pages.shell import charts, results, state, text
 
 
 def _cell(row: pd.Series, name: str, *, signed: bool = False) -> str:
@@ -64,14 +63,7 @@ def offer_refit(ranking: pd.DataFrame, method: str) -> None:
         st.caption("Choose at least one column.")
         return
     folds = state.current_analysis().validation.folds
-    table = jobs.run(
-        "refit",
-        lambda: refit_table(dataset, settings, method, chosen, folds),
-        title="Refitting on fewer columns",
-        dataset=dataset,
-        settings=settings,
-        inputs=(method, frozenset(chosen), folds),
-        button=f"Refit on {counted(len(chosen), 'column')}",
-    )
+    button = f"Refit on {counted(len(chosen), 'column')}"
+    table = results.get(state.current_study().refit_on(chosen), button=button)
     if table is not None:
         _show_refit(table, len(chosen), dataset, folds)

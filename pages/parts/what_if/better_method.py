@@ -1,36 +1,23 @@
 """Telling the user when another method would serve their patients better."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from imbforest_core.models.methods import CHALLENGERS, METHODS
-from imbforest_core.study import steps
 from imbforest_core.threshold.calibrated import CalibratedScores
-from imbforest_core.threshold.challenge import Challenger, Offer, best_offer
+from imbforest_core.threshold.challenge import Offer, best_offer
 from imbforest_core.threshold.consequences import Scenario
-from pages.shell import jobs, results, state, text
+from pages.shell import results, state, text
 
 
 def other_method(key: str) -> CalibratedScores | None:
     """The held-out scores that the method `key` would have, were it the one chosen."""
-    dataset, analysis = state.current_dataset(), state.current_analysis().with_method(key)
-    seconds, label = results.scoring_seconds(dataset, analysis), METHODS[key].label
-
-    def work() -> CalibratedScores:
-        # Without its model, which is large and is not needed.
-        held_out = replace(steps.score_held_out(dataset, analysis), fitted=None)
-        return steps.calibrate(held_out, analysis)
-
-    return jobs.run(
-        f"other_{key}",
-        work,
-        title=f"Trying {label}",
-        dataset=dataset,
-        settings=analysis.method_settings,
-        inputs=analysis.model_key(dataset),
-        estimate=seconds,
-        button=f"Try {label} too" if seconds > results.UNASKED_SECONDS else None,
+    study = state.current_study()
+    other, label = study.but(method=key), METHODS[key].label
+    return results.get(
+        study.rival(key),
+        settings=other.analysis.method_settings,
+        estimate=other.seconds_to_score,
+        button=f"Try {label} too" if other.seconds_to_score > results.UNASKED_SECONDS else None,
     )
 
 
@@ -41,12 +28,7 @@ def other_methods(scenario: Scenario) -> dict[str, CalibratedScores]:
 
 
 def find_offer(scenario: Scenario, others: dict[str, CalibratedScores]) -> Offer | None:
-    challengers = results.on_model(
-        "challengers",
-        lambda: [Challenger.of(other, scenario.calibrated) for other in others.values()],
-        title="Comparing with other methods",
-        inputs=tuple(others),
-    )
+    challengers = results.get(state.current_study().challengers(list(others)))
     return best_offer(scenario, challengers or [])
 
 

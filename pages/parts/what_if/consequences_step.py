@@ -10,10 +10,10 @@ from imbforest_core.report import tables, wording
 from imbforest_core.study.analysis import Pin
 from imbforest_core.text import counted
 from imbforest_core.threshold.consequences import Scenario, free_names
-from imbforest_core.threshold.subgroups import split_by, subgroup_columns
+from imbforest_core.threshold.subgroups import subgroup_columns
 from pages.parts.predict.patient_form import open_row
 from pages.parts.what_if.board import stops
-from pages.shell import charts, jobs, results, state, text
+from pages.shell import charts, results, state, text
 from pages.shell.fields import number_field
 from pages.shell.linking import linked
 from pages.shell.tables import show_table
@@ -114,13 +114,7 @@ def _show_subgroups(scenarios: Sequence[Scenario]) -> None:
         "whatif_subgroup", column, lambda name: st.session_state.update(viewed_subgroup=name)
     )
     st.selectbox("Subgroups of", columns, width=320, **link)
-    subgroups = jobs.run(
-        "subgroups",
-        lambda: split_by(dataset, column),
-        title="Finding the subgroups",
-        dataset=state.current_dataset(),
-        inputs=column,
-    )
+    subgroups = results.get(state.current_study().subgroups_of(column))
     if subgroups is None:
         return
     for scenario in scenarios:

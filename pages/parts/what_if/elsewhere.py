@@ -6,44 +6,13 @@ import streamlit as st
 
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.figures.sites import sites_figure
-from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.report import elsewhere as words
-from imbforest_core.study import elsewhere
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.evidence import Evidence
 from pages.parts.predict.file_validation import show_shifts
 from pages.parts.what_if import evidence_step
-from pages.shell import charts, results, state, text
+from pages.shell import charts, state, text
 from pages.shell.tables import show_table
-
-
-def judge_test_set(scenario: Scenario, fitted: FittedMethod) -> FrozenValidation | None:
-    if (scored := results.scored_test_set(fitted)) is None:
-        return None
-    return results.on_model(
-        "test_judged",
-        lambda: scored.judged(scenario),
-        title="Judging the test set",
-        inputs=(scenario.q, scenario.prevalence),
-        shared=False,
-    )
-
-
-def judge_sites() -> dict[str, FrozenValidation] | None:
-    dataset, analysis = state.current_dataset(), state.current_analysis()
-    fits = results.on_model(
-        "site_fits",
-        lambda: elsewhere.fit_without_each_site(dataset, analysis),
-        title="Leaving out each site",
-    )
-    if fits is None:
-        return None
-    return results.on_model(
-        "sites_judged",
-        lambda: elsewhere.judge_sites(fits, analysis),
-        title="Judging each site",
-        inputs=(analysis.rule, analysis.prevalence),
-    )
 
 
 def show_test_set(scenario: Scenario, evidence: Evidence, test: FrozenValidation) -> None:

@@ -1,6 +1,6 @@
 """The third step of What-if: net benefit, calibration and optimism. All of it is computed aside."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import streamlit as st
 
@@ -8,15 +8,12 @@ from imbforest_core.figures import decide
 from imbforest_core.metrics.below_chance import Scored
 from imbforest_core.models.methods import BASELINE_METHOD
 from imbforest_core.report import tables, wording
-from imbforest_core.threshold.calibrated import CalibratedScores
+from imbforest_core.study.study import Study
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.evidence import (
     Evidence,
-    judge_rival,
-    judge_scenarios,
 )
-from imbforest_core.threshold.optimism import replay
-from pages.shell import charts, results, text
+from pages.shell import charts, results, state, text
 from pages.shell.tables import show_table
 
 _SCORE_AND_RISK = (
@@ -25,30 +22,10 @@ _SCORE_AND_RISK = (
 )
 
 
-def _identity(scenario: Scenario) -> Hashable:
-    calibrated = scenario.calibrated
-    return calibrated.key, calibrated.label, calibrated.sign, scenario.clinic_prevalence
-
-
-def current_evidence(
-    scenarios: Sequence[Scenario], baseline: CalibratedScores | None
-) -> list[Evidence] | None:
+def current_evidence(has_baseline: bool) -> list[Evidence] | None:
     """One for each scenario, then logistic regression's once that is there."""
-    evidences = results.on_model(
-        "evidence",
-        lambda: judge_scenarios(scenarios),
-        title="Checking the risks",
-        inputs=tuple(map(_identity, scenarios)),
-    )
-    if evidences is None or baseline is None:
-        return evidences
-    judged = results.on_model(
-        "baseline_evidence",
-        lambda: judge_rival(baseline, scenarios[0]),
-        title="Checking logistic regression",
-        inputs=scenarios[0].prevalence,
-    )
-    return evidences if judged is None else [*evidences, judged]
+    evidences = results.get(Study.evidence)
+    return evidences and ((has_baseline and results.get(Study.evidences)) or evidences)
 
 
 def show_evidence(scenarios: Sequence[Scenario], evidences: Sequence[Evidence]) -> None:
@@ -107,13 +84,7 @@ def _show_optimism(scenario: Scenario) -> None:
         st.markdown(text.literal(wording.established_verdict(scenario)))
         return
     key = scenario.calibrated.key
-    optimism = results.on_model(
-        f"optimism_{key}",
-        lambda: replay(scenario),
-        title="Choosing the threshold again on resamples",
-        inputs=(_identity(scenario), scenario.rule),
-        shared=False,
-    )
+    optimism = results.get(state.current_study().optimism(scenario), shared=False)
     if optimism is None:
         return
     st.markdown(text.literal(wording.optimism_verdict(scenario, optimism)))

@@ -8,18 +8,17 @@ import streamlit as st
 from imbforest_core.deploy.archive import ENDING, check_savable, model_bytes
 from imbforest_core.deploy.model import rationale
 from imbforest_core.errors import LimitError
-from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.report import wording
 from imbforest_core.report.document.forms import HTML, MEDIA_TYPES, WORD
 from imbforest_core.report.study_report import report_bytes
-from imbforest_core.study.review import Review
+from imbforest_core.study.study import Study
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.subgroups import subgroup_columns
 from pages.shell import results, state, text
 from pages.shell.linking import linked
 
 
-def show_keep(scenario: Scenario, fitted: FittedMethod | None, review: Review | None) -> None:
+def show_keep(scenario: Scenario, *, has_model: bool, is_judged: bool) -> None:
     if state.visit().stale is not None:
         st.markdown("The threshold is stale. Tune it again or keep it, at the top of the page.")
         return
@@ -35,16 +34,17 @@ def show_keep(scenario: Scenario, fitted: FittedMethod | None, review: Review | 
     model, report = st.columns(2, border=True)
     with model:
         st.markdown("**The model**, to reopen on the Predict page or with `imbforest score`.")
-        if results.can_be_saved() and fitted is not None:
-            _show_model(scenario, fitted)
+        if results.can_be_saved() and has_model:
+            _show_model()
             st.caption(wording.NOT_ANONYMOUS)
     with report:
         st.markdown("**The report**: methods, tables and figures for a paper.")
-        if review is None:
+        study = state.current_study()
+        if not is_judged:
             st.caption("It will be ready when the checks of step 3 are.")
-        else:
+        elif _has_comparison(study):
             offer_report(
-                partial(report_bytes, review), f"{text.file_stem(review.dataset.name)}-report"
+                partial(report_bytes, study), f"{text.file_stem(study.dataset.name)}-report"
             )
         st.multiselect(
             "Subgroups to report",
@@ -69,6 +69,16 @@ def show_keep(scenario: Scenario, fitted: FittedMethod | None, review: Review | 
         )
 
 
+def _has_comparison(study: Study) -> bool:
+    """The methods that were tried are compared again if the settings have changed since."""
+    if not study.analysis.tried:
+        return True
+    seconds = study.seconds_to_compare(study.analysis.tried)
+    button = "Compare the methods for the report" if seconds > results.UNASKED_SECONDS else None
+    settings = study.analysis.settings
+    return bool(results.get(Study.comparison, settings=settings, estimate=seconds, button=button))
+
+
 def offer_report(build: Callable[[str], bytes], name: str) -> None:
     """A button for each form of report. `build` is given the form, and only on a click."""
     with st.container(horizontal=True):
@@ -85,8 +95,8 @@ def offer_report(build: Callable[[str], bytes], name: str) -> None:
             )
 
 
-def _show_model(scenario: Scenario, fitted: FittedMethod) -> None:
-    if (model := results.saved_model(scenario, fitted)) is None:
+def _show_model() -> None:
+    if (model := results.saved_model()) is None:
         return
     try:
         check_savable(model)

@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from imbforest_core.report import wording
-from imbforest_core.study import steps
 from imbforest_core.study.analysis import ExistingScore
+from imbforest_core.study.study import Study
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.rules import RULES, Rule, RuleValue
 from pages.shell import results, state, text
@@ -47,14 +47,14 @@ def show_rule(scenario: Scenario) -> None:
 
 
 def _show_value(rule: Rule, value: RuleValue) -> None:
-    scale, margin = 100 if value.is_share else 1, 0 if value.includes_limits else _NEAREST
+    scale, margin = 100 if value.is_share else 1, 0 if value.limits.includes_limits else _NEAREST
     number_field(
         value.prompt,
         f"whatif_{rule.kind}",
         rule.value * scale,
         lambda typed: state.set_rule(Rule(rule.kind, round(typed / scale, 12))),
-        low=value.low * scale + margin,
-        high=min(value.high * scale - margin, _LARGEST),
+        low=value.limits.low * scale + margin,
+        high=min(value.limits.high * scale - margin, _LARGEST),
         required=True,
         width=260,
     )
@@ -70,7 +70,7 @@ def show_own_choice() -> None:
     score = state.current_analysis().existing_score
 
     def pick(column: str | None) -> None:
-        state.edit(existing_score=None if column is None else ExistingScore(column))
+        state.edit(existing_score=None if column is None else ExistingScore(column, None))
 
     with st.popover("Your existing score", key="whatif_own"):
         st.selectbox(
@@ -84,14 +84,14 @@ def show_own_choice() -> None:
             return
         st.radio(
             "The event is more likely when it is",
-            [True, False],
+            [False, True],
             index=None,
-            format_func=lambda higher: "Higher" if higher else "Lower",
+            format_func=lambda is_reversed: "Lower" if is_reversed else "Higher",
             horizontal=True,
             **linked(
                 "whatif_own_higher",
-                score.higher_is_event,
-                lambda higher: _edit_own(higher_is_event=higher),
+                score.is_reversed,
+                lambda is_reversed: _edit_own(is_reversed=is_reversed),
             ),
         )
         number_field(
@@ -108,18 +108,12 @@ def _edit_own(**changes: Any) -> None:
         state.edit(existing_score=replace(score, **changes))
 
 
-def own_scenario(scenario: Scenario) -> Scenario | None:
+def own_scenario() -> Scenario | None:
     """The existing score beside the model, once it is named and its direction is given."""
     analysis = state.current_analysis()
     if (score := analysis.existing_score) is None:
         return None
-    if score.higher_is_event is None:
+    if score.is_reversed is None:
         st.info("Under “Your existing score”, say whether higher or lower means the event.")
         return None
-    own = results.on_model(
-        "own_score",
-        lambda: steps.calibrate_existing(scenario.calibrated.held_out, analysis),
-        title="Reading your score",
-        inputs=(score.column, score.higher_is_event),
-    )
-    return None if own is None else scenario.beside(own, score.cut_off)
+    return None if results.get(Study.existing) is None else state.current_study().scenarios[1]

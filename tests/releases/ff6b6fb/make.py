@@ -63,10 +63,11 @@ def figures(study):
 
 
 def opened(path):
-    from imbforest_core.reading.read import read_path
-    from imbforest_core.study.file import read_study_path
     from imbforest_core.study.resuming import resume
     from imbforest_core.study.running import Study
+
+    from imbforest_core.reading.read import read_path
+    from imbforest_core.study.file import read_study_path
 
     saved = read_study_path(path)
     origin = saved.analysis.data
@@ -79,6 +80,8 @@ def opened(path):
 
 def every_field():
     """With two pins as the app makes them: one of this model, and one of another."""
+    from imbforest_core.study.running import Study
+
     from imbforest_core.data.build import build_dataset
     from imbforest_core.data.choices import Choices, FollowUp
     from imbforest_core.models.settings import ModelSettings
@@ -87,7 +90,6 @@ def every_field():
     from imbforest_core.report.tables import summary
     from imbforest_core.study.analysis import Analysis, ExistingScore, Pin
     from imbforest_core.study.file import study_bytes
-    from imbforest_core.study.running import Study
     from imbforest_core.threshold.rules import Rule
     from imbforest_core.validation.splits import Protocol
 

@@ -1,27 +1,64 @@
-"""Opening a saved study on its table, which may have changed since."""
+"""Beginning a study from options, or from a saved one whose table may have changed since."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
 
 from imbforest_core.data.build import build_dataset
+from imbforest_core.data.choices import Choices
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.revising import still_applying
 from imbforest_core.errors import DataError
+from imbforest_core.models.methods import METHODS
+from imbforest_core.options import Spelling, by_keyword, edited
 from imbforest_core.reading.table import Table
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.file import SavedStudy, TableOutline
+from imbforest_core.study.migrating import with_pins_from_1
+from imbforest_core.study.study import Study
 from imbforest_core.text import counted, joined, listed, quoted
 
 
-@dataclass(frozen=True, eq=False)
-class Resumed:
-    dataset: Dataset
-    analysis: Analysis
-    changes: tuple[str, ...]
-    """Why the figures may not be those of the saved study. Empty if they will be."""
+def begin(
+    table: Table,
+    test: Table | None,
+    given: Mapping[str, Any],
+    spell: Spelling = by_keyword,
+    saved: SavedStudy | None = None,
+) -> Study:
+    """The study that the options `given` make of the defaults, or of the choices in `saved`."""
+    if saved is None:
+        dataset = build_dataset(table, edited(Choices(), given, spell), test)
+        study = Study(dataset, Analysis.of(dataset))
+    else:
+        origin = saved.analysis.data
+        chosen = replace(origin, choices=edited(origin.choices, given, spell))
+        study = resume(replace(saved, analysis=replace(saved.analysis, data=chosen)), table, test)
+        # The dataset restates conditions as the study did, however they were typed.
+        dropped = [x for x in origin.choices.where if x not in study.dataset.choices.where]
+        if dropped and "where" in given:
+            said = f"--where replaces the study's conditions, so {listed(dropped)} was not applied."
+            study.changes = (said, *study.changes)
+    study.analysis = study.analysis.with_options(study.dataset, given, spell)
+    return study
 
 
-def resume(study: SavedStudy, table: Table, test: Table | None = None) -> Resumed:
+def about_subsampling(
+    study: Study, methods: Iterable[str], given: Container[str], undo: str
+) -> str:
+    """Empty unless any of `methods` subsamples, though that was not among the options `given`."""
+    settings = study.analysis.settings
+    if "majority_ratio" in given or not any(
+        METHODS[k].heeded(settings).majority_ratio for k in methods
+    ):
+        return ""
+    return (
+        f"To save time, each tree draws {settings.majority_ratio:g} other rows per event. "
+        f"{undo} draws from them all."
+    )
+
+
+def resume(study: SavedStudy, table: Table, test: Table | None = None) -> Study:
     """Make every choice of `study` that still applies, and say what has changed."""
     origin = study.analysis.data
     _check_it_is_for(study, table)
@@ -32,6 +69,8 @@ def resume(study: SavedStudy, table: Table, test: Table | None = None) -> Resume
     choices = replace(choices, roles={**dict.fromkeys(new, "ignored"), **choices.roles})
     dataset = build_dataset(table, choices, test)
     analysis = study.analysis.on(dataset)
+    if study.version == 1:
+        analysis = with_pins_from_1(analysis, dataset)
     if study.analysis.existing_score and not analysis.existing_score:
         dropped += ("the existing score",)
     changes = [*_table_changes(study, dataset, new), *_test_changes(study, test)]
@@ -39,7 +78,7 @@ def resume(study: SavedStudy, table: Table, test: Table | None = None) -> Resume
         changes.append(
             f"Dropped, since the table no longer has what they name: {joined(dropped, 10)}."
         )
-    return Resumed(dataset, analysis, tuple(changes))
+    return Study(dataset, analysis, changes=tuple(changes))
 
 
 def _check_it_is_for(study: SavedStudy, table: Table) -> None:

@@ -1,0 +1,61 @@
+"""Studies of earlier format versions, brought up to date as they are opened."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.traps.classes import ALL_OTHERS
+from imbforest_core.digests import digest
+from imbforest_core.models.methods import METHODS
+from imbforest_core.study.analysis import Analysis
+from imbforest_core.validation.held_out import uses_out_of_bag
+
+_READING_1 = ("sheet", "encoding", "delimiter", "decimal", "header_row", "missing")
+_COLUMN_1 = ("name", "levels", "decimal", "unit", "merged", "label")
+_ENDPOINT_1 = ("time", "horizon", "events", "competing", "censored", "decimal")
+_SETTINGS_1 = ("trees", "max_features", "min_samples_leaf", "criterion", "majority_ratio", "seed")
+
+
+def upgrade_from_1(analysis: dict[str, Any]) -> None:
+    """Change the stored `analysis` in place."""
+    if follow_up := analysis["data"]["choices"]["follow_up"]:
+        follow_up["censored"] = [ALL_OTHERS]
+    if score := analysis["existing_score"]:
+        is_higher = score.pop("higher_is_event")
+        score["is_reversed"] = None if is_higher is None else not is_higher
+    analysis["tried"] = analysis["compared"] or []
+
+
+def with_pins_from_1(analysis: Analysis, dataset: Dataset) -> Analysis:
+    """A pin knows its model by a digest, and those of version 1 covered fields at their default."""
+    if dataset.precautions or not analysis.pins:  # With a precaution, it is another model now.
+        return analysis
+    data_key, keys = _dataset_key_1(dataset), {}
+    for key, method in METHODS.items():
+        folds = None if uses_out_of_bag(dataset, key) else analysis.validation.folds
+        settings = _only(_SETTINGS_1, method.heeded(analysis.settings))
+        keys[digest(data_key, key, settings, folds)] = analysis.with_method(key).model_key(dataset)
+    pins = (replace(pin, model_key=keys.get(pin.model_key, pin.model_key)) for pin in analysis.pins)
+    return replace(analysis, pins=tuple(pins))
+
+
+def _dataset_key_1(dataset: Dataset) -> str:
+    choices, schema = dataset.choices, dataset.schema
+    columns = {
+        "predictors": [_only(_COLUMN_1, column) for column in schema.predictors],
+        "outcome": _only(_COLUMN_1, schema.outcome),
+        "follow_up": schema.follow_up and _only(_ENDPOINT_1, schema.follow_up),
+    }
+    about = (
+        (choices.where, choices.hold_out, choices.group, choices.split_by, dataset.all_classes),
+        (choices.merged_levels, sorted(choices.merge_case)),
+    )
+    stored = _only(("event", "left_out", "cohort"), schema) | columns
+    key = digest(dataset.file_digest, _only(_READING_1, dataset.read_options), stored, about)
+    if (test := dataset.test) is None or dataset.held_out_by:
+        return key
+    return digest(key, test.file_digest, _only(_READING_1, test.read_options))
+
+
+def _only(names: tuple[str, ...], value: Any) -> dict[str, Any]:
+    return {name: field for name, field in asdict(value).items() if name in names}

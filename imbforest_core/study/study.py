@@ -1,0 +1,329 @@
+"""A table and an Analysis: the only way from choices to results."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
+from typing import Any, Self, TypeVar
+
+import pandas as pd
+
+from imbforest_core import progress
+from imbforest_core.compare.comparison import Comparison
+from imbforest_core.compare.results import Failure, Result, estimate_seconds, run_methods, terms_of
+from imbforest_core.data.dataset import Dataset
+from imbforest_core.deploy.frozen_validation import FrozenValidation
+from imbforest_core.deploy.model import FinalModel, SavedModel
+from imbforest_core.digests import digest
+from imbforest_core.errors import DataError, SettingError
+from imbforest_core.models.fitting import FittedMethod
+from imbforest_core.models.methods import (
+    BASELINE_METHOD,
+    METHODS,
+    check_savable_method,
+    default_methods,
+)
+from imbforest_core.study import elsewhere
+from imbforest_core.study.analysis import Analysis
+from imbforest_core.study.results import Pending, ResultStore, result
+from imbforest_core.threshold.calibrated import CalibratedScores, calibrate_column, calibrate_method
+from imbforest_core.threshold.challenge import Challenger
+from imbforest_core.threshold.consequences import Scenario
+from imbforest_core.threshold.evidence import Evidence, judge_rival, judge_scenarios
+from imbforest_core.threshold.optimism import Optimism, replay
+from imbforest_core.threshold.subgroups import Subgroups, split_by
+from imbforest_core.validation.effort import fit_seconds
+from imbforest_core.validation.held_out import HeldOutScores, held_out_scores, uses_out_of_bag
+from imbforest_core.variables.effects import Effect, column_effects
+from imbforest_core.variables.odds_ratios import OddsRatios, odds_ratios
+from imbforest_core.variables.ranking import rank_columns, refit_table
+
+T = TypeVar("T")
+
+
+def _model(study: "Study") -> object:
+    return study.model_key
+
+
+def _threshold(study: "Study") -> object:
+    return study.model_key, study.analysis.rule, study.analysis.prevalence
+
+
+def _existing_score(study: "Study") -> object:
+    score = study.analysis.existing_score
+    return study.model_key, score and (score.column, score.is_reversed)
+
+
+def _risks(study: "Study") -> object:
+    return _existing_score(study), study.analysis.prevalence
+
+
+def _model_and_folds(study: "Study") -> object:
+    return study.model_key, study.analysis.validation.folds
+
+
+class Study:
+    """Each result is worked out when it is first asked for, and kept under the choices that it
+    depends on. So a study that `but` makes shares whatever still holds.
+    """
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        analysis: Analysis,
+        store: ResultStore | None = None,
+        changes: tuple[str, ...] = (),
+    ) -> None:
+        """`changes` say why the figures may not be those of the saved study that was opened."""
+        self.dataset, self.analysis, self.changes = dataset, analysis, changes
+        is_its_own = store is not None and store.dataset_key == dataset.key
+        self.store = store if store and is_its_own else ResultStore(dataset.key)
+
+    def but(self, **choices: Any) -> Self:
+        """The same table with some fields of the Analysis changed."""
+        other = copy(self)
+        other.analysis = replace(self.analysis, **choices)
+        return other
+
+    @property
+    def model_key(self) -> str:
+        return self.analysis.model_key(self.dataset)
+
+    def pending(
+        self, name: str, title: str, depends_on: object, work: Callable[[], T]
+    ) -> Pending[T]:
+        return Pending(self.store, name, title, digest(depends_on), work)
+
+    # The model
+
+    @result("Fitting the model", _model)
+    def held_out(self) -> HeldOutScores:
+        analysis = self.analysis
+        return held_out_scores(
+            self.dataset, analysis.method_settings, analysis.method, analysis.validation.folds
+        )
+
+    @result("Turning scores into risks", _model)
+    def calibrated(self) -> CalibratedScores:
+        with progress.stage(0.0, 0.9, "scoring held-out rows"):
+            held_out = self.held_out
+        with progress.stage(0.9, 1.0, "calibrating"):
+            return calibrate_method(held_out, self.analysis.method, self.analysis.settings.seed)
+
+    @result("Fitting the final model", _model)
+    def fitted(self) -> FittedMethod:
+        """The model of every development row."""
+        return self.held_out.whole_fit(self.analysis.method, self.analysis.method_settings)
+
+    @result("Preparing the model", _model)
+    def frozen(self) -> FinalModel:
+        check_savable_method(self.analysis.method)
+        return FinalModel.of(self.dataset, self.fitted)
+
+    @property
+    def saved_model(self) -> SavedModel:
+        analysis = self.analysis
+        parts = analysis.method_settings, self.frozen, self.scenario, analysis.notes
+        return SavedModel.of(self.dataset, *parts)
+
+    @property
+    def seconds_to_fit(self) -> float:
+        return fit_seconds(self.dataset, self.analysis.settings, self.analysis.method)
+
+    @property
+    def seconds_to_score(self) -> float:
+        is_one_fit = uses_out_of_bag(self.dataset, self.analysis.method)
+        return self.seconds_to_fit * (1 if is_one_fit else self.analysis.validation.folds - 1)
+
+    # The threshold
+
+    @result("Setting the threshold", _threshold)
+    def scenario(self) -> Scenario:
+        return self.analysis.scenario_of(self.calibrated)
+
+    @result("Reading your score", _existing_score)
+    def existing(self) -> CalibratedScores | None:
+        """None unless an existing score is named, with its direction."""
+        score = self.analysis.existing_score
+        if score is None or score.is_reversed is None:
+            return None
+        seed = self.analysis.settings.seed
+        return calibrate_column(self.held_out, score.column, not score.is_reversed, seed)
+
+    @property
+    def scenarios(self) -> list[Scenario]:
+        """The model's, then the existing score's if there is one."""
+        model, score = self.scenario, self.analysis.existing_score
+        if score is None or (own := self.existing) is None:
+            return [model]
+        return [model, model.beside(own, score.cut_off)]
+
+    def optimism(self, scenario: Scenario) -> Pending[Optimism]:
+        """`scenario` is one of `scenarios`."""
+        name, title = f"optimism_{scenario.calibrated.key}", "Choosing the threshold on resamples"
+        return self.pending(name, title, (_risks(self), scenario.rule), lambda: replay(scenario))
+
+    @property
+    def subgroups(self) -> list[Subgroups]:
+        return [self.subgroups_of(column).get() for column in self.analysis.subgroups]
+
+    def subgroups_of(self, column: str) -> Pending[Subgroups]:
+        title = "Finding the subgroups"
+        return self.pending("subgroups", title, column, lambda: split_by(self.dataset, column))
+
+    @property
+    def pinned(self) -> dict[str, Mapping[str, str]]:
+        return self.analysis.named_pins(self.dataset)
+
+    # Whether to trust it
+
+    @result("Checking the risks", _risks)
+    def evidence(self) -> list[Evidence]:
+        """One for each of `scenarios`."""
+        return judge_scenarios(self.scenarios)
+
+    def rival(self, method: str) -> Pending[CalibratedScores]:
+        """The scores that `method` would have, were it the one chosen."""
+        other = Study(self.dataset, self.analysis.with_method(method))
+
+        def work() -> CalibratedScores:
+            # Without its model, which is large and is not needed.
+            held_out = replace(other.held_out, fitted=None)
+            return replace(other.calibrated, held_out=held_out)
+
+        return self.pending(
+            f"other_{method}", f"Trying {METHODS[method].label}", other.model_key, work
+        )
+
+    def challengers(self, methods: Sequence[str]) -> Pending[list[Challenger]]:
+        """Each of `methods`, paired with the model on the same rows."""
+        rivals = [self.rival(method) for method in methods]
+        return self.pending(
+            "challengers",
+            "Comparing with other methods",
+            (self.model_key, [rival.key for rival in rivals]),
+            lambda: [Challenger.of(rival.get(), self.calibrated) for rival in rivals],
+        )
+
+    @result("Checking logistic regression", lambda study: (_risks(study), _model_and_folds(study)))
+    def evidences(self) -> list[Evidence]:
+        """`evidence`, then that of the plain model if it is another and can be fitted."""
+        evidences = list(self.evidence)
+        if self.analysis.method != BASELINE_METHOD:
+            with suppress(DataError):  # The report then says that it was not fitted.
+                evidences.append(judge_rival(self.rival(BASELINE_METHOD).get(), self.scenario))
+        return evidences
+
+    @result("Scoring the test set", _model)
+    def test_scores(self) -> elsewhere.OutsideScores:
+        return elsewhere.score_test_set(self.dataset, self.fitted)
+
+    @result("Judging the test set", _threshold)
+    def test(self) -> FrozenValidation | None:
+        """The finished model on the test file or the held-out rows, if there are any."""
+        return None if self.dataset.test is None else self.test_scores.judged(self.scenario)
+
+    @result("Leaving out each site", _model)
+    def site_fits(self) -> list[elsewhere.SiteFit]:
+        return elsewhere.fit_without_each_site(self.dataset, self.analysis)
+
+    @result("Judging each site", _threshold)
+    def sites(self) -> dict[str, FrozenValidation] | None:
+        """Each site, judged by the whole analysis made without it."""
+        if self.dataset.sites is None:
+            return None
+        return elsewhere.judge_sites(self.site_fits, self.analysis)
+
+    # Other methods
+
+    @property
+    def methods_to_compare(self) -> tuple[str, ...]:
+        chosen = self.analysis.compared
+        return default_methods(self.dataset.all_classes) if chosen is None else chosen
+
+    def compared_method(self, method: str) -> Pending[Result | Failure]:
+        analysis = self.analysis
+        terms = terms_of(method, self.dataset, analysis.settings, analysis.validation)
+        title = f"Comparing {METHODS[method].label}"
+        return self.pending(
+            f"compared_{method}", title, terms, lambda: next(self.compare_each([method]))
+        )
+
+    def compared_so_far(self, methods: Sequence[str]) -> dict[str, Result | Failure]:
+        kept = {key: self.compared_method(key) for key in methods}
+        return {
+            key: found
+            for key, each in kept.items()
+            for found in self.store.find(each.name, each.key)
+        }
+
+    def compare_each(self, methods: Sequence[str]) -> Iterator[Result | Failure]:
+        """Each method's outcome as soon as it is known."""
+        known, analysis = self.compared_so_far(methods), self.analysis
+        yield from known.values()
+        if missing := [key for key in methods if key not in known]:
+            for outcome in run_methods(
+                self.dataset, missing, analysis.settings, analysis.validation
+            ):
+                self.compared_method(outcome.key).keep(outcome)
+                yield outcome
+
+    def seconds_to_compare(self, methods: Sequence[str]) -> float:
+        known, analysis = self.compared_so_far(methods), self.analysis
+        missing = [key for key in methods if key not in known]
+        return estimate_seconds(self.dataset, missing, analysis.settings, analysis.validation)
+
+    def comparison_of(self, methods: Sequence[str], *, finish: bool = True) -> Comparison:
+        """At fair thresholds. Without `finish`, it holds only the methods that have been run."""
+        known = self.compared_so_far(methods)
+        if finish:
+            known = {outcome.key: outcome for outcome in self.compare_each(methods)}
+        outcomes = [known[key] for key in methods if key in known]
+        return Comparison(self.dataset, self.analysis.validation, outcomes, asked=methods)
+
+    @result(
+        "Comparing the methods",
+        lambda study: [study.compared_method(key).key for key in study.analysis.tried],
+    )
+    def comparison(self) -> Comparison | None:
+        """Of the methods that were tried, if any were."""
+        return self.comparison_of(self.analysis.tried) if self.analysis.tried else None
+
+    # The columns
+
+    def rank_columns(self) -> Iterator[pd.DataFrame]:
+        """Any quick ranking, and then `ranking`."""
+        analysis = self.analysis
+        return rank_columns(
+            self.dataset, analysis.method_settings, analysis.method, analysis.validation.folds
+        )
+
+    @result("Ranking the columns", _model_and_folds)
+    def ranking(self) -> pd.DataFrame:
+        *_, ranking = self.rank_columns()
+        return ranking
+
+    def refit_on(self, columns: Sequence[str]) -> Pending[pd.DataFrame]:
+        analysis = self.analysis
+        terms = analysis.method_settings, analysis.method, columns, analysis.validation.folds
+        return self.pending(
+            "refit",
+            "Refitting on fewer columns",
+            (_model_and_folds(self), sorted(columns)),
+            lambda: refit_table(self.dataset, *terms),
+        )
+
+    def effects_of(self, columns: Sequence[str]) -> Pending[list[Effect]]:
+        return self.pending(
+            "effects",
+            "Following the risk along each column",
+            (self.model_key, list(columns)),
+            lambda: column_effects(self.frozen.scorer, self.dataset, columns),
+        )
+
+    @result("Working out the odds ratios", _model)
+    def odds_ratios(self) -> OddsRatios:
+        if not (method := METHODS[self.analysis.method]).has_odds_ratios:
+            keys = " or ".join(repr(key) for key, each in METHODS.items() if each.has_odds_ratios)
+            raise SettingError(f"{method.label} has no odds ratios. Use the method {keys}.")
+        return odds_ratios(self.fitted, self.dataset)
