@@ -9,14 +9,14 @@ import numpy as np
 
 from imbforest_core.metrics.thresholds import counts_at
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 THREADS = 2
 RUNS = 3
 ENOUGH_SECONDS = 4
 """Work that has had this long is not repeated."""
 
 
-def timed(work: Callable[[], Result], runs: int = RUNS) -> tuple[float, Result]:
+def timed(work: Callable[[], Returned], runs: int = RUNS) -> tuple[float, Returned]:
     """The median seconds of up to `runs` calls, and the last result."""
     seconds: list[float] = []
     while len(seconds) < runs and sum(seconds) < ENOUGH_SECONDS:

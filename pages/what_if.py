@@ -6,8 +6,8 @@ from imbforest_core.formatting import fixed, interval, share
 from imbforest_core.models.methods import BASELINE_METHOD
 from imbforest_core.report import wording
 from imbforest_core.study.study import Study
+from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.evidence import Evidence
 from pages.parts.what_if import (
     better_method,
     consequences_step,
@@ -32,8 +32,8 @@ def answer(scenario: Scenario) -> str:
     )
 
 
-def show_basis(scenario: Scenario, evidence: Evidence | None) -> None:
-    auc = "" if evidence is None else f" Its AUC is {interval(evidence.auc, fixed)}."
+def show_basis(scenario: Scenario, assessment: RiskAssessment | None) -> None:
+    auc = "" if assessment is None else f" Its AUC is {interval(assessment.auc, fixed)}."
     st.caption(
         f"{scenario.calibrated.label} gives that risk to a score of {scenario.written}, which is "
         f"the threshold q.{auc}",
@@ -74,19 +74,19 @@ def show_steps(scenario: Scenario) -> None:
     with waiting:
         others = better_method.other_methods(scenario)
         offer = better_method.find_offer(scenario, others)
-        evidences = evidence_step.current_evidence(BASELINE_METHOD in others)
+        assessments = evidence_step.current_assessments(BASELINE_METHOD in others)
         fitted = results.whole_fit(ask=True)
     with advice:
         if offer is not None:
             better_method.show_offer(scenario, offer)
     is_judged = False
-    if evidences is not None:
+    if assessments is not None:
         with basis:
-            show_basis(scenario, evidences[0])
+            show_basis(scenario, assessments[0])
         with inside:
-            evidence_step.show_evidence(scenarios, evidences)
+            evidence_step.show_assessments(scenarios, assessments)
         with outside:
-            is_judged = fitted is not None and show_elsewhere(scenario, evidences[0])
+            is_judged = fitted is not None and show_elsewhere(scenario, assessments[0])
     if fitted is not None and fitted.remark:
         waiting.caption(text.literal(fitted.remark))
 
@@ -94,13 +94,13 @@ def show_steps(scenario: Scenario) -> None:
     show_keep(scenario, has_model=fitted is not None, is_judged=is_judged)
 
 
-def show_elsewhere(scenario: Scenario, evidence: Evidence) -> bool:
+def show_elsewhere(scenario: Scenario, assessment: RiskAssessment) -> bool:
     """The results on a test set and by site, if there are any. False while some are to come."""
     dataset = state.current_dataset()
     if dataset.test is not None:
         if not (test := results.get(Study.test_scores) and results.get(Study.test, shared=False)):
             return False
-        elsewhere.show_test_set(scenario, evidence, test)
+        elsewhere.show_test_set(scenario, assessment, test)
     if dataset.sites is not None:
         if not (results.get(Study.site_fits) and (sites := results.get(Study.sites))):
             return False

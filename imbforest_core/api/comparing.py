@@ -7,7 +7,7 @@ import pandas as pd
 
 from imbforest_core.api.arguments import AUTO
 from imbforest_core.api.study import THRESHOLDS, Study
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 
 
 def compare_methods(
@@ -15,11 +15,11 @@ def compare_methods(
     y: Any = None,
     methods: str | Iterable[str] | None = None,
     *,
-    folds: int = Protocol.folds,
+    folds: int = FoldPlan.folds,
     groups: Any = None,
     random_state: int = 0,
     pos_label: Any = None,
-    repeats: int = Protocol.repeats,
+    repeats: int = FoldPlan.repeats,
     thresholds: Literal["fair", "published"] = "fair",
     n_estimators: int | None = None,
     max_features: float | str | None = None,

@@ -17,8 +17,8 @@ from imbforest_core.report import wording
 from imbforest_core.report.document.forms import form_of
 from imbforest_core.study.study import Study
 from imbforest_core.text import described
+from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.evidence import Evidence
 from imbforest_core.writing.files import check_destination, write_atomically
 
 
@@ -92,7 +92,7 @@ class Evaluation:
 
     @property
     def performance(self) -> pd.Series:
-        return _performance(self._scenario, self._study.evidence[0])
+        return _performance(self._scenario, self._study.own_assessments[0])
 
     @property
     def per_thousand(self) -> pd.Series:
@@ -103,7 +103,7 @@ class Evaluation:
         study = self._study
         if len(study.scenarios) == 1:
             return None
-        return _performance(study.scenarios[1], study.evidence[1])
+        return _performance(study.scenarios[1], study.own_assessments[1])
 
     @property
     def test(self) -> pd.Series | None:
@@ -168,7 +168,7 @@ class Evaluation:
             "Threshold": rationale(scenario),
             "Sensitivity": interval(found.sensitivity),
             "Specificity": interval(found.specificity),
-            "AUC": with_interval(self._study.evidence[0].auc),
+            "AUC": with_interval(self._study.own_assessments[0].auc),
             "Consequences": wording.per_thousand(scenario.outcome),
             "Measured on": self.measured_on,
         }
@@ -180,10 +180,10 @@ def validation_series(found: FrozenValidation, name: str) -> pd.Series:
     return _series(name, sizes, (found.threshold, found.threshold_risk), found.estimates)
 
 
-def _performance(scenario: Scenario, evidence: Evidence) -> pd.Series:
-    calibrated, calibration = scenario.calibrated, evidence.calibration
+def _performance(scenario: Scenario, assessment: RiskAssessment) -> pd.Series:
+    calibrated, calibration = scenario.calibrated, assessment.calibration
     estimates = named_estimates(
-        scenario.accuracy, evidence, calibration.brier, calibration.observed_over_expected
+        scenario.accuracy, assessment, calibration.brier, calibration.observed_over_expected
     )
     sizes = len(calibrated.held_out.y), int(calibrated.held_out.y.sum())
     threshold = calibrated.sign * scenario.q, float(scenario.outcome["risk"])

@@ -16,7 +16,7 @@ from imbforest_core.figures.threshold import threshold_figure
 from imbforest_core.metrics.decision import decision_curve
 from imbforest_core.metrics.thresholds import RankedScores
 from imbforest_core.text import listed
-from imbforest_core.threshold.evidence import Evidence, judge
+from imbforest_core.threshold.assessment import RiskAssessment, judge
 
 Risks = ArrayLike | Mapping[str, ArrayLike]
 _USUAL_MEASURES = ("auc", "g_mean", "tpr", "tnr")
@@ -245,7 +245,7 @@ def _judged(
     prevalence: float | None,
     groups: ArrayLike | None,
     pos_label: object,
-) -> list[Evidence]:
+) -> list[RiskAssessment]:
     by_name = risks if isinstance(risks, Mapping) else {"Model": risks}
     if not by_name:
         raise DataError("There are no risks. Give one for each row, or a dict of such arrays.")

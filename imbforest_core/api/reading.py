@@ -19,7 +19,7 @@ from imbforest_core.errors import SettingError
 from imbforest_core.examples.shipped import SHIPPED_TABLES, shipped_table
 from imbforest_core.options import OneOf
 from imbforest_core.reading.columns import Column
-from imbforest_core.reading.options import Precedent, ReadOptions
+from imbforest_core.reading.options import ReadOptions, TrainingReading
 from imbforest_core.reading.read import read_path
 from imbforest_core.reading.table import Table
 from imbforest_core.text import joined, listed, quoted
@@ -89,7 +89,9 @@ def read_table(
     if not isinstance(path, str | PathLike):
         raise SettingError(f"path is a {type(path).__name__}. Give the file's name or Path.")
     options = ReadOptions(sheet, encoding, delimiter, decimal, header_row, missing)  # type: ignore[arg-type]
-    return _as_frame(read_path(Path(path), options, None if like is None else _precedent(like)))
+    return _as_frame(
+        read_path(Path(path), options, None if like is None else _training_reading(like))
+    )
 
 
 def read_sample(name: str) -> pd.DataFrame:
@@ -114,14 +116,14 @@ def read_sample(name: str) -> pd.DataFrame:
     return _as_frame(shipped_table(name))
 
 
-def _precedent(like: Any) -> Precedent:
+def _training_reading(like: Any) -> TrainingReading:
     if isinstance(like, pd.DataFrame) and (source := file_behind(like)) is not None:
-        return source.table.precedent
+        return source.table.training_reading
     from imbforest_core.api.model import Model  # Late, since reading needs no scikit-learn.
 
     if not isinstance(like, Model):
         raise SettingError("like must be a Model, or a DataFrame that `read_table` gave.")
-    return like._saved.precedent
+    return like._saved.training_reading
 
 
 def _as_frame(table: Table) -> pd.DataFrame:

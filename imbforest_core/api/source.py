@@ -109,7 +109,7 @@ def table_of(frame: pd.DataFrame) -> Table:
 def table_from(source: Any, reading: ReadOptions | None, like: Table | None = None) -> Table:
     """A file or a DataFrame, read as a study says."""
     if isinstance(source, str | PathLike):
-        return read_path(Path(source), reading, like.precedent if like else None)
+        return read_path(Path(source), reading, like.training_reading if like else None)
     table = table_of(named_frame(source))
     codes = (*(reading.missing if reading else ()), *(like.options.missing if like else ()))
     if set(codes) <= set(table.options.missing):

@@ -24,7 +24,7 @@ from imbforest_core.study import study
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.file import read_study_path, study_bytes
 from imbforest_core.study.opening import about_subsampling, resume
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 from imbforest_core.writing.files import check_destination, write_atomically
 
 P = ParamSpec("P")
@@ -122,8 +122,8 @@ class _Arguments:
     min_samples_leaf: int = 1
     criterion: str = "gini"
     majority_ratio: float | str | None = AUTO
-    folds: int = Protocol.folds
-    repeats: int = Protocol.repeats
+    folds: int = FoldPlan.folds
+    repeats: int = FoldPlan.repeats
     size_limits: bool = True
     methods: str | Iterable[str] | None = None
     compare_with: str | Iterable[str] = ()

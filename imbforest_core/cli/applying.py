@@ -65,8 +65,8 @@ def score_file(model: SavedModel, args: argparse.Namespace) -> ScoredFile:
     with console.progress_on_stderr():
         learnt = None
         if args.training:
-            learnt = training_rows_in(model, read_path(args.training, like=model.precedent))
-        table = load_table(args, like=model.precedent)
+            learnt = training_rows_in(model, read_path(args.training, like=model.training_reading))
+        table = load_table(args, like=model.training_reading)
         overrules = Overrules(tuple(args.units), tuple(args.overrule))
         scored = score_table(
             model,
@@ -103,6 +103,6 @@ def print_table(table: pd.DataFrame) -> None:
 def print_validation(validation: FrozenValidation) -> None:
     print(console.paragraph(wording.validation_verdict(validation)))
     print_table(tables.validation_table(validation))
-    if validation.evidence is not None:
-        summary = tables.calibration_summary([validation.evidence])
+    if validation.assessment is not None:
+        summary = tables.calibration_summary([validation.assessment])
         print_table(summary.set_index("Judged").T.reset_index(names="Measure"))

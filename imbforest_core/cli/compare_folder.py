@@ -35,11 +35,9 @@ def run(args: argparse.Namespace) -> None:
                 with progress.step(index, len(paths)):
                     study = load_study(args, path)
                     dataset, keys = study.dataset, study.methods_to_compare
-                    settings, protocol = study.analysis.settings, study.analysis.validation
+                    settings, plan = study.analysis.settings, study.analysis.validation
                     with progress.stage(0.0, 0.95):
-                        figures, failures = table_figures(
-                            dataset, keys, settings, protocol, checkpoint
-                        )
+                        figures, failures = table_figures(dataset, keys, settings, plan, checkpoint)
                     if not figures:
                         raise DataError(" ".join(failures))
                     with progress.stage(0.95, 1.0):
@@ -73,8 +71,8 @@ def run(args: argparse.Namespace) -> None:
     rule = rule_name(fair=args.thresholds == "fair")
     together = kept_together(given_by(args).get("group"))
     opening = (
-        f"Figures from {protocol.folds}-fold cross-validation with "
-        f"{counted(protocol.repeats, 'repeat')}{together}. Means and ranks are "
+        f"Figures from {plan.folds}-fold cross-validation with "
+        f"{counted(plan.repeats, 'repeat')}{together}. Means and ranks are "
         f"over the {counted(len(benchmark.complete), 'table')} on which all these methods ran. "
         f"The ranks and all that follows go by the G-mean at {rule}."
     )

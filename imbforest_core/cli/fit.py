@@ -97,7 +97,7 @@ def _summary(study: Study) -> str:
     for subgroups in study.subgroups:
         paragraphs.append(_as_text(tables.subgroup_tables(scenario, subgroups)[0]))
     if study.test is not None:
-        side_by_side = elsewhere.frozen_table(scenario, study.evidence[0], study.test)
+        side_by_side = elsewhere.frozen_table(scenario, study.own_assessments[0], study.test)
         paragraphs += [
             console.paragraph(elsewhere.frozen_verdict(scenario, study.test)),
             _as_text(side_by_side),

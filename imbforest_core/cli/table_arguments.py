@@ -9,7 +9,7 @@ from imbforest_core.data.choices import Choices
 from imbforest_core.data.guesses import passed_over
 from imbforest_core.data.overview import about_follow_up, ignored_by_guess
 from imbforest_core.options import edited, options_of
-from imbforest_core.reading.options import Precedent, ReadOptions
+from imbforest_core.reading.options import ReadOptions, TrainingReading
 from imbforest_core.reading.read import read_path
 from imbforest_core.reading.table import Table
 from imbforest_core.study.file import SavedStudy, read_study_path
@@ -40,7 +40,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def load_table(
-    args: argparse.Namespace, path: Path | None = None, like: Precedent | None = None
+    args: argparse.Namespace, path: Path | None = None, like: TrainingReading | None = None
 ) -> Table:
     """The table at `path`, or else at FILE."""
     saved = _saved_study(args)
@@ -57,7 +57,7 @@ def study_of(args: argparse.Namespace, table: Table) -> tuple[Study, list[str]]:
     saved, test, given = _saved_study(args), None, given_by(args)
     if args.test:
         stored = saved.analysis.data.test if saved else None
-        test = read_path(args.test, stored.reading if stored else None, table.precedent)
+        test = read_path(args.test, stored.reading if stored else None, table.training_reading)
     study = begin(table, test, given, by_flag, saved)
     dataset, warnings = study.dataset, [*study.changes, *study.dataset.warnings]
     if "outcome" not in given and saved is None:

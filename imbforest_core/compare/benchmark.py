@@ -11,13 +11,13 @@ from scipy.stats import PermutationMethod, pearsonr, wilcoxon
 from imbforest_core import __version__
 from imbforest_core.compare.checkpoint import Checkpoint, Figures
 from imbforest_core.compare.comparison import Comparison
-from imbforest_core.compare.results import Failure, run_methods, terms_of
+from imbforest_core.compare.results import MethodFailure, run_methods, terms_of
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.digests import digest
 from imbforest_core.models.methods import PAPER_PAIR
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.taxonomy.event_types import type_dataset
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 
 FIGURES = ("fair_g_mean", "published_g_mean", "auc", "brier_skill", "cpu_seconds")
 """What is kept of a method on a table."""
@@ -39,21 +39,20 @@ def table_figures(
     dataset: Dataset,
     keys: Sequence[str],
     settings: ModelSettings,
-    protocol: Protocol,
+    plan: FoldPlan,
     checkpoint: Checkpoint,
 ) -> tuple[dict[str, Figures], list[str]]:
     """The FIGURES of each method that ran on one table, and the reasons why others did not."""
     terms = {
-        key: digest(__version__, terms_of(key, dataset, settings, protocol), FIGURES)
-        for key in keys
+        key: digest(__version__, terms_of(key, dataset, settings, plan), FIGURES) for key in keys
     }
     missing = [key for key in keys if checkpoint.get(terms[key]) is None]
     failures = []
-    for outcome in run_methods(dataset, missing, settings, protocol) if missing else ():
-        if isinstance(outcome, Failure):
+    for outcome in run_methods(dataset, missing, settings, plan) if missing else ():
+        if isinstance(outcome, MethodFailure):
             failures.append(outcome.reason)
             continue
-        (row,) = Comparison(dataset, protocol, [outcome]).table().to_dict("records")
+        (row,) = Comparison(dataset, plan, [outcome]).table().to_dict("records")
         row["cpu_seconds"] = outcome.cpu_seconds
         checkpoint.put(terms[outcome.key], {name: row[name] for name in FIGURES})
     return {key: found for key in keys if (found := checkpoint.get(terms[key]))}, failures

@@ -9,7 +9,12 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from imbforest_core.compare.results import Failure, Performance, Result, run_methods
+from imbforest_core.compare.results import (
+    FiguresAtThreshold,
+    MethodFailure,
+    MethodResult,
+    run_methods,
+)
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.formatting import with_interval
 from imbforest_core.metrics.bootstrap import Estimate, supports_a_verdict
@@ -17,7 +22,7 @@ from imbforest_core.metrics.intervals import UNDEFINED
 from imbforest_core.models.methods import METHODS, check_methods, shared_fits
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.taxonomy.kinds import TYPES
-from imbforest_core.validation.splits import Protocol, classes_by_size, development
+from imbforest_core.validation.splits import FoldPlan, classes_by_size, development
 
 RISK_MEASURES = {
     "auc": "AUC",
@@ -62,20 +67,20 @@ class Comparison:
     def __init__(
         self,
         dataset: Dataset,
-        protocol: Protocol,
-        outcomes: Iterable[Result | Failure],
+        plan: FoldPlan,
+        outcomes: Iterable[MethodResult | MethodFailure],
         *,
         fair: bool = True,
         asked: Sequence[str] = (),
         is_test: bool = False,
     ) -> None:
-        self._whole, self.protocol, self.is_fair = dataset, protocol, fair
+        self._whole, self.plan, self.is_fair = dataset, plan, fair
         self.dataset = dataset if is_test else development(dataset)
         self.scored = self.dataset.test or self.dataset
-        self.results: dict[str, Result] = {}
+        self.results: dict[str, MethodResult] = {}
         self.failures: dict[str, str] = {}
         for outcome in outcomes:
-            if isinstance(outcome, Result):
+            if isinstance(outcome, MethodResult):
                 self.results[outcome.key] = outcome
             else:
                 self.failures[outcome.key] = outcome.reason
@@ -94,13 +99,13 @@ class Comparison:
         if not tested:
             return None
         return Comparison(
-            self._whole, self.protocol, tested, fair=self.is_fair, asked=self.asked, is_test=True
+            self._whole, self.plan, tested, fair=self.is_fair, asked=self.asked, is_test=True
         )
 
     @property
     def source(self) -> str:
         """Completes "Measured on ..."."""
-        return self.protocol.source(self.dataset)
+        return self.plan.source(self.dataset)
 
     @property
     def rule(self) -> str:
@@ -110,7 +115,7 @@ class Comparison:
     def is_finished(self) -> bool:
         return all(key in self.results or key in self.failures for key in self.asked)
 
-    def performance(self, key: str) -> Performance:
+    def performance(self, key: str) -> FiguresAtThreshold:
         return self.results[key].fair if self.is_fair else self.results[key].own
 
     def label(self, key: str) -> str:
@@ -225,7 +230,7 @@ class Comparison:
         """Each model's decision curve."""
         return self._by_model(lambda result: result.benefit)
 
-    def _by_model(self, part: Callable[[Result], pd.DataFrame | None]) -> pd.DataFrame:
+    def _by_model(self, part: Callable[[MethodResult], pd.DataFrame | None]) -> pd.DataFrame:
         curves = {
             (keys[0], " and ".join(METHODS[key].label for key in keys)): part(self.results[keys[0]])
             for keys in shared_fits(self.results).values()
@@ -262,12 +267,12 @@ def compare(
     dataset: Dataset,
     keys: Sequence[str],
     settings: ModelSettings,
-    protocol: Protocol,
+    plan: FoldPlan,
     *,
     fair: bool = True,
 ) -> Comparison:
     """Validate the methods to the end, and list them in the order of `keys`."""
-    outcomes = {outcome.key: outcome for outcome in run_methods(dataset, keys, settings, protocol)}
+    outcomes = {outcome.key: outcome for outcome in run_methods(dataset, keys, settings, plan)}
     asked = check_methods(keys)
     found = (outcomes[key] for key in asked)
-    return Comparison(dataset, protocol, found, fair=fair, asked=asked)
+    return Comparison(dataset, plan, found, fair=fair, asked=asked)

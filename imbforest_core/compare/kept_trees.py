@@ -15,7 +15,7 @@ from imbforest_core.metrics.thresholds import counts_at
 from imbforest_core.models.fitting import fit_method
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
-from imbforest_core.validation.splits import Fold, Protocol, Splits, development
+from imbforest_core.validation.splits import Fold, FoldPlan, Splits, development
 
 SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 PUBLISHED_SHARE = 0.2
@@ -29,7 +29,7 @@ RATES = {
 
 
 def kept_trees_curve(
-    dataset: Dataset, keys: Sequence[str], settings: ModelSettings, protocol: Protocol
+    dataset: Dataset, keys: Sequence[str], settings: ModelSettings, plan: FoldPlan
 ) -> pd.DataFrame:
     """A row for each variant in `keys` and each share, at ETE's own threshold.
 
@@ -37,10 +37,10 @@ def kept_trees_curve(
     """
     if dataset.all_classes:
         raise DataError("ETE is a two-class method. Set one class against the rest.")
-    validation = Splits(development(dataset), settings, protocol)
+    validation = Splits(development(dataset), settings, plan)
     rows = []
     for index, key in enumerate(keys):
-        check_size(key, dataset, protocol)
+        check_size(key, dataset, plan)
         with progress.step(index, len(keys)):
             repeats = validation.run(partial(_flags_by_share, key), METHODS[key].label)
         for flags in validation.pooled(repeats):

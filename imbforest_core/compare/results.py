@@ -27,14 +27,14 @@ from imbforest_core.models.settings import ModelSettings
 from imbforest_core.trees.warmup import warm_up
 from imbforest_core.validation.effort import fit_seconds
 from imbforest_core.validation.predictions import ClassPrediction, predict_classes
-from imbforest_core.validation.splits import Fold, Protocol, Splits, classes_by_size, development
+from imbforest_core.validation.splits import Fold, FoldPlan, Splits, classes_by_size, development
 
 CURVE_POINTS = 100
 """For each of a curve's three sources of thresholds: events' scores, all scores, a log scale."""
 
 
 @dataclass(frozen=True, eq=False)
-class Performance:
+class FiguresAtThreshold:
     """A method's figures under one rule for its threshold, averaged over the repeats."""
 
     measures: Measures
@@ -47,11 +47,11 @@ class Performance:
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class MethodResult:
     key: str
-    own: Performance
+    own: FiguresAtThreshold
     """At its published threshold."""
-    fair: Performance
+    fair: FiguresAtThreshold
     seconds: float
     """For one fit."""
     cpu_seconds: float
@@ -61,23 +61,23 @@ class Result:
     """Two classes: rates at a bounded number of thresholds."""
     benefit: pd.DataFrame | None = None
     """Two classes: its decision curve."""
-    on_test: "Result | None" = None
+    on_test: "MethodResult | None" = None
     """The same of a test set, by a fit of all the development rows."""
 
 
 @dataclass(frozen=True)
-class Failure:
+class MethodFailure:
     key: str
     reason: str
 
 
 def run_methods(
-    dataset: Dataset, keys: Sequence[str], settings: ModelSettings, protocol: Protocol
-) -> Iterator[Result | Failure]:
+    dataset: Dataset, keys: Sequence[str], settings: ModelSettings, plan: FoldPlan
+) -> Iterator[MethodResult | MethodFailure]:
     """Each method's result as soon as it is known. One that fails does not stop the others."""
     fits = shared_fits(check_methods(keys))
     parts = [development(dataset), *([dataset] if dataset.test is not None else [])]
-    validations = [Splits(part, settings, protocol) for part in parts]
+    validations = [Splits(part, settings, plan) for part in parts]
     judges = [
         (each, Bootstrap(each.truth, each.scored.groups, settings.seed)) for each in validations
     ]
@@ -91,23 +91,23 @@ def run_methods(
         yield from outcomes
 
 
-def terms_of(key: str, dataset: Dataset, settings: ModelSettings, protocol: Protocol) -> str:
+def terms_of(key: str, dataset: Dataset, settings: ModelSettings, plan: FoldPlan) -> str:
     """A digest of all that one method's outcome depends on."""
-    return digest(dataset.key, key, METHODS[key].heeded(settings), protocol)
+    return digest(dataset.key, key, METHODS[key].heeded(settings), plan)
 
 
 def estimate_seconds(
-    dataset: Dataset, keys: Sequence[str], settings: ModelSettings, protocol: Protocol
+    dataset: Dataset, keys: Sequence[str], settings: ModelSettings, plan: FoldPlan
 ) -> float:
     """Roughly how long `run_methods` will take."""
     seconds, has_groups = 0.0, dataset.groups is not None
     for key in shared_fits(keys):
         with suppress(LimitError):
-            check_size(key, dataset, protocol)
+            check_size(key, dataset, plan)
             seconds += fit_seconds(dataset, settings, key) * fits_needed(METHODS[key], has_groups)
-    folds = protocol.folds if dataset.sites is None else len(dataset.sites.categories)
+    folds = plan.folds if dataset.sites is None else len(dataset.sites.categories)
     # Each fold's fit leaves one fold out, and a test set takes one fit of all the rows.
-    return seconds * protocol.repeats * (folds - 1 + (dataset.test is not None))
+    return seconds * plan.repeats * (folds - 1 + (dataset.test is not None))
 
 
 def _effort(key: str, dataset: Dataset) -> float:
@@ -115,42 +115,42 @@ def _effort(key: str, dataset: Dataset) -> float:
     return METHODS[key].effort * fits_needed(METHODS[key], dataset.groups is not None)
 
 
-def check_size(key: str, dataset: Dataset, protocol: Protocol) -> None:
-    if protocol.size_limits:
+def check_size(key: str, dataset: Dataset, plan: FoldPlan) -> None:
+    if plan.size_limits:
         METHODS[key].check_size(*dataset.X.shape)
 
 
 def _run_model(
     keys: list[str], judges: list[tuple[Splits, Bootstrap]]
-) -> Sequence[Result | Failure]:
+) -> Sequence[MethodResult | MethodFailure]:
     """The methods that one model serves, on the development rows and then on any test set."""
     fits = np.cumsum([0, *(len(validation.splits[0]) for validation, _ in judges)])
     found = []
     for judge, (start, end) in zip(judges, pairwise(fits / fits[-1]), strict=True):
         with progress.stage(float(start), float(end)):
             outcomes = _run_fit(keys, *judge)
-        if isinstance(outcomes[0], Failure):
+        if isinstance(outcomes[0], MethodFailure):
             return outcomes
-        found.append(cast(list[Result], outcomes))
+        found.append(cast(list[MethodResult], outcomes))
     return [replace(own, on_test=next(iter(test), None)) for own, *test in zip(*found, strict=True)]
 
 
 def _run_fit(
     keys: list[str], validation: Splits, bootstrap: Bootstrap
-) -> list[Result] | list[Failure]:
+) -> list[MethodResult] | list[MethodFailure]:
     several = validation.dataset.all_classes
     by_pairs = partial(predict_classes, predict_pair=predict_fairly)
     predict = partial(_predict, by_pairs if several else predict_fairly, keys)
     name = " and ".join(METHODS[key].label for key in keys)
     try:
-        check_size(keys[0], validation.dataset, validation.protocol)
+        check_size(keys[0], validation.dataset, validation.plan)
         with progress.stage(0.0, 0.95):
             repeats = validation.run(predict, name)
     except SettingError:
         raise
     except Exception as error:
-        return [Failure(key, _reason(key, error)) for key in keys]
-    summarise: Callable[..., Result] = _class_result if several else _event_result
+        return [MethodFailure(key, _reason(key, error)) for key in keys]
+    summarise: Callable[..., MethodResult] = _class_result if several else _event_result
     with progress.stage(0.95, 1.0, f"{name}, intervals"):
         return [
             summarise(
@@ -178,7 +178,7 @@ _RULES: tuple[Rule, ...] = tuple(map(attrgetter, ("threshold", "fair_threshold")
 
 def _event_result(
     key: str, repeats: list[list[FairPrediction]], validation: Splits, bootstrap: Bootstrap
-) -> Result:
+) -> MethodResult:
     def pooled(values: Callable[[FairPrediction], NDArray]) -> NDArray:
         return validation.pooled([[values(fit) for fit in folds] for folds in repeats])
 
@@ -189,9 +189,9 @@ def _event_result(
     of_risk = mean_of_repeats([ranking_measures(bootstrap, y, each) for each in scores])
     of_risk |= mean_of_repeats([risk_measures(bootstrap, y, each, grid) for each in risks])
 
-    def judge(rule: Rule) -> Performance:
+    def judge(rule: Rule) -> FiguresAtThreshold:
         flags = pooled(lambda fit: fit.scores >= rule(fit))
-        return Performance(
+        return FiguresAtThreshold(
             mean_of_repeats([flag_measures(bootstrap, y, repeat) for repeat in flags]) | of_risk,
             threshold=float(np.mean([rule(fit) for fit in fits])),
             found=flags[:, y].mean(axis=0),
@@ -206,12 +206,12 @@ def _event_result(
 
 
 def _result(
-    key: str, judge: Callable[[Rule], Performance], folds: list[list[FairPrediction]]
-) -> Result:
+    key: str, judge: Callable[[Rule], FiguresAtThreshold], folds: list[list[FairPrediction]]
+) -> MethodResult:
     """`folds` holds each fold's fits: one, or one for each pair of classes."""
     fits = [fit for fold in folds for fit in fold]
     own, fair = map(judge, _RULES)
-    return Result(
+    return MethodResult(
         key,
         own,
         fair,
@@ -235,7 +235,7 @@ def _curve(y: NDArray[np.bool_], scores: NDArray[np.float64], prevalence: float)
 
 def _class_result(
     key: str, repeats: list[list[ClassPrediction]], validation: Splits, bootstrap: Bootstrap
-) -> Result:
+) -> MethodResult:
     classes = pd.Index(classes_by_size(validation.dataset))
     count, truth = len(classes), classes.get_indexer(validation.truth)
 
@@ -246,10 +246,10 @@ def _class_result(
         moved = {pair: replace(each, threshold=rule(each)) for pair, each in pairs(fit).items()}
         return classes.get_indexer(replace(fit, pairs=dict(moved.items())).labels())
 
-    def judge(rule: Rule) -> Performance:
+    def judge(rule: Rule) -> FiguresAtThreshold:
         votes = validation.pooled([[vote(fit, rule) for fit in folds] for folds in repeats])
         cells = np.bincount((truth * count + votes).ravel(), minlength=count**2)
-        return Performance(
+        return FiguresAtThreshold(
             mean_of_repeats([class_measures(bootstrap, truth, each, count) for each in votes]),
             confusion=cells.reshape(count, count) / len(votes),
         )

@@ -210,7 +210,7 @@ def _assemble(
         file_digest=table.digest,
         choices=choices,
         read_options=table.options,
-        encoding=table.precedent.options.encoding,
+        encoding=table.training_reading.options.encoding,
     )
     return dataset, grouping.notices
 

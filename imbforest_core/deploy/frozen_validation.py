@@ -19,7 +19,7 @@ from imbforest_core.metrics.recalibration import Floats, Recalibration
 from imbforest_core.metrics.sample_size import Headcount
 from imbforest_core.models.methods import METHODS
 from imbforest_core.text import counted
-from imbforest_core.threshold.evidence import Evidence, judge
+from imbforest_core.threshold.assessment import RiskAssessment, judge
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class FrozenValidation:
     threshold: float
     threshold_risk: float
     accuracy: Accuracy
-    evidence: Evidence | None
+    assessment: RiskAssessment | None
     """Ranking, calibration and net benefit. None unless there are rows of both classes."""
     brier: float
     observed_over_expected: Estimate
@@ -50,18 +50,18 @@ class FrozenValidation:
         seed: int = 0,
     ) -> "FrozenValidation":
         """The risks and flags follow from `recalibration` and `threshold`, fixed on other rows."""
-        risks, evidence = recalibration.risk(scores), None
+        risks, assessment = recalibration.risk(scores), None
         if 0 < y.sum() < len(y):
             name = method, METHODS[method].label
-            evidence = judge(name, y, scores, risks, groups, float(y.mean()), seed)
+            assessment = judge(name, y, scores, risks, groups, float(y.mean()), seed)
         return cls(
             threshold,
             float(recalibration.risk(threshold)),
             accuracy(Tally.of(y, scores >= threshold, groups)),
-            evidence,
+            assessment,
             float(np.mean((risks - y) ** 2)),
             observed_over_expected(y, risks, groups),
-            tuple(_notices(y, groups, recalibration.prevalence, evidence)),
+            tuple(_notices(y, groups, recalibration.prevalence, assessment)),
             recalibration.prevalence,
             Headcount.of(y, groups),
         )
@@ -77,7 +77,7 @@ class FrozenValidation:
     @property
     def estimates(self) -> dict[str, Estimate]:
         return named_estimates(
-            self.accuracy, self.evidence, self.brier, self.observed_over_expected
+            self.accuracy, self.assessment, self.brier, self.observed_over_expected
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -100,7 +100,10 @@ class FrozenValidation:
 
 
 def named_estimates(
-    found: Accuracy, evidence: Evidence | None, brier: float, observed_over_expected: Estimate
+    found: Accuracy,
+    assessment: RiskAssessment | None,
+    brier: float,
+    observed_over_expected: Estimate,
 ) -> dict[str, Estimate]:
     """By the names that JSON and Python give them. What is undefined is NaN."""
     return {
@@ -108,10 +111,10 @@ def named_estimates(
         "tnr": found.specificity,
         "ppv": found.ppv,
         "npv": found.npv,
-        "auc": evidence.auc if evidence else UNDEFINED,
+        "auc": assessment.auc if assessment else UNDEFINED,
         "brier": Estimate(brier, math.nan, math.nan),
         "observed_expected": observed_over_expected,
-        "calibration_slope": evidence.calibration.slope if evidence else UNDEFINED,
+        "calibration_slope": assessment.calibration.slope if assessment else UNDEFINED,
     }
 
 
@@ -119,9 +122,9 @@ def _notices(
     y: NDArray[np.bool_],
     groups: NDArray[np.int64] | None,
     assumed: float,
-    evidence: Evidence | None,
+    assessment: RiskAssessment | None,
 ) -> Iterator[str]:
-    if evidence and (why := explain_low_auc(evidence.auc, "new cohort")):
+    if assessment and (why := explain_low_auc(assessment.auc, "new cohort")):
         yield why
     events, others = int(y.sum()), int((~y).sum())
     if min(events, others) < FEW_EVENTS:

@@ -20,7 +20,7 @@ from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.models.frozen import FrozenForest, FrozenScorer
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.reading.cells import find_name
-from imbforest_core.reading.options import Precedent, ReadOptions
+from imbforest_core.reading.options import ReadOptions, TrainingReading
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.rules import Rule
 
@@ -146,9 +146,11 @@ class SavedModel:
         return float(self.recalibration.risk(self.threshold.q))
 
     @property
-    def precedent(self) -> Precedent:
+    def training_reading(self) -> TrainingReading:
         """What the reading of a file to be scored starts from."""
-        return Precedent(self.reading, tuple(column.name for column in self.schema.predictors))
+        return TrainingReading(
+            self.reading, tuple(column.name for column in self.schema.predictors)
+        )
 
     @property
     def spans(self) -> dict[str, Span]:

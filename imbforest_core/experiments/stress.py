@@ -30,7 +30,7 @@ from imbforest_core.models.settings import ModelSettings
 from imbforest_core.taxonomy.kinds import type_rows
 from imbforest_core.validation.held_out import check_test_classes
 from imbforest_core.validation.predictions import Prediction, predict_events
-from imbforest_core.validation.splits import Fold, Protocol, Splits
+from imbforest_core.validation.splits import Fold, FoldPlan, Splits
 
 MEASURES = {"g_mean": G_MEAN, "tpr": TPR, "tnr": TNR}
 FEWEST_EVENTS = 5
@@ -144,7 +144,7 @@ def stress_test(
 ) -> Iterator[StressResult]:
     """Each scenario's outcome as it is ready, on the test file or else on (grouped) folds."""
     _check(dataset, plan)
-    protocol = Protocol(plan.folds, plan.repeats)
+    fold_plan = FoldPlan(plan.folds, plan.repeats)
     scored = dataset.test or dataset
     bootstrap = Bootstrap(scored.y, scored.groups, settings.seed)
     scenarios = plan.scenarios(dataset)
@@ -152,7 +152,7 @@ def stress_test(
     work = np.cumsum([0, *((dataset.X.shape[1] + noise) ** 0.5 for _, noise in scenarios)])
     for index, (events, noise) in enumerate(scenarios):
         with progress.stage(work[index] / work[-1], work[index + 1] / work[-1]):
-            validation = Splits(add_noise(dataset, noise, settings.seed), settings, protocol)
+            validation = Splits(add_noise(dataset, noise, settings.seed), settings, fold_plan)
             outcome = _outcome(validation, bootstrap, events, noise)
         yield outcome
 
@@ -252,6 +252,6 @@ def _outcome(
         },
         Estimate.of_difference(draws["rfq"]["g_mean"], draws["brf"]["g_mean"]),
         float(np.mean([share for folds in repeats for _, share in folds])),
-        validation.protocol.source(validation.dataset),
+        validation.plan.source(validation.dataset),
         supports_a_verdict(validation.truth, validation.scored.groups),
     )

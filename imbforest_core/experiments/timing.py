@@ -23,7 +23,7 @@ from imbforest_core.experiments.design import (
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 SIGNAL_COLUMNS = 5
 _QUICK_SIZES = ((1000, 10_000, 50_000), (10, 100))
@@ -55,7 +55,7 @@ def cpu_figures(rows: int, columns: int, settings: ModelSettings) -> Figures:
     }
 
 
-def in_own_process(work: Callable[..., Result], *arguments: object) -> Result:
+def in_own_process(work: Callable[..., Returned], *arguments: object) -> Returned:
     """The dashboard's own CPU clock would count the work of its other visitors too."""
     # With n_jobs=1, joblib would stay in this process.
     return Parallel(2, backend="loky")([delayed(work)(*arguments)])[0]

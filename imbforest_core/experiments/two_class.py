@@ -28,7 +28,7 @@ from imbforest_core.experiments.design import (
 from imbforest_core.experiments.stress import add_noise, predict_thinned, rare_share, scenario_name
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation.predictions import predict_events
-from imbforest_core.validation.splits import Protocol, Splits
+from imbforest_core.validation.splits import FoldPlan, Splits
 
 FOLDS = 10
 PAPER_SETTING = Setting(repeats=250, trees=5000, full=True)
@@ -48,7 +48,7 @@ def stressed_rates(
     dataset: Dataset, events: int | None, noise: int, settings: ModelSettings
 ) -> Figures:
     """Rates are smoothed in each fold and then averaged, which gives Table 4 its floor of 5.2."""
-    validation = Splits(add_noise(dataset, noise, settings.seed), settings, Protocol(FOLDS))
+    validation = Splits(add_noise(dataset, noise, settings.seed), settings, FoldPlan(FOLDS))
     scenario = scenario_name(events, noise)
     (predictions,) = validation.run(partial(predict_thinned, events), scenario)
     folds = [

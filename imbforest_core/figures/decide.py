@@ -9,9 +9,9 @@ import plotly.graph_objects as go
 from imbforest_core.figures import theme
 from imbforest_core.formatting import share
 from imbforest_core.metrics.patients import PATIENTS
+from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.calibrated import OWN
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.evidence import Evidence
 from imbforest_core.threshold.optimism import Optimism
 
 _RISK_TICKS = (0.0001, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
@@ -37,15 +37,15 @@ def _mark(figure: go.Figure, x: float, label: str, on_left: bool = False) -> Non
     figure.add_annotation(x=x, y=1, yref="paper", text=label, showarrow=False, **anchors)
 
 
-def decision_table(evidences: Sequence[Evidence]) -> pd.DataFrame:
-    curves = [evidence.benefit.curve.assign(model=evidence.label) for evidence in evidences]
+def decision_table(assessments: Sequence[RiskAssessment]) -> pd.DataFrame:
+    curves = [assessment.benefit.curve.assign(model=assessment.label) for assessment in assessments]
     return pd.concat(curves)[["model", "threshold", "net_benefit", "treat_all"]]
 
 
-def decision_figure(evidences: Sequence[Evidence], risk: float) -> go.Figure:
+def decision_figure(assessments: Sequence[RiskAssessment], risk: float) -> go.Figure:
     """Net benefit per 1,000 patients. `risk` is the threshold in force."""
-    first = evidences[0].benefit.curve
-    cuts, top = first.threshold, PATIENTS * max(t.benefit.curve.treat_all[0] for t in evidences)
+    first = assessments[0].benefit.curve
+    cuts, top = first.threshold, PATIENTS * max(t.benefit.curve.treat_all[0] for t in assessments)
     figure = theme.new_figure(
         "Risk at which you would act",
         "Net benefit, cases per 1,000",
@@ -53,11 +53,11 @@ def decision_figure(evidences: Sequence[Evidence], risk: float) -> go.Figure:
         xaxis={"tickformat": ".2~%", "range": [0, cuts.iloc[-1]]},
         yaxis={"range": [-0.15 * top, 1.15 * top], "hoverformat": ".2f"},
     )
-    for evidence in evidences:
-        curve = evidence.benefit.curve
+    for assessment in assessments:
+        curve = assessment.benefit.curve
         benefit = PATIENTS * curve.net_benefit
         figure.add_scatter(
-            x=curve.threshold, y=benefit, name=_label(evidence.label), line=_line(evidence.key)
+            x=curve.threshold, y=benefit, name=_label(assessment.label), line=_line(assessment.key)
         )
     figure.add_scatter(x=cuts, y=PATIENTS * first.treat_all, name="Treat all", line=_GUIDE)
     figure.add_scatter(x=cuts, y=0 * cuts, name="Treat none", line=_GUIDE | {"dash": "dashdot"})
@@ -66,16 +66,16 @@ def decision_figure(evidences: Sequence[Evidence], risk: float) -> go.Figure:
     return figure
 
 
-def calibration_table(evidences: Sequence[Evidence]) -> pd.DataFrame:
+def calibration_table(assessments: Sequence[RiskAssessment]) -> pd.DataFrame:
     return pd.concat(
-        [evidence.calibration.bins.assign(model=evidence.label) for evidence in evidences]
+        [assessment.calibration.bins.assign(model=assessment.label) for assessment in assessments]
     )
 
 
-def calibration_figure(evidences: Sequence[Evidence], risk: float) -> go.Figure:
+def calibration_figure(assessments: Sequence[RiskAssessment], risk: float) -> go.Figure:
     """On square-root axes, which open up the low risks and, unlike logarithms, can show 0."""
-    raw = evidences[0].uncalibrated
-    tops = [t.calibration.bins[["predicted", "high"]].to_numpy().max() for t in evidences]
+    raw = assessments[0].uncalibrated
+    tops = [t.calibration.bins[["predicted", "high"]].to_numpy().max() for t in assessments]
     top = 1.04 * np.sqrt(max(*tops, raw.bins.predicted.max() if raw else 0))
     ticks = [0.0]
     for tick in _RISK_TICKS:
@@ -88,8 +88,8 @@ def calibration_figure(evidences: Sequence[Evidence], risk: float) -> go.Figure:
     figure.add_scatter(
         x=[0, top], y=[0, top], mode="lines", name="Perfect", line=_GUIDE, hoverinfo="skip"
     )
-    for evidence in evidences:
-        bins, line = evidence.calibration.bins, _line(evidence.key)
+    for assessment in assessments:
+        bins, line = assessment.calibration.bins, _line(assessment.key)
         figure.add_scatter(
             x=np.sqrt(np.concatenate([bins.predicted, bins.predicted[::-1]])),
             y=np.sqrt(np.concatenate([bins.high, bins.low[::-1]])),
@@ -100,9 +100,9 @@ def calibration_figure(evidences: Sequence[Evidence], risk: float) -> go.Figure:
             hoverinfo="skip",
             showlegend=False,
         )
-        _add_bins(figure, bins, f"{_label(evidence.label)} risk", line, "circle")
+        _add_bins(figure, bins, f"{_label(assessment.label)} risk", line, "circle")
     if raw is not None:
-        name = f"{_label(evidences[0].label)} score, if read as a risk"
+        name = f"{_label(assessments[0].label)} score, if read as a risk"
         _add_bins(figure, raw.bins, name, _GUIDE | {"dash": "dot"}, "circle-open")
     if (place := np.sqrt(risk)) <= top:
         _mark(figure, place, f"Threshold: {share(risk)}", on_left=place > 0.7 * top)

@@ -80,7 +80,7 @@ class ReadOptions:
         check_options(self)
 
 
-class Precedent(NamedTuple):
+class TrainingReading(NamedTuple):
     """How a training file was read, for a test or scored file to start from."""
 
     options: ReadOptions

@@ -15,7 +15,7 @@ from imbforest_core.reading.formats.markup import is_markup, read_markup, unwrap
 from imbforest_core.reading.formats.redcap import without_repeating_forms
 from imbforest_core.reading.formats.signatures import is_workbook, refuse_documents, refuse_misnamed
 from imbforest_core.reading.formats.typed import read_parquet
-from imbforest_core.reading.options import DELIMITERS, MARK_NAMES, Precedent, ReadOptions
+from imbforest_core.reading.options import DELIMITERS, MARK_NAMES, ReadOptions, TrainingReading
 from imbforest_core.reading.table import Table
 from imbforest_core.text import counted, printable, quoted
 
@@ -25,7 +25,10 @@ _STATISTICS = (".sav", ".zsav", ".dta", ".sas7bdat", ".xpt")
 
 
 def read_bytes(
-    content: bytes, name: str, options: ReadOptions | None = None, like: Precedent | None = None
+    content: bytes,
+    name: str,
+    options: ReadOptions | None = None,
+    like: TrainingReading | None = None,
 ) -> Table:
     """Read a file's bytes, in the format that the ending of `name` stands for. Nothing is written.
 
@@ -53,7 +56,7 @@ def read_bytes(
 
 
 def read_path(
-    path: str | Path, options: ReadOptions | None = None, like: Precedent | None = None
+    path: str | Path, options: ReadOptions | None = None, like: TrainingReading | None = None
 ) -> Table:
     path = Path(path)
     # A name need not be valid text, and this one goes into reports and saved models.
@@ -115,7 +118,7 @@ def _unpack(content: bytes, name: str) -> tuple[str, bytes, bytes | None]:
 
 
 def _read_like(
-    read: Callable[[ReadOptions], Table], own: ReadOptions, like: Precedent, in_unicode: bool
+    read: Callable[[ReadOptions], Table], own: ReadOptions, like: TrainingReading, in_unicode: bool
 ) -> Table:
     """The training file's settings hold unless this file shows that it was saved in another way."""
     training = like.options

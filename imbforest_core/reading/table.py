@@ -17,7 +17,7 @@ from imbforest_core.reading.cells import find_name, tidy
 from imbforest_core.reading.columns import Column, read_column
 from imbforest_core.reading.missing import blank_codes
 from imbforest_core.reading.numeric import NumberStyle, evident_decimal_mark
-from imbforest_core.reading.options import MissingCode, Precedent, ReadOptions
+from imbforest_core.reading.options import MissingCode, ReadOptions, TrainingReading
 from imbforest_core.text import counted, listed, printable, quoted
 
 
@@ -97,10 +97,10 @@ class Table:
         return columns
 
     @property
-    def precedent(self) -> Precedent:
+    def training_reading(self) -> TrainingReading:
         """What a test or scored file starts from."""
         encoding = self.reading.encoding or self.options.encoding
-        return Precedent(replace(self.options, encoding=encoding), tuple(self.cells))
+        return TrainingReading(replace(self.options, encoding=encoding), tuple(self.cells))
 
     def take(self, rows: NDArray[np.integer]) -> "Table":
         """Some of the rows, which keep their numbers."""

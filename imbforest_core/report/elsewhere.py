@@ -9,8 +9,8 @@ from imbforest_core.formatting import digits, fixed, interval, share
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.metrics.intervals import Accuracy
 from imbforest_core.text import counted, listed
+from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.evidence import Evidence
 from imbforest_core.validation.splits import test_set_name
 
 FROZEN_KEY = (
@@ -52,13 +52,13 @@ def frozen_verdict(scenario: Scenario, test: FrozenValidation) -> str:
 
 
 def frozen_table(
-    scenario: Scenario, evidence: Evidence, test: FrozenValidation | None
+    scenario: Scenario, assessment: RiskAssessment, test: FrozenValidation | None
 ) -> pd.DataFrame:
     """Development and test, side by side."""
-    calibration = evidence.calibration
+    calibration = assessment.calibration
     development = _column(
         scenario.accuracy,
-        evidence.auc,
+        assessment.auc,
         calibration.observed_over_expected,
         calibration.slope,
         calibration.brier,
@@ -119,7 +119,7 @@ def sites_table(sites: Mapping[str, FrozenValidation]) -> pd.DataFrame:
 
 
 def sites_verdict(sites: Mapping[str, FrozenValidation]) -> str:
-    aucs = [found.evidence.auc.value for found in sites.values() if found.evidence]
+    aucs = [found.assessment.auc.value for found in sites.values() if found.assessment]
     words = [f"Each of {len(sites)} sites was left out in turn."]
     if len(aucs) > 1:
         words.append(f"Their AUC runs from {fixed(min(aucs))} to {fixed(max(aucs))}.")

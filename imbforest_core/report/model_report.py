@@ -39,7 +39,7 @@ class ValidatedFile:
 
     @property
     def warnings(self) -> list[str]:
-        off = closing.miscalibration(self.validation.evidence, self.validation.threshold)
+        off = closing.miscalibration(self.validation.assessment, self.validation.threshold)
         return list(dict.fromkeys([*self.notices, *self.validation.notices, *off]))
 
 
@@ -58,7 +58,7 @@ def model_document(model: SavedModel, file: ValidatedFile | None = None) -> Docu
     document.heading("Summary")
     if file:
         auc = file.validation.estimates["auc"]
-        ranking = f"The AUC is {interval(auc, fixed)}." if file.validation.evidence else ""
+        ranking = f"The AUC is {interval(auc, fixed)}." if file.validation.assessment else ""
         verdict = wording.validation_verdict(file.validation)
         document.paragraph(verdict, ranking, tone="lead", topic="summary")
         if warnings := len(file.warnings):

@@ -56,14 +56,14 @@ def study_document(study: Study) -> Document:
 
 
 def _add_summary(document: Document, study: Study, warnings: int) -> None:
-    dataset, scenario, evidence = study.dataset, study.scenarios[0], study.evidences[0]
+    dataset, scenario, assessment = study.dataset, study.scenarios[0], study.assessments[0]
     test = study.test
     document.heading("Summary")
     document.paragraph(
         f"A model ({scenario.calibrated.label}) was developed on {counted(dataset.rows, 'row')} "
         f"with {counted(dataset.events, 'event')} ({percent(dataset.prevalence)}), and set to flag "
         f"at a risk of {share(scenario.outcome['risk'])} (a score {wording.cut_off(scenario)}).",
-        f"In internal validation {_headline(evidence.auc, scenario.accuracy)}",
+        f"In internal validation {_headline(assessment.auc, scenario.accuracy)}",
         ""
         if test is None
         else f"Frozen and applied to the test set ({counted(test.rows, 'row')}, "
@@ -73,12 +73,14 @@ def _add_summary(document: Document, study: Study, warnings: int) -> None:
         topic="summary",
     )
     cautions = dataset.caution, dataset.test.caution if dataset.test else ""
-    document.paragraph(*dict.fromkeys(cautions), wording.low_auc(evidence), opening="Caution.")
+    document.paragraph(*dict.fromkeys(cautions), wording.low_auc(assessment), opening="Caution.")
     key = (
         f"Development was measured on {scenario.calibrated.held_out.source}. Brackets hold 95% "
         f"intervals. {elsewhere.FROZEN_KEY if test else _INTERNAL_KEY}"
     )
-    document.table(elsewhere.frozen_table(scenario, evidence, test), note=key, topic="performance")
+    document.table(
+        elsewhere.frozen_table(scenario, assessment, test), note=key, topic="performance"
+    )
     if warnings:
         document.paragraph(f"Read the {counted(warnings, 'warning')} at the end of the results.")
 
@@ -91,12 +93,12 @@ def _headline(auc: Estimate, found: Accuracy) -> str:
 
 
 def _warnings(study: Study) -> Iterator[str]:
-    for scenario, evidence in zip(study.scenarios, study.evidences, strict=False):
+    for scenario, assessment in zip(study.scenarios, study.assessments, strict=False):
         yield from wording.cautions(scenario)
-        yield from closing.miscalibration(evidence, scenario.q)
+        yield from closing.miscalibration(assessment, scenario.q)
     yield from study.dataset.warnings
     if study.test is not None:
-        off = closing.miscalibration(study.test.evidence, study.test.threshold)
+        off = closing.miscalibration(study.test.assessment, study.test.threshold)
         yield from (f"Test set: {notice}" for notice in (*study.test.notices, *off))
 
 

@@ -11,8 +11,8 @@ from imbforest_core.metrics.intervals import Accuracy
 from imbforest_core.metrics.patients import FATES
 from imbforest_core.metrics.thresholds import Counts
 from imbforest_core.report.wording import cut_off, fates, name_of
+from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.evidence import Evidence
 from imbforest_core.threshold.optimism import Optimism
 from imbforest_core.threshold.subgroups import Subgroups, by_subgroup
 
@@ -121,7 +121,7 @@ def subgroup_tables(scenario: Scenario, subgroups: Subgroups) -> tuple[pd.DataFr
     return rates, per_thousand
 
 
-def calibration_summary(evidences: Sequence[Evidence]) -> pd.DataFrame:
+def calibration_summary(assessments: Sequence[RiskAssessment]) -> pd.DataFrame:
     def row(name: str, checked: Calibration, auc: str) -> dict[str, str]:
         return {
             "Judged": name,
@@ -134,12 +134,12 @@ def calibration_summary(evidences: Sequence[Evidence]) -> pd.DataFrame:
         }
 
     rows = []
-    for evidence in evidences:
-        auc = interval(evidence.auc, fixed)
-        rows.append(row(f"{name_of(evidence)} risk", evidence.calibration, auc))
-        if evidence.uncalibrated is not None:
+    for assessment in assessments:
+        auc = interval(assessment.auc, fixed)
+        rows.append(row(f"{name_of(assessment)} risk", assessment.calibration, auc))
+        if assessment.uncalibrated is not None:
             rows.append(
-                row(f"{name_of(evidence)} score, if read as a risk", evidence.uncalibrated, auc)
+                row(f"{name_of(assessment)} score, if read as a risk", assessment.uncalibrated, auc)
             )
     return pd.DataFrame(rows)
 

@@ -15,9 +15,9 @@ from imbforest_core.metrics.patients import FATES, whole_patients
 from imbforest_core.metrics.recalibration import FLATTEST
 from imbforest_core.models.methods import METHODS
 from imbforest_core.text import counted, joined, quoted
+from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.calibrated import OWN, CalibratedScores
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.evidence import Evidence
 from imbforest_core.threshold.optimism import Optimism
 from imbforest_core.threshold.rules import SLACK, alarms_per_miss
 
@@ -50,7 +50,7 @@ LOGISTIC_KEY = (
 )
 
 
-def name_of(calibrated: CalibratedScores | Evidence) -> str:
+def name_of(calibrated: CalibratedScores | RiskAssessment) -> str:
     return quoted(calibrated.label) if calibrated.key == OWN else calibrated.label
 
 
@@ -121,9 +121,9 @@ def needs_everyone(scenario: Scenario) -> bool:
     return rule.kind == "sensitivity" and bool(scenario.q <= counts.levels[0])
 
 
-def low_auc(evidence: Evidence, scored: Scored = "held out") -> str:
+def low_auc(assessment: RiskAssessment, scored: Scored = "held out") -> str:
     """Empty unless the AUC is far below one half."""
-    return explain_low_auc(evidence.auc, "column" if evidence.key == OWN else scored)
+    return explain_low_auc(assessment.auc, "column" if assessment.key == OWN else scored)
 
 
 def cautions(scenario: Scenario) -> Iterator[str]:
@@ -234,9 +234,9 @@ def own_score_notes(model: Scenario, own: Scenario) -> Iterator[str]:
         yield "The model uses it too; to keep them apart, ignore it on the Data page."
 
 
-def _spans(spans: Sequence[Span], evidence: Evidence) -> str:
+def _spans(spans: Sequence[Span], assessment: RiskAssessment) -> str:
     def written(low: float, high: float) -> str:
-        if high == evidence.benefit.curve.threshold.iloc[-1]:
+        if high == assessment.benefit.curve.threshold.iloc[-1]:
             return f"from {share(low)} to at least {share(high)}"
         is_narrow = share(low) == share(high)
         return f"around {share(low)}" if is_narrow else f"from {share(low)} to {share(high)}"
@@ -246,9 +246,10 @@ def _spans(spans: Sequence[Span], evidence: Evidence) -> str:
     return joined(written(*span) for span in spans)
 
 
-def benefit_verdict(evidences: Sequence[Evidence], risk: float, whose: str = "your") -> str:
-    """Where the first of `evidences` helps and where not, and how it stands against the others."""
-    first, name = evidences[0], name_of(evidences[0])
+def benefit_verdict(assessments: Sequence[RiskAssessment], risk: float, whose: str = "your") -> str:
+    """Where the first of `assessments` helps and where not, and how it stands "
+    f"against the others."""
+    first, name = assessments[0], name_of(assessments[0])
     if not first.has_enough_events:
         return f"With {TOO_FEW}, these curves cannot show where {name} helps. Add events."
     helps, yours = first.benefit.helps(), f"{whose} threshold, a risk of {share(risk)}"
@@ -263,11 +264,11 @@ def benefit_verdict(evidences: Sequence[Evidence], risk: float, whose: str = "yo
     else:
         verdict += " At no range of risks does it clearly beat both."
     return " ".join(
-        [verdict, *(words for other in evidences[1:] for words in _against(first, other))]
+        [verdict, *(words for other in assessments[1:] for words in _against(first, other))]
     )
 
 
-def _against(first: Evidence, other: Evidence) -> Iterator[str]:
+def _against(first: RiskAssessment, other: RiskAssessment) -> Iterator[str]:
     rival = name_of(other) if other.key == OWN else other.label.lower()
     if not other.has_enough_events:
         yield f"With {TOO_FEW}, {rival} cannot be judged against it."
@@ -285,25 +286,25 @@ def _against(first: Evidence, other: Evidence) -> Iterator[str]:
         yield f"{it} is not clearly better or worse than {rival}."
 
 
-def calibration_verdict(evidence: Evidence, q: float) -> str:
-    near = evidence.calibration.bin_near(q)
-    weighted = " when weighted to the prevalence" if evidence.calibration.is_weighted else ""
-    agrees = evidence.calibration.holds_near(q)
+def calibration_verdict(assessment: RiskAssessment, q: float) -> str:
+    near = assessment.calibration.bin_near(q)
+    weighted = " when weighted to the prevalence" if assessment.calibration.is_weighted else ""
+    agrees = assessment.calibration.holds_near(q)
     verdict = "which agrees" if agrees else "so the risks there are too "
     if not agrees:
         verdict += "high" if near.predicted > near.high else "low"
     return (
-        f"{name_of(evidence)} gave the {counted(int(near.rows), 'patient')} around its threshold "
+        f"{name_of(assessment)} gave the {counted(int(near.rows), 'patient')} around its threshold "
         f"an average risk of {share(near.predicted)}, and {share(near.observed)} "
         f"({share(near.low)} to {share(near.high)}) had the event{weighted}, "
-        f"{verdict}.{_overall_verdict(evidence)}"
+        f"{verdict}.{_overall_verdict(assessment)}"
     )
 
 
-def _overall_verdict(evidence: Evidence) -> str:
-    if evidence.calibration.holds_overall():
+def _overall_verdict(assessment: RiskAssessment) -> str:
+    if assessment.calibration.holds_overall():
         return ""
-    ratio = evidence.calibration.observed_over_expected
+    ratio = assessment.calibration.observed_over_expected
     return (
         f" Over all patients the risks are too {'high' if ratio.value < 1 else 'low'}: there were "
         f"{interval(ratio, fixed)} times as many events as they predict."

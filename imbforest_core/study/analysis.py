@@ -37,7 +37,7 @@ from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.rules import Rule, rule_field
 from imbforest_core.threshold.subgroups import subgroup_columns
 from imbforest_core.validation.held_out import needs_subsampling, uses_out_of_bag
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class Analysis:
         DEFAULT_METHOD, "method", _MethodKey(), f"{', '.join(METHODS)} (default: {DEFAULT_METHOD})"
     )
     settings: ModelSettings = part(ModelSettings)
-    validation: Protocol = part(Protocol)
+    validation: FoldPlan = part(FoldPlan)
     compared: tuple[str, ...] | None = option(
         None,
         "methods",

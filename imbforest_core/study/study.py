@@ -10,7 +10,13 @@ import pandas as pd
 
 from imbforest_core import progress
 from imbforest_core.compare.comparison import Comparison
-from imbforest_core.compare.results import Failure, Result, estimate_seconds, run_methods, terms_of
+from imbforest_core.compare.results import (
+    MethodFailure,
+    MethodResult,
+    estimate_seconds,
+    run_methods,
+    terms_of,
+)
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.model import FinalModel, SavedModel
@@ -26,10 +32,10 @@ from imbforest_core.models.methods import (
 from imbforest_core.study import elsewhere
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.results import Pending, ResultStore, result
+from imbforest_core.threshold.assessment import RiskAssessment, judge_rival, judge_scenarios
 from imbforest_core.threshold.calibrated import CalibratedScores, calibrate_column, calibrate_method
 from imbforest_core.threshold.challenge import Challenger
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.evidence import Evidence, judge_rival, judge_scenarios
 from imbforest_core.threshold.optimism import Optimism, replay
 from imbforest_core.threshold.subgroups import Subgroups, split_by
 from imbforest_core.validation.effort import fit_seconds
@@ -178,7 +184,7 @@ class Study:
     # Whether to trust it
 
     @result("Checking the risks", _risks)
-    def evidence(self) -> list[Evidence]:
+    def own_assessments(self) -> list[RiskAssessment]:
         """One for each of `scenarios`."""
         return judge_scenarios(self.scenarios)
 
@@ -206,13 +212,13 @@ class Study:
         )
 
     @result("Checking logistic regression", lambda study: (_risks(study), _model_and_folds(study)))
-    def evidences(self) -> list[Evidence]:
-        """`evidence`, then that of the plain model if it is another and can be fitted."""
-        evidences = list(self.evidence)
+    def assessments(self) -> list[RiskAssessment]:
+        """`own_assessments`, then that of the plain model if it is another and can be fitted."""
+        assessments = list(self.own_assessments)
         if self.analysis.method != BASELINE_METHOD:
             with suppress(DataError):  # The report then says that it was not fitted.
-                evidences.append(judge_rival(self.rival(BASELINE_METHOD).get(), self.scenario))
-        return evidences
+                assessments.append(judge_rival(self.rival(BASELINE_METHOD).get(), self.scenario))
+        return assessments
 
     @result("Scoring the test set", _model)
     def test_scores(self) -> elsewhere.OutsideScores:
@@ -241,7 +247,7 @@ class Study:
         chosen = self.analysis.compared
         return default_methods(self.dataset.all_classes) if chosen is None else chosen
 
-    def compared_method(self, method: str) -> Pending[Result | Failure]:
+    def compared_method(self, method: str) -> Pending[MethodResult | MethodFailure]:
         analysis = self.analysis
         terms = terms_of(method, self.dataset, analysis.settings, analysis.validation)
         title = f"Comparing {METHODS[method].label}"
@@ -249,7 +255,7 @@ class Study:
             f"compared_{method}", title, terms, lambda: next(self.compare_each([method]))
         )
 
-    def compared_so_far(self, methods: Sequence[str]) -> dict[str, Result | Failure]:
+    def compared_so_far(self, methods: Sequence[str]) -> dict[str, MethodResult | MethodFailure]:
         kept = {key: self.compared_method(key) for key in methods}
         return {
             key: found
@@ -257,7 +263,7 @@ class Study:
             for found in self.store.find(each.name, each.key)
         }
 
-    def compare_each(self, methods: Sequence[str]) -> Iterator[Result | Failure]:
+    def compare_each(self, methods: Sequence[str]) -> Iterator[MethodResult | MethodFailure]:
         """Each method's outcome as soon as it is known."""
         known, analysis = self.compared_so_far(methods), self.analysis
         yield from known.values()

@@ -15,7 +15,7 @@ from joblib import cpu_count
 
 from imbforest_core.progress import report
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 BATCH_STEPS = 20_000_000
 """About this many table cells are visited in a batch: some tens of milliseconds."""
@@ -42,8 +42,8 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def in_batches(
-    work: Callable[[slice], Result], count: int, steps_each: float, threads: int
-) -> Iterator[Result]:
+    work: Callable[[slice], Returned], count: int, steps_each: float, threads: int
+) -> Iterator[Returned]:
     """Run `work` on consecutive slices of `count` items, and yield the results in order."""
     steps = count * steps_each
     if steps < SMALLEST_SHARED_STEPS:
@@ -54,7 +54,7 @@ def in_batches(
     slices = [slice(count * i // batches, count * (i + 1) // batches) for i in range(batches)]
     # With every core in use, a second round waits in the queue so that none falls idle.
     in_flight = 2 * threads if threads >= _cores() else threads
-    pending: deque[Future[Result]] = deque()
+    pending: deque[Future[Returned]] = deque()
     try:
         for done in range(batches):
             for batch in slices[done + len(pending) : done + in_flight]:

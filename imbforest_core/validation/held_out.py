@@ -16,7 +16,7 @@ from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
 from imbforest_core.text import counted
 from imbforest_core.validation.folds import folds_within_reach
 from imbforest_core.validation.predictions import predict_events
-from imbforest_core.validation.splits import Fold, Protocol, Splits, by_site, groups_kept
+from imbforest_core.validation.splits import Fold, FoldPlan, Splits, by_site, groups_kept
 
 BIG_TABLE_ROWS = 50_000
 
@@ -96,7 +96,7 @@ def held_out_scores(
     dataset: Dataset,
     settings: ModelSettings,
     method: str = DEFAULT_METHOD,
-    folds: int = Protocol.folds,
+    folds: int = FoldPlan.folds,
 ) -> HeldOutScores:
     """Score each of the table's own rows by a fit of `method` that did not learn from it."""
     fitted = None
@@ -121,7 +121,7 @@ def _from_folds(
     dataset: Dataset, settings: ModelSettings, method: str, most: int
 ) -> tuple[NDArray[np.float64], str]:
     folds = folds_within_reach(dataset.y, dataset.groups, most)
-    splits = Splits(replace(dataset, test=None, all_classes=False), settings, Protocol(folds))
+    splits = Splits(replace(dataset, test=None, all_classes=False), settings, FoldPlan(folds))
     fits = splits.run(partial(_score_fold, method, dataset.prevalence), METHODS[method].label)
     source = f"{folds}-fold cross-validation{groups_kept(dataset)}"
     if dataset.sites is not None:

@@ -21,7 +21,7 @@ from imbforest_core.validation.folds import (
 )
 from imbforest_core.validation.tasks import run_tasks
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 
 def test_set_name(dataset: Dataset) -> str:
@@ -46,7 +46,7 @@ def by_site(dataset: Dataset) -> str:
 
 
 @dataclass(frozen=True)
-class Protocol:
+class FoldPlan:
     """How to validate. With a test set or sites, a repeat only refits with a new seed."""
 
     folds: int = option(5, "folds", Whole(2, MAX_FOLDS), "of cross-validation (5)", metavar="K")
@@ -92,25 +92,25 @@ class Fold:
 class Splits:
     """One table's splits, made once so that every method gets the same."""
 
-    def __init__(self, dataset: Dataset, settings: ModelSettings, protocol: Protocol) -> None:
+    def __init__(self, dataset: Dataset, settings: ModelSettings, plan: FoldPlan) -> None:
         self.dataset = dataset
         self.settings = settings
-        self.protocol = protocol
+        self.plan = plan
         self.scored = dataset.test or dataset
         self._y = self._outcome(dataset)
         self.truth = self._outcome(self.scored)
         if dataset.test is not None:
             whole = np.arange(dataset.rows), np.arange(dataset.test.rows)
-            self.splits = [[whole]] * protocol.repeats
+            self.splits = [[whole]] * plan.repeats
         elif dataset.sites is not None:
             sites = site_folds(dataset.sites, self._y, dataset.groups)
-            self.splits = [list(sites.values())] * protocol.repeats
+            self.splits = [list(sites.values())] * plan.repeats
         else:
             self.splits = make_folds(
-                self._y, dataset.groups, protocol.folds, protocol.repeats, settings.seed
+                self._y, dataset.groups, plan.folds, plan.repeats, settings.seed
             )
 
-    def run(self, predict: Callable[[Fold], Result], name: str) -> list[list[Result]]:
+    def run(self, predict: Callable[[Fold], Returned], name: str) -> list[list[Returned]]:
         """Call `predict` on every fold, as independent tasks. The results are by repeat."""
         data = self.dataset.X, self._y, self.dataset.groups, self.scored.X
         tasks = [
@@ -146,7 +146,7 @@ def classes_by_size(dataset: Dataset) -> list[str]:
 
 
 def _run_fold(
-    predict: Callable[[Fold], Result],
+    predict: Callable[[Fold], Returned],
     settings: ModelSettings,
     X: pd.DataFrame,
     y: NDArray,
@@ -154,6 +154,6 @@ def _run_fold(
     X_scored: pd.DataFrame,
     train: Indices,
     test: Indices,
-) -> Result:
+) -> Returned:
     train_groups = None if groups is None else groups[train]
     return predict(Fold(settings, X.iloc[train], y[train], X_scored.iloc[test], train_groups))

@@ -17,7 +17,7 @@ from imbforest_core import __version__, progress
 from imbforest_core.errors import SettingError
 from imbforest_core.text import counted
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 CONNECT_SECONDS = 5
 WAIT_FOR_WORKER_SECONDS = 30
@@ -33,7 +33,7 @@ _cluster: ContextVar["_Cluster | None"] = ContextVar("dask_cluster", default=Non
 _loading = threading.Lock()
 
 
-def run_tasks(tasks: Sequence[Callable[[], Result]], noun: str = "") -> list[Result]:
+def run_tasks(tasks: Sequence[Callable[[], Returned]], noun: str = "") -> list[Returned]:
     """The results of calling each task, in order. Progress reads "`noun` 2 of 5".
 
     Inside `on_scheduler` the tasks go to the cluster, so each must pickle (a `functools.partial`
@@ -116,7 +116,7 @@ class _Cluster:
         self.finished: dict[str, bytes] = {}
         """Pickled results, by the digest of their task: its code's name, data and seed."""
 
-    def run(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+    def run(self, tasks: Sequence[Callable[[], Returned]]) -> Iterator[Returned]:
         import cloudpickle
 
         unsent = map(cloudpickle.dumps, tasks)

@@ -23,7 +23,7 @@ from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.text import counted
 from imbforest_core.validation.folds import folds_within_reach
-from imbforest_core.validation.splits import Fold, Protocol, Splits
+from imbforest_core.validation.splits import Fold, FoldPlan, Splits
 from imbforest_core.variables.shuffling import MEASURE, rows_to_judge, shuffled_importance
 
 FALSE_CLAIMS = 0.025
@@ -47,15 +47,15 @@ def measure_of(method: str) -> str:
 
 
 def rank_columns(
-    dataset: Dataset, settings: ModelSettings, method: str, folds: int = Protocol.folds
+    dataset: Dataset, settings: ModelSettings, method: str, folds: int = FoldPlan.folds
 ) -> Iterator[pd.DataFrame]:
     """The columns by importance, last of all with 95% intervals and `significant`.
 
     A forest with its paper's out-of-bag importance yields that first, as its intervals take long.
     """
     if not METHODS[method].importance:
-        development, protocol = _development(dataset, folds)
-        splits = Splits(development, settings, protocol)
+        development, plan = _development(dataset, folds)
+        splits = Splits(development, settings, plan)
         yield _judged(shuffled_importance(splits, method), dataset)
         return
     with progress.stage(0, 0.15, "growing the forest"):
@@ -74,15 +74,15 @@ def rank_columns(
 
 def shuffling_source(dataset: Dataset, folds: int) -> str:
     """Which rows a method with no out-of-bag importance is ranked on. It may quote a column."""
-    development, protocol = _development(dataset, folds)
+    development, plan = _development(dataset, folds)
     sample = "" if rows_to_judge(dataset.y, 0).all() else "a sample by outcome of "
-    return f"Measured on {sample}{protocol.source(development)}."
+    return f"Measured on {sample}{plan.source(development)}."
 
 
-def _development(dataset: Dataset, folds: int) -> tuple[Dataset, Protocol]:
+def _development(dataset: Dataset, folds: int) -> tuple[Dataset, FoldPlan]:
     """A test set only judges, and choosing columns on it would spend it. So it is left out."""
-    protocol = Protocol(folds_within_reach(dataset.y, dataset.groups, folds))
-    return replace(dataset, test=None, all_classes=False), protocol
+    plan = FoldPlan(folds_within_reach(dataset.y, dataset.groups, folds))
+    return replace(dataset, test=None, all_classes=False), plan
 
 
 def _judged(
@@ -115,8 +115,8 @@ def suggested_columns(ranking: pd.DataFrame) -> list[str]:
 
 
 def refit_source(dataset: Dataset, folds: int) -> str:
-    development, protocol = _development(dataset, folds)
-    return f"Measured on {protocol.source(development)}."
+    development, plan = _development(dataset, folds)
+    return f"Measured on {plan.source(development)}."
 
 
 def refit_table(
@@ -124,7 +124,7 @@ def refit_table(
     settings: ModelSettings,
     method: str,
     chosen: Sequence[str],
-    folds: int = Protocol.folds,
+    folds: int = FoldPlan.folds,
 ) -> pd.DataFrame:
     """Held-out rates with all columns, with as many as `chosen`, and with `chosen` themselves.
 
@@ -134,8 +134,8 @@ def refit_table(
     """
     if not chosen:
         raise SettingError("No column is chosen. Choose at least one to refit on.")
-    development, protocol = _development(dataset, folds)
-    validation = Splits(development, settings, protocol)
+    development, plan = _development(dataset, folds)
+    validation = Splits(development, settings, plan)
     (flags,) = validation.run(partial(_flag_three_ways, method, tuple(chosen)), "Refitting")
     y = validation.truth
     bootstrap = Bootstrap(y, validation.scored.groups, validation.settings.seed)

@@ -175,7 +175,7 @@ def _read(request: Source) -> list[str]:
     if request.new_part and "test" in uploads:
         upload = uploads["test"]
         tables.pop("test", None)
-        like = tables["file"].precedent
+        like = tables["file"].training_reading
         tables["test"] = read_bytes(upload.content, upload.name, upload.options, like)
     return dropped
 

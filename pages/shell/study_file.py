@@ -157,7 +157,7 @@ def _resume(opening: _Opening) -> tuple[Source, Study]:
         part: replace(each, options=files[part].reading) for part, each in opening.uploads.items()
     }
     for part in sorted(uploads):
-        like = tables["file"].precedent if part == "test" else None
+        like = tables["file"].training_reading if part == "test" else None
         tables[part] = read_bytes(
             uploads[part].content, uploads[part].name, uploads[part].options, like
         )

@@ -13,7 +13,7 @@ from imbforest_core.reading.read import read_path
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.file import study_bytes
 from imbforest_core.validation import held_out
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 
 THYROID = app_directory() / "sample_data" / "newthyroid.csv"
 QUICK = ["--trees", "20", "--folds", "2"]
@@ -112,7 +112,7 @@ def test_a_checkpoint_resumes_a_folder_by_method_and_table(run, tmp_path, table,
 
 def test_a_study_gives_the_methods_and_repeats_and_flags_overrule_it(run, table, tmp_path):
     dataset = build_dataset(read_path(table), Choices("status"))
-    analysis = Analysis.of(dataset, compared=("shrink",), validation=Protocol(folds=4, repeats=2))
+    analysis = Analysis.of(dataset, compared=("shrink",), validation=FoldPlan(folds=4, repeats=2))
     study = tmp_path / "saved.study"
     study.write_bytes(study_bytes(dataset, analysis))
     document = run(table, "--study", study, "--json")

@@ -16,7 +16,7 @@ from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation.folds import make_folds
 from imbforest_core.validation.predictions import predict_classes
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 
 QUICK = ModelSettings(trees=30)
 
@@ -31,7 +31,7 @@ def table(rows=900, events=61):
 @pytest.fixture(scope="module")
 def comparison():
     keys = "rfq", "brf", "ete", "ete-ss", "rf"
-    return compare(table(), keys, QUICK, Protocol(folds=3, repeats=2), fair=False)
+    return compare(table(), keys, QUICK, FoldPlan(folds=3, repeats=2), fair=False)
 
 
 def test_it_agrees_with_a_loop_written_by_hand(comparison):
@@ -55,7 +55,7 @@ def test_it_agrees_with_a_loop_written_by_hand(comparison):
 def test_rf_and_rfq_are_one_forest_fitted_once(monkeypatch, comparison):
     fits, fit = [], RFQClassifier.fit
     monkeypatch.setattr(RFQClassifier, "fit", lambda *data: fits.append(1) or fit(*data))
-    both = compare(table(), ["rf", "rfq"], QUICK, comparison.protocol)
+    both = compare(table(), ["rf", "rfq"], QUICK, comparison.plan)
     assert len(fits) == 6
     assert both.estimate("rf") == both.estimate("rfq")
     assert comparison.performance("rf").threshold == 0.5
@@ -71,7 +71,7 @@ def test_differences_are_paired(comparison):
 
 def test_the_tidy_table_has_a_row_for_each_method_asked_for(monkeypatch):
     monkeypatch.setitem(METHODS, "brf", replace(METHODS["brf"], max_rows=100))
-    found = compare(table(), ["rf", "brf"], QUICK, Protocol(folds=2))
+    found = compare(table(), ["rf", "brf"], QUICK, FoldPlan(folds=2))
     tidy, auc = found.table(), found.estimate("rf", "auc")
     assert (tidy.index.name, list(tidy.index)) == ("method", ["rf", "brf"])
     assert tidy.loc["rf", ["auc", "auc_low", "auc_high"]].tolist() == [auc.value, auc.low, auc.high]
@@ -97,7 +97,7 @@ def test_events_found_by_type_add_up(comparison):
 
 
 def test_the_published_share_of_trees_is_the_comparisons_ete(comparison):
-    curve = kept_trees_curve(comparison.dataset, ["ete", "ete-ss"], QUICK, comparison.protocol)
+    curve = kept_trees_curve(comparison.dataset, ["ete", "ete-ss"], QUICK, comparison.plan)
     for row in curve[curve["share"] == PUBLISHED_SHARE].itertuples():
         assert row.g_mean == pytest.approx(comparison.estimate(row.key).value)
         assert row.error_rate == pytest.approx(comparison.estimate(row.key, "error_rate").value)
@@ -107,11 +107,11 @@ def test_the_published_share_of_trees_is_the_comparisons_ete(comparison):
 def test_a_method_that_fails_or_is_too_slow_is_reported_and_the_rest_go_on(monkeypatch):
     monkeypatch.setitem(METHODS, "knn", replace(METHODS["knn"], build=lambda _: 1 / 0))
     monkeypatch.setitem(METHODS, "brf", replace(METHODS["brf"], max_rows=100))
-    found = compare(table(), ["knn", "brf", "rfq"], QUICK, Protocol(folds=2))
+    found = compare(table(), ["knn", "brf", "rfq"], QUICK, FoldPlan(folds=2))
     assert list(found.results) == ["rfq"]
     assert found.failures["knn"] == "k-NN failed on this table: division by zero"
     assert found.failures["brf"].startswith("BRF is slow past 100 rows, and this table has 900")
-    assert compare(table(), ["brf"], QUICK, Protocol(folds=2, size_limits=False)).results
+    assert compare(table(), ["brf"], QUICK, FoldPlan(folds=2, size_limits=False)).results
 
 
 def test_progress_only_rises_and_cancel_is_not_taken_for_a_failure():
@@ -122,7 +122,7 @@ def test_progress_only_rises_and_cancel_is_not_taken_for_a_failure():
         if done > 0.85:
             raise progress.Cancelled
 
-    outcomes = run_methods(table(), ["rfq", "brf"], QUICK, Protocol(folds=2))
+    outcomes = run_methods(table(), ["rfq", "brf"], QUICK, FoldPlan(folds=2))
     with progress.watch(watcher):
         assert next(outcomes).key == "rfq"
         with pytest.raises(progress.Cancelled):
@@ -132,7 +132,7 @@ def test_progress_only_rises_and_cancel_is_not_taken_for_a_failure():
 
 def test_all_classes_are_compared_and_ete_says_that_it_takes_two():
     dataset = replace(load_sample("newthyroid"), all_classes=True)
-    found = compare(dataset, ["rfq", "rf", "logistic", "ete"], QUICK, Protocol(folds=3))
+    found = compare(dataset, ["rfq", "rf", "logistic", "ete"], QUICK, FoldPlan(folds=3))
     assert "two-class" in found.failures["ete"]
     assert list(found.results) == ["rfq", "rf", "logistic"]
     for key in found.results:

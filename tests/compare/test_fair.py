@@ -16,7 +16,7 @@ from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.metrics.bootstrap import Bootstrap, Estimate
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 
 QUICK = ModelSettings(trees=20)
 
@@ -55,7 +55,7 @@ def test_the_fair_threshold_is_where_the_two_classes_are_equally_dense(monkeypat
 def test_nothing_is_chosen_on_the_test_rows(key):
     tests = [table(seed=1), table(rows=90, events=60, seed=2)]
     first, second = (
-        compare(replace(table(), test=test), [key], QUICK, Protocol()).on_test for test in tests
+        compare(replace(table(), test=test), [key], QUICK, FoldPlan()).on_test for test in tests
     )
     assert first.results[key].is_calibrated
     assert first.performance(key).threshold == second.performance(key).threshold
@@ -73,7 +73,7 @@ def test_repeated_patients_do_not_leak_into_the_risks(key):
 
 
 def test_with_too_few_events_scores_are_taken_at_their_word_and_it_says_so():
-    found = compare(table(events=3), ["brf", "logistic"], QUICK, Protocol(folds=3), fair=True)
+    found = compare(table(events=3), ["brf", "logistic"], QUICK, FoldPlan(folds=3), fair=True)
     assert found.performance("brf").threshold == pytest.approx(0.5)
     assert found.performance("logistic").threshold == pytest.approx(3 / 400, rel=0.01)
     assert "scores of BRF and Logistic regression" in " ".join(remarks.notes(found))

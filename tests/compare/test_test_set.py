@@ -72,6 +72,6 @@ def test_the_page_and_the_report_give_both_with_the_development_verdict(open_app
 
     page.button("preset_For a clinical model").click().run()
     study = Study(data._dataset, page.session_state["visit"].analysis)
-    report = report_bytes(study.review, form_of("report.html")).decode()
+    report = report_bytes(study, form_of("report.html")).decode()
     before, _, after = report.partition("The same methods on the test set")
     assert f"{row.auc:.3f}" in before and f"{row.test_auc:.3f}" in after

@@ -13,7 +13,7 @@ from imbforest_core.compare.standing import Standing, winner
 from imbforest_core.compare.verdict import risk_verdict, verdict
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.models.settings import ModelSettings
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 
 KEYS = ("rfq", "ete", "logistic")
 
@@ -26,7 +26,7 @@ def table(shift, events=120, rows=1600, seed=0):
 
 
 def run(dataset, keys=KEYS):
-    return compare(dataset, keys, ModelSettings(trees=30), Protocol(folds=3), fair=True)
+    return compare(dataset, keys, ModelSettings(trees=30), FoldPlan(folds=3), fair=True)
 
 
 @cache
@@ -37,7 +37,7 @@ def ordinary():
 
 def only(comparison, keys, asked=()):
     outcomes = [comparison.results[key] for key in keys]
-    return Comparison(comparison.dataset, comparison.protocol, outcomes, fair=True, asked=asked)
+    return Comparison(comparison.dataset, comparison.plan, outcomes, fair=True, asked=asked)
 
 
 def verdicts(comparison):

@@ -17,7 +17,9 @@ from tests.deploy.wards import DATASET, NEW, SETTINGS, TRAINING, table
 
 def fitted_on(read):
     dataset = build_dataset(read, Choices("ill", roles={"patient": "ignored"}))
-    return read_model(model_bytes(Study(dataset, Analysis.of(dataset, settings=SETTINGS)).model))
+    return read_model(
+        model_bytes(Study(dataset, Analysis.of(dataset, settings=SETTINGS)).saved_model)
+    )
 
 
 def test_blanks_are_counted_beside_training_and_their_rows_are_marked(model):
@@ -77,7 +79,7 @@ def test_a_model_remembers_its_codes_for_missing():
     assert set(model.reading.missing) == {codes[0], codes[2]}
 
     new = pd.DataFrame({"age": [-99, 50], "lactate": [2, 9999], "unit": "medical"})
-    written = score_table(model, read(new, like=model.precedent)).with_results(marked=True)
+    written = score_table(model, read(new, like=model.training_reading)).with_results(marked=True)
     assert list(written.missing_inputs) == ["age", "lactate"] and written.age[0] == "-99"
 
 
@@ -87,6 +89,6 @@ def test_a_short_file_is_read_in_the_training_files_code_page():
         return read_bytes(wards.to_csv(index=False).encode("cp1251"), "ward.csv", **how)
 
     model = fitted_on(read(TRAINING))
-    one = read(NEW[:1], like=model.precedent)
+    one = read(NEW[:1], like=model.training_reading)
     assert one.reading.encoding == model.reading.encoding == read(TRAINING).reading.encoding
     assert score_table(model, one).blanks.by_column.empty

@@ -73,7 +73,7 @@ def test_a_validation_refits_nothing_and_skips_rows_with_no_outcome(model):
 
     found, y, results = validate(model, scored), NEW.ill[20:] == "yes", scored.results[20:]
     assert (found.rows, found.accuracy.counts.tp) == (380, results.flagged[y].sum())
-    ratio = found.evidence.calibration.observed_over_expected.value
+    ratio = found.assessment.calibration.observed_over_expected.value
     assert ratio == pytest.approx(y.sum() / results.risk.sum())
     left_out = "Scored, but left out of the validation: 20 rows with no outcome."
     assert found.notices == (NOT_CHECKED, left_out)
@@ -95,7 +95,7 @@ def test_a_patients_rows_and_copies_count_once_unless_that_is_overruled(model):
 
 def test_a_file_with_no_events_has_no_sensitivity(model):
     found = validate(model, score_table(model, table(NEW[NEW.ill == "no"])))
-    assert np.isnan(found.accuracy.sensitivity.value) and found.evidence is None
+    assert np.isnan(found.accuracy.sensitivity.value) and found.assessment is None
 
 
 def test_python_gets_the_same_results_and_the_notices_as_warnings(model, tmp_path):
@@ -140,7 +140,7 @@ def test_a_patient_is_warned_of_range_and_nearness(model):
 def test_a_handful_of_groups_is_no_surer_than_independent_rows(model, sites):
     def judged(frame):
         found = validate(model, score_table(model, table(frame)))
-        return found.evidence.auc, found.notices
+        return found.assessment.auc, found.notices
 
     rows, _ = judged(NEW.drop(columns="patient"))
     grouped, notices = judged(NEW.assign(patient=[f"site {n % sites}" for n in range(len(NEW))]))

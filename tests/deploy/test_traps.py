@@ -51,7 +51,7 @@ ROLES = {"year": "ignored"}
 
 def fit(path, frame=OLD, **choices):
     dataset = build_dataset(table(frame), Choices("ill", ("yes",), ROLES, **choices))
-    model = Study(dataset, Analysis.of(dataset, method="rfq", settings=SETTINGS)).model
+    model = Study(dataset, Analysis.of(dataset, method="rfq", settings=SETTINGS)).saved_model
     path.write_bytes(model_bytes(model))
     return path
 

@@ -187,7 +187,7 @@ def test_a_follow_up_outcome_a_cohort_and_merged_levels_are_applied_from_the_fil
         merged_levels={"unit": {"eye": "surgical"}},
     )
     dataset, new = build_dataset(table(registry(500, 0)), choices), registry(400, 1)
-    made = Study(dataset, Analysis.of(dataset, method="logistic")).model
+    made = Study(dataset, Analysis.of(dataset, method="logistic")).saved_model
     model = read_model(model_bytes(made))
     scored = score_table(model, table(new))
     found, is_event = validate(model, scored), (new.ill == "yes") & (new.days <= 30)

@@ -35,4 +35,4 @@ DATASET = build_dataset(table(TRAINING), Choices("ill", group="patient"))
 def saved(method="rfq", settings=SETTINGS, clinic=None):
     choices = {"method": method, "settings": settings, "prevalence": clinic, "notes": "Agreed."}
     analysis = Analysis.of(DATASET, rule=Rule("sensitivity", 0.6), **choices)
-    return read_model(model_bytes(Study(DATASET, analysis).model))
+    return read_model(model_bytes(Study(DATASET, analysis).saved_model))

@@ -14,7 +14,7 @@ from imbforest_core.examples.samples import load_sample
 from imbforest_core.formatting import with_interval
 from imbforest_core.models.methods import DEFAULT_METHODS, FAMILIES
 from imbforest_core.models.settings import ModelSettings
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 from pages.shell import compared, state
 from pages.shell.text import literal
 from tests.pages.widgets import linked
@@ -46,7 +46,7 @@ def said(page):
 
 def test_it_opens_on_the_librarys_figures_with_the_published_thresholds_a_switch_away(open_app):
     page = open_app("compare", dataset=table(), trees=20)
-    expected = compare(table(), DEFAULT_METHODS, ModelSettings(trees=20), Protocol(), fair=True)
+    expected = compare(table(), DEFAULT_METHODS, ModelSettings(trees=20), FoldPlan(), fair=True)
     assert list(measures(page)) == ["RFQ", "BRF", "ETE (OOB)", "Blend", "Logistic regression"]
     assert f"##### {literal(risk_verdict(expected))}" in said(page)
     for judged in (expected, expected.at(fair=False)):
@@ -101,13 +101,13 @@ def test_the_report_is_offered_all_that_was_tried_on_the_current_terms(monkeypat
     monkeypatch.setattr(st, "session_state", {"visit": visit})
     assert compared.finished_comparison() is None
     for outcome in results.run_methods(
-        table(), ["logistic", "shrink"], ModelSettings(), Protocol()
+        table(), ["logistic", "shrink"], ModelSettings(), FoldPlan()
     ):
         compared.Tried().add(outcome)
     assert list(compared.finished_comparison().results) == ["shrink", "logistic"]
     state.edit(compared=("shrink", "rfq"))
     assert compared.finished_comparison() is None
-    state.edit(compared=("shrink",), validation=Protocol(folds=3))
+    state.edit(compared=("shrink",), validation=FoldPlan(folds=3))
     assert compared.finished_comparison() is None
 
 

@@ -30,7 +30,7 @@ from imbforest_core.reading.read import read_path
 from imbforest_core.study.analysis import Analysis, ExistingScore
 from imbforest_core.study.study import Study
 from imbforest_core.threshold.rules import Rule
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 from tests.pages.widgets import said
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -65,7 +65,7 @@ def files(tmp_path, monkeypatch):
 
 def dataset_with(*, test=False, **choices):
     table = read_path(FILE, ReadOptions(missing=(MissingCode("-99", MARKER),)))
-    tested = read_path(TEST_FILE, like=table.precedent) if test else None
+    tested = read_path(TEST_FILE, like=table.training_reading) if test else None
     choices = {"events": ("d'ied",), "roles": {"days": "ignored"}} | choices
     return build_dataset(table, Choices(STATUS, **choices), tested)
 
@@ -94,7 +94,7 @@ def script_of(app):
 STUDIES = {
     "groups and a cohort": (
         lambda: dataset_with(group="patient_id", where=(f"{AGE}>=18", f"{WARD}!=丙")),
-        {"rule": Rule("sensitivity", 0.8), "validation": Protocol(3), "notes": NOTE},
+        {"rule": Rule("sensitivity", 0.8), "validation": FoldPlan(3), "notes": NOTE},
     ),
     "follow-up": (
         lambda: dataset_with(roles={}, follow_up=FollowUp("days", 100, ("moved",))),
@@ -102,7 +102,7 @@ STUDIES = {
     ),
     "a test file": (
         lambda: dataset_with(test=True, left_out=("moved",), merge_case=(WARD,)),
-        {"rule": Rule("q", 1 / 3), "existing_score": ExistingScore(MARKER, False, 4.0)},
+        {"rule": Rule("q", 1 / 3), "existing_score": ExistingScore(MARKER, True, 4.0)},
     ),
     "held-out rows and roles": (
         lambda: dataset_with(
@@ -126,7 +126,7 @@ def test_the_script_makes_the_same_analysis_and_the_same_model_file(case):
     dataset = make()
     analysis = Analysis.of(dataset, **{"settings": QUICK} | choices)
     model = run(script_for("What-if", Screen(dataset, analysis)))["model"]
-    assert model_bytes(model._saved) == model_bytes(Study(dataset, analysis).model)
+    assert model_bytes(model._saved) == model_bytes(Study(dataset, analysis).saved_model)
     ours = model.evaluation._study
     assert ours.dataset.key == dataset.key
     assert ours.analysis == replace(analysis, settings=analysis.method_settings)
@@ -177,7 +177,7 @@ def test_taxonomy(open_app):
 def test_compare(open_app):
     app = open_app(dataset=dataset_with(), trees=20)
     visit = app.session_state["visit"]
-    visit.analysis = replace(visit.analysis, compared=("rf", "logistic"), validation=Protocol(2, 2))
+    visit.analysis = replace(visit.analysis, compared=("rf", "logistic"), validation=FoldPlan(2, 2))
     app.switch_page(str(ROOT / "pages" / "compare.py")).run()
     for thresholds in (0, 1):
         choice = app.button_group(key="compare_thresholds")

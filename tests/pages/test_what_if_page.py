@@ -89,13 +89,13 @@ def test_an_existing_score_waits_for_its_direction_and_joins_every_view(open_app
     linked(app, "whatif_clinic_percent").set_value("20").run()
     assert app.table[0].value.shape[1] == 4 and "This assumes" in said(app.info)
     assert f"“{column}”" in said(app.markdown).split("treating all")[1]
-    for details, evidence, words in (
+    for details, assessment, words in (
         ("By subgroup", "Are the risks right?", f"“{column}” gave the"),
         ("Missed cases", "Will the threshold hold?", f"“{column}” has a sensitivity"),
     ):
         app.session_state["whatif_details"], app.session_state["whatif_evidence"] = (
             details,
-            evidence,
+            assessment,
         )
         assert not app.run().exception and words in said(app.markdown)
     assert f"“{column}” misses" in said(app.markdown)

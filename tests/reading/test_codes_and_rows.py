@@ -26,7 +26,7 @@ def test_a_code_for_an_absent_column_is_refused_unless_it_is_inherited(table):
     with pytest.raises(DataError, match="no column “crp”"):
         table(CODED, missing=[MissingCode("-99", "crp")])
     training = table(CODED, missing=[MissingCode("-99", "age"), MissingCode("UNK", "ward")])
-    new = read_bytes(b"age,lactate\n-99,-99\n1,2\n", "new.csv", like=training.precedent)
+    new = read_bytes(b"age,lactate\n-99,-99\n1,2\n", "new.csv", like=training.training_reading)
     assert new.cells["age"].to_pylist() == [None, "1"]
     assert new.cells["lactate"].to_pylist() == ["-99", "2"]
 
@@ -82,7 +82,7 @@ def test_a_new_file_starts_from_the_training_files_settings_but_may_differ():
     options = ReadOptions(encoding="cp866", decimal=",", header_row=2)
     training = read_bytes(f"1;2\n{text}".encode("cp866"), "t.csv", options)
     for content in (f"1;2\n{text}".encode("cp866"), text.encode("cp866"), text.encode()):
-        new = read_bytes(content, "new.csv", like=training.precedent)
+        new = read_bytes(content, "new.csv", like=training.training_reading)
         assert new.to_frame().equals(training.to_frame())
         assert new.columns["доза"].numbers.values.tolist() == [1.234, 2.345]
         assert not new.columns["доза"].numbers.notices

@@ -46,11 +46,11 @@ def review():
         settings=ModelSettings(40, seed=11),
         rule=Rule("sensitivity", 0.9),
         prevalence=0.02,
-        existing_score=ExistingScore(MARKUP, True),
+        existing_score=ExistingScore(MARKUP, False),
         subgroups=("ward",),
         notes=MARKUP,
     )
-    return Study(dataset, analysis).review
+    return Study(dataset, analysis)
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +144,7 @@ def test_a_registry_study_gives_its_flow_and_its_frozen_result():
     )
     dataset = build_dataset(read_bytes(frame.to_csv(index=False).encode(), "r.csv"), choices)
     study = Study(dataset, Analysis.of(dataset, method="logistic", compared=("logistic",)))
-    document = study_document(study.review)
+    document = study_document(study)
     flow = next(block.chart for block in document.blocks if isinstance(block, Figure))
     boxes = [int(n) for note in flow.layout.annotations for n in re.findall(r": (\d+)", note.text)]
     adults = frame[frame.age >= 18]

@@ -27,8 +27,10 @@ def study_of(dataset, rule=Rule("sensitivity", 0.8), **choices):  # noqa: B008
 def test_a_test_files_outcomes_change_no_threshold_calibration_or_flag(method):
     turned = NEW.assign(died=np.where(NEW.died == "yes", "no", "yes"))
     one, other = (study_of(dataset_of(FRAME, test), method=method) for test in (NEW, turned))
-    assert model_bytes(one.model) == model_bytes(other.model)
-    assert model_bytes(one.model) == model_bytes(study_of(dataset_of(FRAME), method=method).model)
+    assert model_bytes(one.saved_model) == model_bytes(other.saved_model)
+    assert model_bytes(one.saved_model) == model_bytes(
+        study_of(dataset_of(FRAME), method=method).saved_model
+    )
     here, there = one.test.accuracy.counts, other.test.accuracy.counts
     assert (here.tp, here.fp, here.fn, here.tn) == (there.fp, there.tp, there.tn, there.fn)
 
@@ -36,8 +38,8 @@ def test_a_test_files_outcomes_change_no_threshold_calibration_or_flag(method):
 def test_the_test_files_figures_are_those_of_validating_the_saved_model():
     study = study_of(dataset_of(FRAME, NEW))
     alike = Overrules(overruled=study.dataset.choices.overruled)
-    scored = score_table(study.model, table_of(NEW), overrules=alike)
-    np.testing.assert_equal(validate(study.model, scored).to_dict(), study.test.to_dict())
+    scored = score_table(study.saved_model, table_of(NEW), overrules=alike)
+    np.testing.assert_equal(validate(study.saved_model, scored).to_dict(), study.test.to_dict())
     y, risks = NEW.died == "yes", scored.results.risk
     assert study.test.estimates["auc"].value == pytest.approx(roc_auc_score(y, risks))
     assert study.test.observed_over_expected.value == pytest.approx(y.sum() / risks.sum())

@@ -14,7 +14,7 @@ from imbforest_core.models.methods import METHODS, SAVABLE_METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.study import Study
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 from tests.pages.widgets import linked, said, sent
 from tests.study.registry import NOT_PREDICTORS, dataset_of, registry
 
@@ -55,7 +55,7 @@ def test_threshold_what_if_the_report_and_fit_agree(open_app, tmp_path, method, 
     assert cells[0].endswith(f" {counts.tp} of {dataset.events}")
     assert cells[1].endswith(f" {counts.tn} of {dataset.rows - dataset.events}")
 
-    reported = Study(dataset, app.session_state["visit"].analysis).review.scenarios[0]
+    reported = Study(dataset, app.session_state["visit"].analysis).scenarios[0]
     assert (reported.q, reported.tally.counts) == (saved.q, counts)
 
 
@@ -66,7 +66,7 @@ def test_on_a_grouped_table_threshold_counts_what_compare_counts(method):
     counts = Study(
         dataset, Analysis.of(dataset, method=method, settings=SETTINGS)
     ).scenario.tally.counts
-    published = compare(dataset, [method], SETTINGS, Protocol()).results[method].own.measures
+    published = compare(dataset, [method], SETTINGS, FoldPlan()).results[method].own.measures
     assert (published["tp"][0], published["fp"][0]) == (counts.tp, counts.fp)
 
 
@@ -76,7 +76,7 @@ def test_a_forest_with_out_of_bag_scores_is_grown_once(monkeypatch):
         fitting, "FittedMethod", lambda *parts: fits.append(parts[0]) or made(*parts)
     )
     dataset = dataset_of(FRAME)
-    assert Study(dataset, Analysis.of(dataset, settings=SETTINGS)).model.method == "rfq"
+    assert Study(dataset, Analysis.of(dataset, settings=SETTINGS)).saved_model.method == "rfq"
     assert fits == ["rfq"]
 
 

@@ -16,7 +16,7 @@ from imbforest_core.study.file import read_study, study_bytes
 from imbforest_core.study.opening import resume
 from imbforest_core.study.study import Study
 from imbforest_core.threshold.rules import Rule
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 from tests.study.registry import registry
 
 FRAME = registry().drop(columns="died")
@@ -42,11 +42,11 @@ ANALYSIS = Analysis.of(
     DATASET,
     method="brf",
     settings=ModelSettings(30, 1.0, 2, "hellinger", 5.0, 7),
-    validation=Protocol(3, 2, False),
+    validation=FoldPlan(3, 2, False),
     compared=("brf", "logistic"),
     rule=Rule("risk", 0.1),
     prevalence=0.04,
-    existing_score=ExistingScore("lactate", True, 2.5),
+    existing_score=ExistingScore("lactate", False, 2.5),
     subgroups=("unit",),
     pins=(Pin(2, {"Score": "BRF"}, "0" * 64),),
     notes="Agreed with the ward: “10 %”\n重症",
@@ -126,7 +126,7 @@ def test_a_study_made_by_clicking_runs_by_script_and_flags_overrule_it(
     FRAME.to_csv("registry.csv", index=False)
     (tmp_path / "s.json").write_bytes(SAVED)
     assert main(["fit", "registry.csv", "--study", "s.json", "-o", "model"]) == 0
-    assert (tmp_path / "model").read_bytes() == model_bytes(Study(DATASET, ANALYSIS).model)
+    assert (tmp_path / "model").read_bytes() == model_bytes(Study(DATASET, ANALYSIS).saved_model)
     assert "the frozen model" in " ".join(capsys.readouterr().out.split())
     assert main(["describe", "registry.csv", "--study", "s.json", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["rows"] == DATASET.rows

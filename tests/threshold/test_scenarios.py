@@ -16,13 +16,13 @@ from imbforest_core.metrics.calibration import calibration_bins, check_calibrati
 from imbforest_core.metrics.patients import FATES
 from imbforest_core.metrics.recalibration import fit_logistic
 from imbforest_core.report import tables, wording
+from imbforest_core.threshold.assessment import judge, judge_scenarios, judge_scores
 from imbforest_core.threshold.calibrated import (
     calibrate_column,
     calibrate_method,
     cross_fitting_folds,
 )
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.evidence import judge, judge_scenarios, judge_scores
 from imbforest_core.threshold.optimism import replay
 from imbforest_core.threshold.rules import Rule
 from imbforest_core.threshold.subgroups import by_subgroup, split_by
@@ -167,22 +167,25 @@ def test_everything_works_on_scores_from_0001_to_0008(rule):
     scores = rng.uniform(0.001, 0.008, 21_000).round(5)
     y = rng.random(21_000) < scores
     scenario = Scenario.by_rule(calibrate_method(held(y, scores), "rfq"), rule)
-    evidence, optimism = judge_scores(scenario.calibrated), replay(scenario)
+    assessment, optimism = judge_scores(scenario.calibrated), replay(scenario)
     counts = scenario.accuracy.counts
     assert (counts.tp, counts.fp) == tuple((scores[side] >= scenario.q).sum() for side in (y, ~y))
     assert rule.kind == "q" or 0.001 < scenario.q < 0.008
     assert scenario.outcome[list(FATES)].sum() == pytest.approx(1000)
     assert icons.icon_array(scenario.outcome).count("<rect") == 1000
-    assert evidence.auc.value == pytest.approx(roc_auc_score(y, scores))
-    assert decide.decision_figure([evidence], scenario.outcome["risk"]).layout.xaxis.range[1] < 0.1
+    assert assessment.auc.value == pytest.approx(roc_auc_score(y, scores))
     assert (
-        decide.calibration_figure([evidence], scenario.outcome["risk"]).layout.xaxis.range[1] < 0.2
+        decide.decision_figure([assessment], scenario.outcome["risk"]).layout.xaxis.range[1] < 0.1
+    )
+    assert (
+        decide.calibration_figure([assessment], scenario.outcome["risk"]).layout.xaxis.range[1]
+        < 0.2
     )
     said = [
         wording.per_thousand(scenario.outcome),
         wording.headline(scenario),
-        wording.benefit_verdict([evidence], scenario.outcome["risk"]),
-        wording.calibration_verdict(evidence, scenario.q),
+        wording.benefit_verdict([assessment], scenario.outcome["risk"]),
+        wording.calibration_verdict(assessment, scenario.q),
         wording.optimism_verdict(scenario, optimism),
         *tables.summary(scenario).values(),
         *tables.scenarios_accuracy([scenario]).to_numpy().ravel(),
@@ -298,23 +301,25 @@ def test_a_score_recorded_mostly_for_events_is_compared_at_one_prevalence_on_the
     assert own.outcome["found"] + own.outcome["missed"] == pytest.approx(1000 * y.mean())
     assert own.accuracy.ppv.value == pytest.approx(forest.accuracy.ppv.value, rel=0.1)
     assert "at a prevalence of" in tables.scenarios_accuracy([forest, own]).iloc[2, 2]
-    evidences = judge_scenarios([forest, own])
-    np.testing.assert_allclose(evidences[1].model_on_its_rows.draws, evidences[1].benefit.draws)
-    assert "not clearly better or worse" in wording.benefit_verdict(evidences, y.mean())
+    assessments = judge_scenarios([forest, own])
+    np.testing.assert_allclose(assessments[1].model_on_its_rows.draws, assessments[1].benefit.draws)
+    assert "not clearly better or worse" in wording.benefit_verdict(assessments, y.mean())
 
 
 def test_every_range_in_which_a_model_helps_is_named(calibrated):
-    evidence = judge_scores(calibrated)
-    draws = np.zeros_like(evidence.benefit.draws)
+    assessment = judge_scores(calibrated)
+    draws = np.zeros_like(assessment.benefit.draws)
     draws[10:20] = draws[50:70] = 1
-    evidence, risks = (
-        replace(evidence, benefit=replace(evidence.benefit, draws=draws)),
-        evidence.benefit.curve,
+    assessment, risks = (
+        replace(assessment, benefit=replace(assessment.benefit, draws=draws)),
+        assessment.benefit.curve,
     )
-    assert evidence.benefit.helps() == [
+    assert assessment.benefit.helps() == [
         tuple(risks.threshold[ends]) for ends in ([10, 19], [50, 69])
     ]
-    inside, between = (wording.benefit_verdict([evidence], risks.threshold[at]) for at in (15, 30))
+    inside, between = (
+        wording.benefit_verdict([assessment], risks.threshold[at]) for at in (15, 30)
+    )
     assert inside.startswith("At your threshold, a risk of 7.6%, RFQ clearly beats both")
     assert "does not clearly beat" in between and between.count("from") == 2
 
@@ -323,8 +328,8 @@ def test_every_range_in_which_a_model_helps_is_named(calibrated):
 def test_risks_that_are_off_overall_are_called_so_whatever_the_nearest_band_says(factor, words):
     y, risks = truth(4, 3000)
     given = (factor * risks * y.sum() / risks.sum()).clip(0, 1)
-    evidence = judge(("rfq", "RFQ"), y, risks, given, None, y.mean(), 0)
-    overall = wording.calibration_verdict(evidence, 0.0).partition("Over all patients")[2]
+    assessment = judge(("rfq", "RFQ"), y, risks, given, None, y.mean(), 0)
+    overall = wording.calibration_verdict(assessment, 0.0).partition("Over all patients")[2]
     assert words in overall if words else not overall
 
 
@@ -338,5 +343,7 @@ def test_flagging_everyone_is_never_said_to_risk_missing_events():
 
 def test_a_decision_curve_on_a_handful_of_events_gives_no_verdict():
     y = np.arange(200) < 5
-    evidence = judge_scores(calibrate_method(held(y, 0.1 + 0.5 * y), "rfq"))
-    assert evidence.benefit.helps() and "cannot show" in wording.benefit_verdict([evidence], 0.1)
+    assessment = judge_scores(calibrate_method(held(y, 0.1 + 0.5 * y), "rfq"))
+    assert assessment.benefit.helps() and "cannot show" in wording.benefit_verdict(
+        [assessment], 0.1
+    )

@@ -22,7 +22,7 @@ from imbforest_core.examples.samples import load_sample
 from imbforest_core.locations import app_directory
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation import tasks
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 from imbforest_core.validation.tasks import on_scheduler, run_tasks
 
 HOST = "127.0.0.1"
@@ -151,8 +151,8 @@ def test_the_command_prints_the_same_on_a_cluster(cluster, capsys):
 
 
 def test_results_are_the_same_when_a_worker_is_killed_midway(cluster):
-    protocol = Protocol(folds=5, repeats=4)
-    run = partial(compare, load_sample("yeast"), ["rfq"], ModelSettings(trees=60), protocol)
+    plan = FoldPlan(folds=5, repeats=4)
+    run = partial(compare, load_sample("yeast"), ["rfq"], ModelSettings(trees=60), plan)
     victim = cluster.workers[0]
 
     def kill_midway(_done, message):

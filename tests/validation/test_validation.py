@@ -15,7 +15,7 @@ from imbforest_core.metrics.thresholds import counts_at
 from imbforest_core.models.methods import DEFAULT_METHODS, METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation.held_out import held_out_scores
-from imbforest_core.validation.splits import Protocol, Splits
+from imbforest_core.validation.splits import FoldPlan, Splits
 
 QUICK = ModelSettings(trees=15)
 
@@ -42,7 +42,7 @@ def fingerprint(key, probe, fold):
 def tampering():
     """One split of three tables: as it is, with its test rows changed, and with others changed."""
     frame = patients(180)
-    train, test = Splits(as_dataset(frame), QUICK, Protocol(folds=3)).splits[0][0]
+    train, test = Splits(as_dataset(frame), QUICK, FoldPlan(folds=3)).splits[0][0]
 
     def changed(rows):
         other = frame.copy()
@@ -52,7 +52,7 @@ def tampering():
         return other
 
     tables = frame, changed(test), changed(train[:10])
-    validations = [Splits(as_dataset(table), QUICK, Protocol()) for table in tables]
+    validations = [Splits(as_dataset(table), QUICK, FoldPlan()) for table in tables]
     for validation in validations:
         validation.splits = [[(train, test)]]
     return validations, as_dataset(patients(100, seed=1)).X
@@ -70,7 +70,7 @@ def test_changing_a_test_fold_leaves_its_model_identical(tampering, key):
 
 @pytest.mark.parametrize("key", ["ete", "ete-ss", "smote", "over", "under"])
 def test_only_original_rows_are_scored(key):
-    comparison = compare(as_dataset(patients(120)), [key], QUICK, Protocol(folds=2, repeats=2))
+    comparison = compare(as_dataset(patients(120)), [key], QUICK, FoldPlan(folds=2, repeats=2))
     tp, fn, fp, tn = (comparison.estimate(key, name).value for name in ("tp", "fn", "fp", "tn"))
     assert (tp + fn, fp + tn) == (20, 100)
 
@@ -87,7 +87,7 @@ def mean_auc_of_shuffles(copies, grouped):
         else:
             dataset = replace(dataset, groups=None)
         keys = ("rfq", "brf", "ete")
-        comparison = compare(dataset, keys, replace(QUICK, seed=seed), Protocol(folds=3))
+        comparison = compare(dataset, keys, replace(QUICK, seed=seed), FoldPlan(folds=3))
         aucs.append([comparison.estimate(key, "auc").value for key in keys])
     return np.mean(aucs, axis=0)
 
@@ -105,12 +105,12 @@ def test_recoding_the_event_changes_nothing():
     frame, keys, tables = patients(150), (*DEFAULT_METHODS, "ete-ss", "smote"), []
     for event, other in (("died", "survived"), ("yes", "no"), (2, 1), (0, 1)):
         dataset = as_dataset(frame.assign(died=np.where(frame["died"], event, other)), None)
-        tables.append(compare(dataset, keys, QUICK, Protocol(folds=2)).measure_table())
+        tables.append(compare(dataset, keys, QUICK, FoldPlan(folds=2)).measure_table())
     assert all(table.equals(tables[0]) for table in tables[1:])
 
 
 def test_churn_from_training_to_test_file_matches_the_paper():
-    both = compare(load_sample("churn"), ["rfq", "brf"], ModelSettings(), Protocol(2), fair=False)
+    both = compare(load_sample("churn"), ["rfq", "brf"], ModelSettings(), FoldPlan(2), fair=False)
     comparison = both.on_test
     assert 100 * comparison.estimate("rfq").value == pytest.approx(88.1, abs=2)
     assert 100 * comparison.estimate("brf").value == pytest.approx(89.4, abs=2)
@@ -122,7 +122,7 @@ def test_churn_from_training_to_test_file_matches_the_paper():
 def test_with_groups_a_comparison_and_the_threshold_pages_grow_the_same_forests(key):
     dataset = replace(as_dataset(patients(300)), groups=np.arange(300) // 3, group_column="patient")
     held_out = held_out_scores(dataset, QUICK, key)
-    compared = compare(dataset, [key], QUICK, Protocol(), fair=False)
+    compared = compare(dataset, [key], QUICK, FoldPlan(), fair=False)
     counts = counts_at(held_out.y, held_out.scores, METHODS[key].threshold or dataset.prevalence)
     assert [compared.estimate(key, name).value for name in ("tp", "fp")] == [counts.tp, counts.fp]
     # Moving each fold's scores to one prevalence, so that one q serves all, reorders a few rows.

@@ -16,7 +16,7 @@ from imbforest_core.options import Keywords, keywords_of
 from imbforest_core.reading.columns import Role
 from imbforest_core.reading.options import ReadOptions
 from imbforest_core.study.analysis import Analysis, DataFile, DataOrigin
-from imbforest_core.validation.splits import Protocol
+from imbforest_core.validation.splits import FoldPlan
 
 
 def data_lines(origin: DataOrigin, sample: str | None) -> Iterator[str]:
@@ -83,5 +83,5 @@ def study_keywords(dataset: Dataset, analysis: Analysis) -> Keywords:
     model = model_keywords(dataset, analysis)
     if analysis.tried:
         model |= _settings(dataset, analysis, analysis.tried) | keywords_of(analysis.validation)
-    rest = replace(analysis, settings=ModelSettings(), validation=Protocol(), compared=None)
+    rest = replace(analysis, settings=ModelSettings(), validation=FoldPlan(), compared=None)
     return model | keywords_of(rest)

@@ -36,7 +36,7 @@ _PERSONAL = re.compile(
     r"e ?mail( address)?|(tele)?phone( (no|number))?|(home |street )?address"
 )
 _LARGEST_MEAN_GROUP = 100
-_MOST_WITNESSES = 30
+_MOST_COMPARED = 30
 _MOST_PAIRS = 1000
 _MOST_ROWS_OF_A_GROUP = 6
 _FEWEST_ODD_ROWS = 8
@@ -56,12 +56,12 @@ class Identifier:
     """If not, it may be a measurement that repeats with the patient, and it stays a predictor."""
 
 
-class Witnesses:
+class Resemblance:
     """Says whether pairs of rows resemble each other, by their outcome and some other columns."""
 
     def __init__(self, values: Mapping[str, NDArray], y: NDArray[np.float64]) -> None:
         """`values` are numbers or the codes of labels. `y` is NaN where it must not be used."""
-        names = list(values)[:: 1 + (len(values) - 1) // _MOST_WITNESSES] if values else []
+        names = list(values)[:: 1 + (len(values) - 1) // _MOST_COMPARED] if values else []
         self._values = pd.DataFrame({name: values[name] for name in names}, index=range(len(y)))
         self._y = y
 
@@ -71,15 +71,15 @@ class Witnesses:
         return self._values.duplicated().reindex(self._values.index, fill_value=False).to_numpy()
 
     def find_alike(
-        self, pairs: Indices, strangers: Indices, apart_from: str, ratio: float = _ALIKE
+        self, pairs: Indices, unrelated: Indices, apart_from: str, ratio: float = _ALIKE
     ) -> bool:
-        """Whether the rows in `pairs` are much closer than those in `strangers`, both (2, n)."""
+        """Whether the rows in `pairs` are much closer than those in `unrelated`, both (2, n)."""
         if not pairs.size:
             return False
-        if self._share_outcomes(pairs, strangers):
+        if self._share_outcomes(pairs, unrelated):
             return True
-        pairs, strangers = (p[:, :: 1 + p.shape[1] // _MOST_PAIRS] for p in (pairs, strangers))
-        rows, places = np.unique(np.hstack([pairs, strangers]), return_inverse=True)
+        pairs, unrelated = (p[:, :: 1 + p.shape[1] // _MOST_PAIRS] for p in (pairs, unrelated))
+        rows, places = np.unique(np.hstack([pairs, unrelated]), return_inverse=True)
         frame = self._values.iloc[rows].drop(columns=apart_from, errors="ignore")
         ranks = frame.rank(na_option="bottom").to_numpy(np.float64)
         odd_rows = (ranks != np.median(ranks, axis=0)).sum(axis=0)
@@ -87,15 +87,15 @@ class Witnesses:
         first, second = places.reshape(2, -1)
         gaps = (ranks[first] - ranks[second]) ** 2
         within, between = (part.mean(axis=0) for part in np.split(gaps, [pairs.shape[1]]))
-        # Few pairs must be closer still. And strangers must differ, or the column is a scale.
+        # Few pairs must be closer still. And unrelated rows must differ, or the column is a scale.
         closest = min(ratio, 1 - 3.5 / np.sqrt(pairs.shape[1]))
         agree = (within <= closest * between) & (between >= ranks.var(axis=0))
         return bool(agree.sum() >= max(2, len(agree) / 3))
 
-    def _share_outcomes(self, pairs: Indices, strangers: Indices) -> bool:
+    def _share_outcomes(self, pairs: Indices, unrelated: Indices) -> bool:
         within, between = (
             gaps[~np.isnan(gaps)]
-            for gaps in (np.abs(np.diff(self._y[p], axis=0)) for p in (pairs, strangers))
+            for gaps in (np.abs(np.diff(self._y[p], axis=0)) for p in (pairs, unrelated))
         )
         expected = len(within) * between.sum() / max(len(between), 1)
         return bool(expected >= 2 * _FEWEST_ODD_ROWS and within.sum() <= expected / 4)
@@ -175,13 +175,13 @@ def _find_repeating(
     if not suspects:
         return {}
     measured = [c for name, c in columns.items() if name not in found and c.role != "ignored"]
-    witnesses = Witnesses({column.name: column.sortable[rows] for column in measured}, y)
+    resemblance = Resemblance({column.name: column.sortable[rows] for column in measured}, y)
     known = [_codes(columns[name], rows, columns)[0] for name in named]
     repeating = {}
     for suspect in sorted(suspects, key=lambda s: (not s.is_sure, -len(pd.unique(s.codes)))):
         name, codes = suspect.name, suspect.codes.astype(np.int64)
         if name not in found and not suspect.is_sure:
-            codes[witnesses.is_copy] = -1  # In a file that was pasted twice, every value repeats.
+            codes[resemblance.is_copy] = -1  # In a file that was pasted twice, every value repeats.
         for other in known:
             # A patient's age repeats with the patient, so one row of each must do.
             is_finer = len(pd.unique(other)) >= len(pd.unique(suspect.codes))
@@ -193,7 +193,7 @@ def _find_repeating(
         # Filling any sparse column down makes groups that are alike, if the file is sorted.
         pairings = (_pairs_in, _adjacent_pairs) if suspect.is_filled_down else (_pairs_in,)
         if not _makes_many_groups(codes) or not all(
-            witnesses.find_alike(*pairing(codes), name, ratio) for pairing in pairings
+            resemblance.find_alike(*pairing(codes), name, ratio) for pairing in pairings
         ):
             continue
         repeating[name] = Identifier(
@@ -226,7 +226,7 @@ def _find_among_few(
         is_in_runs = 1 + np.count_nonzero(np.diff(codes)) == len(sizes)
         has_the_form = is_coded or is_in_runs or np.sum(events > 0) > 1
         measured = (c for c in columns.values() if c is not column and c.role != "ignored")
-        values = pd.DataFrame({c.name: c.sortable[rows] for c in islice(measured, _MOST_WITNESSES)})
+        values = pd.DataFrame({c.name: c.sortable[rows] for c in islice(measured, _MOST_COMPARED)})
         if has_the_form and np.median(sizes) > 1 and _differ_between(values.rank(), codes, y):
             is_sure = is_coded or not column.is_numeric or (column.is_whole and place < 2)
             found[name] = Identifier(_REPEATS, True, is_sure and not is_named_as_measure(name))

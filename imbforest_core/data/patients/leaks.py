@@ -12,7 +12,7 @@ from imbforest_core.data.patients.copies import copied_from
 from imbforest_core.data.patients.grouping import names_a_setting
 from imbforest_core.data.patients.groups import fill_in, numbers_visits, plain_keys
 from imbforest_core.data.patients.identifiers import (
-    Witnesses,
+    Resemblance,
     as_written,
     could_number_patients,
     is_personal,
@@ -107,8 +107,8 @@ def _are_the_same_patients(
         return True
     both = pd.concat([dataset.X, test.X], ignore_index=True)
     values = {n: (x.cat.codes if x.dtype == "category" else x).to_numpy() for n, x in both.items()}
-    witnesses = Witnesses(values, np.append(dataset.y, test.y).astype(float))
-    return witnesses.find_alike(pairs, np.array([np.roll(pairs[0], 1), pairs[1]]), name)
+    resemblance = Resemblance(values, np.append(dataset.y, test.y).astype(float))
+    return resemblance.find_alike(pairs, np.array([np.roll(pairs[0], 1), pairs[1]]), name)
 
 
 def counts_from_one(labels: pd.Categorical) -> bool:

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from imbforest_core.errors import FileError, SettingError
 from imbforest_core.reading.cells import flags, trimmed
-from imbforest_core.reading.rows.asides import find_asides, first_cell
 from imbforest_core.reading.rows.grid import Grid, Merged, holds_text
 from imbforest_core.reading.rows.header import Head, is_value
+from imbforest_core.reading.rows.not_patients import find_asides, first_cell
 from imbforest_core.reading.table import Reading, Table, check_size, unique_names
 from imbforest_core.text import counted, joined, listed, quoted
 
@@ -193,9 +193,11 @@ def _drop_repeated_headers(layout: Layout) -> None:
 
 def _drop_asides(layout: Layout, head: Head) -> None:
     grid = layout.grid
-    if len(asides := find_asides(grid, layout.rows, head)):
-        layout.rows = np.setdiff1d(layout.rows, asides, assume_unique=True)
-        named = [f"row {grid.numbers[row]} ({quoted(first_cell(grid, row)[1])})" for row in asides]
+    if len(not_patients := find_asides(grid, layout.rows, head)):
+        layout.rows = np.setdiff1d(layout.rows, not_patients, assume_unique=True)
+        named = [
+            f"row {grid.numbers[row]} ({quoted(first_cell(grid, row)[1])})" for row in not_patients
+        ]
         layout.warnings.append(
             f"Left out as totals, headings or notes: {joined(named)}. "
             "If one is a patient, complete its row."

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from imbforest_core import __version__
 from imbforest_core.report.document.blocks import Document, Paragraph, Table
 from imbforest_core.report.wording import calibration_verdict
-from imbforest_core.threshold.evidence import Evidence
+from imbforest_core.threshold.assessment import RiskAssessment
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "numba", "matplotlib")
 _REFERENCES = {
@@ -52,13 +52,13 @@ _REFERENCES = {
 }
 
 
-def miscalibration(evidence: Evidence | None, q: float) -> list[str]:
+def miscalibration(assessment: RiskAssessment | None, q: float) -> list[str]:
     """A warning, unless the risks hold near the threshold and overall."""
-    if evidence is None or (
-        evidence.calibration.holds_near(q) and evidence.calibration.holds_overall()
+    if assessment is None or (
+        assessment.calibration.holds_near(q) and assessment.calibration.holds_overall()
     ):
         return []
-    return [calibration_verdict(evidence, q)]
+    return [calibration_verdict(assessment, q)]
 
 
 def add_warnings(document: Document, warnings: Iterable[str]) -> None:

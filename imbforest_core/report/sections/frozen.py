@@ -14,14 +14,14 @@ def add_frozen_counts(document: Document, validation: FrozenValidation, where: s
 
 
 def add_frozen_checks(document: Document, validation: FrozenValidation, where: str) -> None:
-    evidence, risk = validation.evidence, validation.threshold_risk
-    if evidence is None:
+    assessment, risk = validation.assessment, validation.threshold_risk
+    if assessment is None:
         document.paragraph("With rows of one class only, there is no AUC and no curve to draw.")
         return
-    document.paragraph(wording.calibration_verdict(evidence, validation.threshold))
-    chart = decide.calibration_figure([evidence], risk)
+    document.paragraph(wording.calibration_verdict(assessment, validation.threshold))
+    chart = decide.calibration_figure([assessment], risk)
     caption = f"Calibration of the frozen model, on {where}."
     document.figure(chart, caption, wording.CALIBRATION_KEY)
-    document.paragraph(wording.benefit_verdict([evidence], risk, "the"))
+    document.paragraph(wording.benefit_verdict([assessment], risk, "the"))
     caption = f"Decision curve of the frozen model, on {where}."
-    document.figure(decide.decision_figure([evidence], risk), caption, wording.BENEFIT_KEY)
+    document.figure(decide.decision_figure([assessment], risk), caption, wording.BENEFIT_KEY)

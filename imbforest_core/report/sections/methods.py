@@ -212,7 +212,7 @@ def _validation(study: Study) -> Iterator[str]:
         "The threshold's optimism was measured by applying its rule to some rows and judging it on "
         "the others."
     )
-    if len(study.evidences) > len(study.scenarios):
+    if len(study.assessments) > len(study.scenarios):
         yield (
             "A logistic regression on the same predictors, with missing values filled in by an "
             "average, was judged beside it as a baseline."

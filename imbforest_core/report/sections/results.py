@@ -116,16 +116,16 @@ def _at_the_threshold(document: Document, study: Study) -> None:
 
 def _calibration_and_benefit(document: Document, study: Study) -> None:
     scenarios, risk = study.scenarios, study.scenarios[0].outcome["risk"]
-    judged = study.evidences[: len(scenarios)]
-    rivals = [replace(each, uncalibrated=None) for each in study.evidences[len(scenarios) :]]
+    judged = study.assessments[: len(scenarios)]
+    rivals = [replace(each, uncalibrated=None) for each in study.assessments[len(scenarios) :]]
     document.heading("Discrimination and calibration", 2)
-    for scenario, evidence in zip(scenarios, judged, strict=True):
-        document.paragraph(wording.calibration_verdict(evidence, scenario.q))
+    for scenario, assessment in zip(scenarios, judged, strict=True):
+        document.paragraph(wording.calibration_verdict(assessment, scenario.q))
     document.table(
         tables.calibration_summary([*judged, *rivals]),
         f"Discrimination and calibration, on {_DEVELOPMENT}.",
         " ".join(
-            [*map(wording.low_auc, study.evidences), wording.BRIER_KEY, wording.RECALIBRATED_KEY]
+            [*map(wording.low_auc, study.assessments), wording.BRIER_KEY, wording.RECALIBRATED_KEY]
         ),
         "performance",
     )
@@ -136,9 +136,9 @@ def _calibration_and_benefit(document: Document, study: Study) -> None:
     chart = decide.calibration_figure(judged, risk)
     document.figure(chart, f"Calibration, on {_DEVELOPMENT}.", wording.CALIBRATION_KEY)
     document.heading("Net benefit", 2)
-    document.paragraph(wording.benefit_verdict(study.evidences, risk, "the"))
+    document.paragraph(wording.benefit_verdict(study.assessments, risk, "the"))
     document.figure(
-        decide.decision_figure(study.evidences, risk),
+        decide.decision_figure(study.assessments, risk),
         f"Decision curve, on {_DEVELOPMENT}.",
         wording.BENEFIT_KEY,
         wording.LOGISTIC_KEY if rivals else "",

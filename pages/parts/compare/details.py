@@ -122,7 +122,7 @@ def _curves(comparison: Comparison) -> None:
 
 
 def _say_how_counted(comparison: Comparison) -> None:
-    repeats = comparison.protocol.repeats
+    repeats = comparison.plan.repeats
     means = f", as means over the {repeats} repeats" if repeats > 1 else ""
     st.caption(f"Counted at {comparison.rule}{means}.")
 
@@ -167,18 +167,18 @@ def _types(comparison: Comparison) -> None:
 
 
 def _kept_trees(comparison: Comparison) -> None:
-    dataset, protocol, settings = comparison.dataset, comparison.protocol, state.current_settings()
+    dataset, plan, settings = comparison.dataset, comparison.plan, state.current_settings()
     keys = tuple(key for key in ETE_METHODS if key in comparison.results)
     if not keys:
         st.caption("This shows once ETE has a result.")
         return
     table = jobs.run(
         "compare_kept_trees",
-        lambda: kept_trees_curve(dataset, keys, settings, protocol),
+        lambda: kept_trees_curve(dataset, keys, settings, plan),
         title="Ranking ETE's trees",
         dataset=dataset,
         settings=settings,
-        inputs=(keys, protocol),
+        inputs=(keys, plan),
     )
     if table is None:
         return

@@ -39,10 +39,10 @@ def show_validation(model: SavedModel, scored: ScoredFile, inputs: Hashable) -> 
     with calibration:
         _show_calibration(validation)
     with benefit:
-        if validation.evidence is None:
+        if validation.assessment is None:
             st.caption("This needs rows with the event and rows without it.")
         else:
-            evidence_step.show_benefit([validation.evidence], validation.threshold_risk)
+            evidence_step.show_benefit([validation.assessment], validation.threshold_risk)
     with shifts:
         show_shifts(validation.shifts)
     with again:
@@ -54,11 +54,11 @@ def show_validation(model: SavedModel, scored: ScoredFile, inputs: Hashable) -> 
 
 
 def _show_calibration(validation: FrozenValidation) -> None:
-    if validation.evidence is None:
+    if validation.assessment is None:
         st.caption("This needs rows with the event and rows without it.")
         return
     at = [validation.threshold], validation.threshold_risk
-    evidence_step.show_calibration([validation.evidence], *at)
+    evidence_step.show_calibration([validation.assessment], *at)
     st.caption(wording.BRIER_KEY)
 
 

@@ -171,9 +171,9 @@ def _read(model: SavedModel, upload: FileToScore) -> Table | None:
     content, name, options = upload.content, upload.name, ReadOptions(sheet=upload.sheet)
     table = jobs.run(
         "scoring_table",
-        lambda: read_bytes(content, name, options, like=model.precedent),
+        lambda: read_bytes(content, name, options, like=model.training_reading),
         title="Reading the file",
-        inputs=(upload.digest, name, options, model.precedent),
+        inputs=(upload.digest, name, options, model.training_reading),
     )
     if table is not None and len(table.reading.sheets) > 1:
         sheet = linked("scoring_sheet", table.reading.sheet, lambda x: setattr(upload, "sheet", x))

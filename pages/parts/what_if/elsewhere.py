@@ -7,15 +7,15 @@ import streamlit as st
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.figures.sites import sites_figure
 from imbforest_core.report import elsewhere as words
+from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.evidence import Evidence
 from pages.parts.predict.file_validation import show_shifts
 from pages.parts.what_if import evidence_step
 from pages.shell import charts, state, text
 from pages.shell.tables import show_table
 
 
-def show_test_set(scenario: Scenario, evidence: Evidence, test: FrozenValidation) -> None:
+def show_test_set(scenario: Scenario, assessment: RiskAssessment, test: FrozenValidation) -> None:
     st.markdown(f"**{text.literal(words.frozen_verdict(scenario, test))}**")
     part = state.current_dataset().test
     for notice in filter(None, [part and part.caution, *test.notices]):
@@ -24,19 +24,19 @@ def show_test_set(scenario: Scenario, evidence: Evidence, test: FrozenValidation
     table, calibration, shifts = st.tabs(names, key="whatif_test", on_change="rerun")
     if table.open:
         with table:
-            show_table(words.frozen_table(scenario, evidence, test), "development_and_test")
+            show_table(words.frozen_table(scenario, assessment, test), "development_and_test")
             st.caption(
                 f"{words.FROZEN_KEY} Recalibrating to the new patients is a separate step, on "
                 "Predict, and gives a new model."
             )
     if calibration.open:
         with calibration:
-            if test.evidence is None:
+            if test.assessment is None:
                 st.caption("This needs rows with the event and rows without it.")
             else:
                 at = [test.threshold], test.threshold_risk
                 evidence_step.show_calibration(
-                    [test.evidence], *at, "new cohort", name="test_calibration"
+                    [test.assessment], *at, "new cohort", name="test_calibration"
                 )
     if shifts.open:
         with shifts:

@@ -9,10 +9,10 @@ from imbforest_core.metrics.below_chance import Scored
 from imbforest_core.models.methods import BASELINE_METHOD
 from imbforest_core.report import tables, wording
 from imbforest_core.study.study import Study
-from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.evidence import (
-    Evidence,
+from imbforest_core.threshold.assessment import (
+    RiskAssessment,
 )
+from imbforest_core.threshold.consequences import Scenario
 from pages.shell import charts, results, state, text
 from pages.shell.tables import show_table
 
@@ -22,23 +22,23 @@ _SCORE_AND_RISK = (
 )
 
 
-def current_evidence(has_baseline: bool) -> list[Evidence] | None:
+def current_assessments(has_baseline: bool) -> list[RiskAssessment] | None:
     """One for each scenario, then logistic regression's once that is there."""
-    evidences = results.get(Study.evidence)
-    return evidences and ((has_baseline and results.get(Study.evidences)) or evidences)
+    assessments = results.get(Study.own_assessments)
+    return assessments and ((has_baseline and results.get(Study.assessments)) or assessments)
 
 
-def show_evidence(scenarios: Sequence[Scenario], evidences: Sequence[Evidence]) -> None:
+def show_assessments(scenarios: Sequence[Scenario], assessments: Sequence[RiskAssessment]) -> None:
     names = ["Does it help?", "Are the risks right?", "Will the threshold hold?"]
     benefit, calibration, optimism = st.tabs(names, key="whatif_evidence", on_change="rerun")
     risk = scenarios[0].outcome["risk"]
     if benefit.open:
         with benefit:
-            show_benefit(evidences, risk)
+            show_benefit(assessments, risk)
     if calibration.open:
         with calibration:
             thresholds = [scenario.q for scenario in scenarios]
-            show_calibration(evidences[: len(scenarios)], thresholds, risk)
+            show_calibration(assessments[: len(scenarios)], thresholds, risk)
             st.caption(f"{wording.BRIER_KEY} {wording.RECALIBRATED_KEY} {_SCORE_AND_RISK}")
     if optimism.open:
         with optimism:
@@ -46,36 +46,36 @@ def show_evidence(scenarios: Sequence[Scenario], evidences: Sequence[Evidence]) 
                 _show_optimism(scenario)
 
 
-def show_benefit(evidences: Sequence[Evidence], risk: float) -> None:
-    st.markdown(text.literal(wording.benefit_verdict(evidences, risk)))
+def show_benefit(assessments: Sequence[RiskAssessment], risk: float) -> None:
+    st.markdown(text.literal(wording.benefit_verdict(assessments, risk)))
     charts.show_chart(
-        decide.decision_figure(evidences, risk),
-        lambda: decide.decision_table(evidences),
+        decide.decision_figure(assessments, risk),
+        lambda: decide.decision_table(assessments),
         "decision_curve",
         alt="Net benefit against the risk at which one would act",
     )
-    has_logistic = len(evidences) > 1 and evidences[-1].key == BASELINE_METHOD
+    has_logistic = len(assessments) > 1 and assessments[-1].key == BASELINE_METHOD
     st.caption(f"{wording.BENEFIT_KEY} {wording.LOGISTIC_KEY if has_logistic else ''}")
 
 
 def show_calibration(
-    evidences: Sequence[Evidence],
+    assessments: Sequence[RiskAssessment],
     thresholds: Sequence[float],
     risk: float,
     scored: Scored = "held out",
     name: str = "calibration",
 ) -> None:
-    verdicts = map(wording.calibration_verdict, evidences, thresholds)
+    verdicts = map(wording.calibration_verdict, assessments, thresholds)
     st.markdown(text.literal(" ".join(verdicts)))
     charts.show_chart(
-        decide.calibration_figure(evidences, risk),
-        lambda: decide.calibration_table(evidences),
+        decide.calibration_figure(assessments, risk),
+        lambda: decide.calibration_table(assessments),
         name,
         alt="The share who had the event against the risk they were given",
     )
     st.caption(wording.CALIBRATION_KEY)
-    show_table(tables.calibration_summary(evidences), f"{name}_summary")
-    for words in filter(None, (wording.low_auc(evidence, scored) for evidence in evidences)):
+    show_table(tables.calibration_summary(assessments), f"{name}_summary")
+    for words in filter(None, (wording.low_auc(assessment, scored) for assessment in assessments)):
         text.show_warning(words)
 
 

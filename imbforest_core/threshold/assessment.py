@@ -1,4 +1,4 @@
-"""The evidence on scores that holds whatever the threshold: ranking, calibration, net benefit."""
+"""What can be said of risks whatever the threshold: ranking, calibration, net benefit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from imbforest_core.threshold.consequences import Scenario
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class RiskAssessment:
     key: str
     label: str
     auc: Estimate
@@ -31,27 +31,29 @@ class Evidence:
     """For an existing score that some rows lack: the curve that it can fairly be set against."""
 
 
-def judge_scenarios(scenarios: Sequence[Scenario]) -> list[Evidence]:
+def judge_scenarios(scenarios: Sequence[Scenario]) -> list[RiskAssessment]:
     """One for each: the model's comes first, and all are at its prevalence."""
     model, prevalence = scenarios[0].calibrated, scenarios[0].prevalence
-    evidences = []
+    assessments = []
     for calibrated in (scenario.calibrated for scenario in scenarios):
-        evidence = judge_scores(calibrated, prevalence)
+        assessment = judge_scores(calibrated, prevalence)
         if len(calibrated.held_out.y) < len(model.held_out.y):
             rival = judge_scores(on_rows_of(model, calibrated), prevalence)
-            evidence = replace(evidence, model_on_its_rows=rival.benefit)
-        evidences.append(evidence)
-    return evidences
+            assessment = replace(assessment, model_on_its_rows=rival.benefit)
+        assessments.append(assessment)
+    return assessments
 
 
-def judge_rival(rival: CalibratedScores, scenario: Scenario) -> Evidence:
+def judge_rival(rival: CalibratedScores, scenario: Scenario) -> RiskAssessment:
     """Another method, on the rows and at the prevalence of `scenario`, so that the two pair up."""
     if len(rival.held_out.y) > len(scenario.calibrated.held_out.y):
         rival = on_rows_of(rival, scenario.calibrated)
     return judge_scores(rival, scenario.prevalence)
 
 
-def judge_scores(calibrated: CalibratedScores, clinic_prevalence: float | None = None) -> Evidence:
+def judge_scores(
+    calibrated: CalibratedScores, clinic_prevalence: float | None = None
+) -> RiskAssessment:
     """Judge its cross-fitted risks, moved to the clinic's prevalence if there is one."""
     held_out, prevalence = calibrated.held_out, clinic_prevalence or calibrated.prevalence
     risks = with_prevalence(calibrated.risks, calibrated.prevalence, prevalence)
@@ -77,7 +79,7 @@ def judge(
     seed: int,
     *,
     with_scores: bool = False,
-) -> Evidence:
+) -> RiskAssessment:
     """`name` is a key and a label. The rows hold both classes."""
     bootstrap = Bootstrap(y, groups, seed)
     progress.report(0.2)
@@ -91,4 +93,4 @@ def judge(
         as_risks = with_prevalence(scores, float(y.mean()), prevalence)
         raw = check_calibration(y, as_risks, bins, scores, groups, prevalence)
     benefit = Benefit.of(y, risks, prevalence, bootstrap)
-    return Evidence(*name, auc, calibration, benefit, supports_a_verdict(y, groups), raw)
+    return RiskAssessment(*name, auc, calibration, benefit, supports_a_verdict(y, groups), raw)
