@@ -66,7 +66,7 @@ _HOMES = {
     "threshold_curve": "metrics.thresholds",
     "variable_importance": "models.importance",
 }
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 # Hidden from type checkers, to which it would make every misspelt name look right.

@@ -247,8 +247,7 @@ def _spans(spans: Sequence[Span], assessment: RiskAssessment) -> str:
 
 
 def benefit_verdict(assessments: Sequence[RiskAssessment], risk: float, whose: str = "your") -> str:
-    """Where the first of `assessments` helps and where not, and how it stands "
-    f"against the others."""
+    """Where the first helps and where not, and how it stands against the others."""
     first, name = assessments[0], name_of(assessments[0])
     if not first.has_enough_events:
         return f"With {TOO_FEW}, these curves cannot show where {name} helps. Add events."
