@@ -21,6 +21,7 @@ from scipy.special import expit, logit, ndtr, ndtri
 from imbforest_core.compare.risk_measures import risk_measures
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.rows import Rows
 from imbforest_core.metrics.bootstrap import Bootstrap, Estimate
 from imbforest_core.metrics.calibration import calibration_bins, check_calibration
 from imbforest_core.metrics.decision import Benefit, risk_grid
@@ -114,19 +115,19 @@ class Study:
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
-        return Bootstrap(self.y, self.groups, self.seed)
+        return Bootstrap(Rows(self.y, self.groups), self.seed)
 
 
 def at_a_threshold(study: Study) -> Iterator[Check]:
     score, y, groups = study.score, study.y, study.groups
-    tally = Tally.of(y, score.flagged, groups)
+    tally = Tally.of(Rows(y, groups), score.flagged)
     found = accuracy(tally)
     yield "Sensitivity", found.sensitivity, score.sensitivity
     yield "Specificity", found.specificity, score.specificity
     yield "LR+", found.positive_ratio, score.sensitivity / (1 - score.specificity)
     yield "LR−", found.negative_ratio, (1 - score.sensitivity) / score.specificity
     rows = study.per_patient(study.rng.random) < np.where(y, *SUBGROUP_SHARES)
-    part = Tally.of(y[rows], score.flagged[rows], None if groups is None else groups[rows])
+    part = Tally.of(Rows(y[rows], None if groups is None else groups[rows]), score.flagged[rows])
     in_part = float(expit(logit(CLINIC) + math.log(SUBGROUP_SHARES[0] / SUBGROUP_SHARES[1])))
     for where, each, prevalence in (
         ("", found, PREVALENCE),
@@ -141,13 +142,13 @@ def at_a_threshold(study: Study) -> Iterator[Check]:
 def calibration(study: Study) -> Iterator[Check]:
     y, scores, risks = study.y, study.score.values, study.score.risks
     bin_of_row = calibration_bins(y, scores, risks)
-    checked = check_calibration(y, risks, bin_of_row, scores, study.groups)
+    checked = check_calibration(Rows(y, study.groups), risks, bin_of_row, scores)
     yield "Observed / expected", checked.observed_over_expected, 1
     yield "Calibration slope", checked.slope, 1
     for band in checked.bins.itertuples():
         yield "Calibration band", Estimate(band.observed, band.low, band.high), band.predicted
     moved = with_prevalence(risks, PREVALENCE, CLINIC)
-    checked = check_calibration(y, moved, bin_of_row, scores, study.groups, CLINIC)
+    checked = check_calibration(Rows(y, study.groups), moved, bin_of_row, scores, CLINIC)
     yield "Observed / expected at a clinic's prevalence", checked.observed_over_expected, 1
 
 
@@ -179,7 +180,7 @@ def resampled(study: Study) -> Iterator[Check]:
 def net_benefit(study: Study) -> Iterator[Check]:
     """The prevalence is the rows' own, as a user's is, unless it is typed for a clinic."""
     y, score = study.y, study.score
-    own = Benefit.of(y, score.risks, float(y.mean()), study.bootstrap)
+    own = Benefit.of(score.risks, float(y.mean()), study.bootstrap)
     cuts, place = own.curve.threshold.to_numpy(), study.rng.integers(len(own.curve))
     truth, low = score.net_benefit(cuts), np.abs(cuts - LOW_RISK).argmin()
     yield "Net benefit", Estimate.from_draws(own.draws[place]), truth[place]
@@ -191,7 +192,7 @@ def net_benefit(study: Study) -> Iterator[Check]:
     lead = truth - (PREVALENCE - (1 - PREVALENCE) * cuts / (1 - cuts))
     name = "Net benefit there, over treating all"
     yield name, Estimate.from_draws(own.over_treating_all[low]), lead[low]
-    moved = Benefit.of(y, with_prevalence(score.risks, PREVALENCE, CLINIC), CLINIC, study.bootstrap)
+    moved = Benefit.of(with_prevalence(score.risks, PREVALENCE, CLINIC), CLINIC, study.bootstrap)
     truth = score.net_benefit(moved.curve.threshold.to_numpy(), CLINIC)
     name = "Net benefit at a clinic's prevalence"
     yield name, Estimate.from_draws(moved.draws[place]), truth[place]
@@ -216,7 +217,7 @@ def at_a_chosen_threshold(study: Study) -> Iterator[Check]:
     """The threshold is set on these very rows, to find the share of events that was wanted."""
     score, y = study.score, study.y
     cut = np.quantile(score.values[y], 1 - score.sensitivity, method="lower")
-    found = accuracy(Tally.of(y, score.values >= cut, study.groups))
+    found = accuracy(Tally.of(Rows(y, study.groups), score.values >= cut))
     yield (
         "Sensitivity, at a threshold set on the same rows",
         found.sensitivity,
@@ -234,8 +235,8 @@ def odds_ratio(study: Study) -> Iterator[Check]:
     """Of the score, beside a column of noise. Its true log odds rise by `gap` for each unit."""
     noise = np.random.default_rng(study.seed).normal(size=len(study.y))
     X = pd.DataFrame({"score": study.score.values, "noise": noise})
-    dataset = replace(_two_columns(), X=X, y=study.y, groups=study.groups)
-    fitted = fit_method(BASELINE_METHOD, ModelSettings(), dataset.X, study.y, study.groups)
+    dataset = replace(_two_columns(), X=X, per_row=Rows(y=study.y, groups=study.groups))
+    fitted = fit_method(BASELINE_METHOD, ModelSettings(), dataset.X, Rows(study.y, study.groups))
     found = odds_ratios(fitted, dataset)
     term = found.terms.iloc[0]
     step = math.log(term.odds_ratio) / term.coefficient
@@ -248,7 +249,7 @@ def several_classes(study: Study) -> Iterator[Check]:
     score, y = study.score, study.y
     truth = np.where(y, 2, study.per_patient(study.rng.random) < 1 / 3)
     predicted = np.where(score.flagged == y, truth, (truth + 1) % 3)
-    draws = class_measures(Bootstrap(truth, study.groups, study.seed), truth, predicted, 3)
+    draws = class_measures(Bootstrap(Rows(truth, study.groups), study.seed), truth, predicted, 3)
     g_mean = (score.sensitivity * score.specificity**2) ** (1 / 3)
     yield "G-mean of three classes", Estimate.from_draws(draws["g_mean"]), g_mean
 

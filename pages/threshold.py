@@ -8,7 +8,7 @@ import streamlit as st
 from imbforest_core.figures.sample_curves import sample_curves_figure
 from imbforest_core.figures.threshold import threshold_figure
 from imbforest_core.formatting import as_set, number
-from imbforest_core.metrics.thresholds import counts_at, threshold_curve
+from imbforest_core.metrics.thresholds import Counts, threshold_curve
 from imbforest_core.models.method import Method
 from imbforest_core.models.methods import METHODS
 from imbforest_core.study.study import Study
@@ -71,7 +71,7 @@ def verdict(held_out: HeldOutScores, marks: Landmarks, method: Method) -> str:
 def show_test_set(held_out: HeldOutScores, q: float) -> None:
     if not results.whole_fit(ask=True) or (test := results.get(Study.test_scores)) is None:
         return
-    counts = counts_at(test.y, test.scores, q)
+    counts = Counts.of(test.per_row, test.scores >= q)
     st.markdown(
         f"On {text.literal(test_set_name(held_out.dataset))}, which plays no part in the curves "
         f"above, this q finds {counts.tp:,} of {counted(counts.tp + counts.fn, 'event')} and "
@@ -95,7 +95,9 @@ def show_table(held_out: HeldOutScores, q: float) -> None:
     with st.container(horizontal=True, gap="medium"):
         charts.download_chart(
             partial(threshold_figure, held_out.ranked, q),
-            lambda: threshold_curve(held_out.y, held_out.scores, pos_label=True),
+            lambda: threshold_curve(
+                held_out.y, held_out.scores, pos_label=True, sample_weight=held_out.per_row.weights
+            ),
             "threshold_curve",
             "Download the curve, or the counts at every q",
         )

@@ -202,5 +202,5 @@ def _series(
     figures |= {key: float(estimate.value) for key, estimate in estimates.items()}
     for key, estimate in estimates.items():
         if key != "brier":
-            figures |= {f"{key}_low": float(estimate.low), f"{key}_high": float(estimate.high)}
+            figures |= {column: float(x) for column, x in estimate.as_columns(key).items()}
     return pd.Series(figures, dtype=object, name=name)

@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from imbforest_core.data.labels import encode_groups, event_mask
+from imbforest_core.data.rows import Rows
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.figures import decide, theme
 from imbforest_core.figures.threshold import threshold_figure
@@ -257,7 +258,7 @@ def _judged(
         decision_curve(y, given, [], pos_label=pos_label, prevalence=prevalence)
         values, wanted = np.asarray(given, dtype=np.float64), prevalence or float(is_event.mean())
         label = str(name)
-        judged.append(judge((label, label), is_event, values, values, codes, wanted, seed=0))
+        judged.append(judge((label, label), Rows(is_event, codes), values, values, wanted, seed=0))
     return judged
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -138,12 +138,12 @@ class Comparison:
         return Estimate.of_difference(ours, ours if is_same else theirs)
 
     def is_clear(self, difference: Estimate) -> bool:
-        return self.has_enough_events and (difference.low > 0 or difference.high < 0)
+        return self.has_enough_events and difference.excludes(0)
 
     @cached_property
     def has_enough_events(self) -> bool:
         y = self.scored.labels if self.dataset.all_classes else self.scored.y
-        return supports_a_verdict(y, self.scored.groups)
+        return supports_a_verdict(replace(self.scored.per_row, y=np.asarray(y)))
 
     @cached_property
     def classes(self) -> list[str]:
@@ -186,7 +186,7 @@ class Comparison:
             row: dict[str, object] = {"label": METHODS[key].label}
             for name, (judged, measure) in shown.items():
                 found = judged.estimate(key, measure) if has_run else UNDEFINED
-                row |= {name: found.value, f"{name}_low": found.low, f"{name}_high": found.high}
+                row |= found.as_columns(name)
             if not several:
                 row["threshold"] = self.performance(key).threshold if has_run else np.nan
             rows.append(row | {"error": self.failures.get(key)})

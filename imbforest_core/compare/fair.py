@@ -10,11 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import logit
 
 from imbforest_core import progress
+from imbforest_core.data.rows import Rows
 from imbforest_core.errors import ImbForestError
 from imbforest_core.metrics.recalibration import (
     SHARE_MARGINS,
@@ -22,13 +21,12 @@ from imbforest_core.metrics.recalibration import (
     Recalibration,
     fit_recalibration,
 )
-from imbforest_core.models.fitting import fit_method
 from imbforest_core.models.method import Method
 from imbforest_core.models.methods import METHODS, shared_fits
-from imbforest_core.models.settings import ModelSettings
 from imbforest_core.threshold.calibrated import MAX_LEVELS, Cells
 from imbforest_core.validation.folds import make_folds
-from imbforest_core.validation.predictions import Prediction
+from imbforest_core.validation.predictions import Prediction, predict_events
+from imbforest_core.validation.splits import Fold
 
 INNER_FOLDS = 3
 _EDGE = 1e-9
@@ -52,32 +50,25 @@ def fits_needed(method: Method, has_groups: bool) -> int:
     return 1 if _has_honest_scores(method, has_groups) else INNER_FOLDS
 
 
-def predict_fairly(
-    keys: Sequence[str],
-    settings: ModelSettings,
-    X_train: pd.DataFrame,
-    y_train: NDArray[np.bool_],
-    X_test: pd.DataFrame,
-    groups: NDArray | None = None,
-) -> dict[str, FairPrediction]:
+def predict_fairly(keys: Sequence[str], fold: Fold) -> dict[str, FairPrediction]:
     """`predict_events`, with each score's curve, for methods that share one model."""
     (key,) = shared_fits(keys)
-    method = METHODS[key]
-    first_fit = 1 / fits_needed(method, groups is not None)
+    method, has_groups = METHODS[key], fold.train.groups is not None
+    first_fit = 1 / fits_needed(method, has_groups)
     with progress.stage(0.0, 0.9 * first_fit):
         started = time.process_time()
-        fitted = fit_method(key, settings, X_train, y_train, groups)
+        fitted = fold.fit(key)
         cpu_seconds = time.process_time() - started
     with progress.stage(0.9 * first_fit, first_fit):
-        scores = fitted.scores(X_test)
+        scores = fitted.scores(fold.X_test)
     with progress.stage(first_fit, 1.0):
-        if not _has_honest_scores(method, groups is not None):
-            held_out = _inner_scores(key, settings, X_train, y_train, groups)
+        if not _has_honest_scores(method, has_groups):
+            held_out = _inner_scores(key, fold)
         elif method.left_out_scores:
             held_out = method.left_out_scores(fitted.estimator)
         else:
             held_out = fitted.estimator.oob_scores_
-    learnt = _learn_curve(y_train, held_out)
+    learnt = _learn_curve(fold.train, held_out)
     curve = learnt or _at_their_word(method, fitted.prevalence)
     return {
         each: FairPrediction(
@@ -98,31 +89,26 @@ def _has_honest_scores(method: Method, has_groups: bool) -> bool:
     return leaves_rows_out and (method.needs_groups or not has_groups)
 
 
-def _inner_scores(
-    key: str, settings: ModelSettings, X: pd.DataFrame, y: NDArray[np.bool_], groups: NDArray | None
-) -> Floats:
+def _inner_scores(key: str, fold: Fold) -> Floats:
     """All NaN if the events are too few for inner folds, or for the method within one."""
-    scores = np.empty(len(y))
+    y, scores = fold.train.y, np.empty(len(fold.train))
     # imbalanced-learn's samplers refuse a table with the last two.
     with suppress(ImbForestError, ValueError, RuntimeError):
-        (splits,) = make_folds(y, groups, INNER_FOLDS, 1, settings.seed)
+        (splits,) = make_folds(y, fold.train.groups, INNER_FOLDS, 1, fold.settings.seed)
         for index, (train, test) in enumerate(splits):
-            inside = None if groups is None else groups[train]
-            with progress.stage(index / INNER_FOLDS, (index + 0.9) / INNER_FOLDS):
-                fitted = fit_method(key, settings, X.iloc[train], y[train], inside)
-            with progress.stage((index + 0.9) / INNER_FOLDS, (index + 1) / INNER_FOLDS):
-                scores[test] = fitted.scores(X.iloc[test])
+            with progress.step(index, INNER_FOLDS):
+                scores[test] = predict_events([key], fold.within(train, test))[key].scores
         return scores
     return np.full(len(y), np.nan)
 
 
-def _learn_curve(y: NDArray[np.bool_], scores: Floats) -> Recalibration | None:
-    known = np.isfinite(scores)
+def _learn_curve(rows: Rows, scores: Floats) -> Recalibration | None:
+    y, known = rows.y, np.isfinite(scores)
     if min(y[known].sum(), (~y[known]).sum()) < INNER_FOLDS:
         return None
-    cells = Cells.of(y[known], scores[known], MAX_LEVELS)
+    cells = Cells.of(rows.take(known), scores[known], MAX_LEVELS)
     # With few trees, some rows have no out-of-bag score, and the rest another prevalence.
-    return fit_recalibration(cells.levels, *cells.counts()).at_prevalence(float(y.mean()))
+    return fit_recalibration(cells.levels, *cells.counts()).at_prevalence(rows.prevalence)
 
 
 def _at_their_word(method: Method, prevalence: float) -> Recalibration:

@@ -11,8 +11,7 @@ from imbforest_core import progress
 from imbforest_core.compare.results import check_size
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.errors import DataError
-from imbforest_core.metrics.thresholds import counts_at
-from imbforest_core.models.fitting import fit_method
+from imbforest_core.metrics.thresholds import Counts
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation.splits import Fold, FoldPlan, Splits, development
@@ -45,7 +44,7 @@ def kept_trees_curve(
             repeats = validation.run(partial(_flags_by_share, key), METHODS[key].label)
         for flags in validation.pooled(repeats):
             for share, flagged in zip(SHARES, flags.T, strict=True):
-                counts = counts_at(validation.truth, flagged, 1)
+                counts = Counts.of(validation.truth, flagged)
                 rates = {name: getattr(counts, field) for name, field in RATES.items()}
                 rows.append({"key": key, "method": METHODS[key].label, "share": share} | rates)
     by_share = pd.DataFrame(rows).groupby(["key", "method", "share"], sort=False, as_index=False)
@@ -55,6 +54,6 @@ def kept_trees_curve(
 def _flags_by_share(key: str, fold: Fold) -> NDArray[np.bool_]:
     """Shaped (test row, share)."""
     with progress.stage(0.0, 0.8):
-        fitted = fit_method(key, fold.settings, fold.X_train, fold.y_train, fold.groups, keep=1.0)
+        fitted = fold.fit(key, keep=1.0)
     with progress.stage(0.8, 1.0):
         return fitted.threshold <= fitted.estimator.staged_scores(fold.X_test, SHARES).T

@@ -16,12 +16,13 @@ from imbforest_core import progress
 from imbforest_core.compare.fair import FairPrediction, fits_needed, predict_fairly
 from imbforest_core.compare.risk_measures import risk_measures
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.rows import Rows
 from imbforest_core.digests import digest
 from imbforest_core.errors import ImbForestError, LimitError, SettingError
 from imbforest_core.metrics.bootstrap import Bootstrap, Measures, mean_of_repeats
 from imbforest_core.metrics.decision import decision_curve, risk_grid
 from imbforest_core.metrics.measures import class_measures, flag_measures, ranking_measures
-from imbforest_core.metrics.thresholds import curve_at
+from imbforest_core.metrics.thresholds import RankedScores
 from imbforest_core.models.methods import METHODS, check_methods, shared_fits
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.trees.warmup import warm_up
@@ -78,9 +79,7 @@ def run_methods(
     fits = shared_fits(check_methods(keys))
     parts = [development(dataset), *([dataset] if dataset.test is not None else [])]
     validations = [Splits(part, settings, plan) for part in parts]
-    judges = [
-        (each, Bootstrap(each.truth, each.scored.groups, settings.seed)) for each in validations
-    ]
+    judges = [(each, Bootstrap(each.truth, settings.seed)) for each in validations]
     # So that the first fit's time does not include the compiler's.
     with progress.stage(0.0, 0.0):
         warm_up()
@@ -140,7 +139,7 @@ def _run_fit(
 ) -> list[MethodResult] | list[MethodFailure]:
     several = validation.dataset.all_classes
     by_pairs = partial(predict_classes, predict_pair=predict_fairly)
-    predict = partial(_predict, by_pairs if several else predict_fairly, keys)
+    predict: Callable[[Fold], Any] = partial(by_pairs if several else predict_fairly, keys)
     name = " and ".join(METHODS[key].label for key in keys)
     try:
         check_size(keys[0], validation.dataset, validation.plan)
@@ -158,10 +157,6 @@ def _run_fit(
             )
             for key in keys
         ]
-
-
-def _predict(predict: Callable[..., Any], keys: list[str], fold: Fold) -> Any:
-    return predict(keys, fold.settings, fold.X_train, fold.y_train, fold.X_test, fold.groups)
 
 
 def _reason(key: str, error: Exception) -> str:
@@ -182,7 +177,7 @@ def _event_result(
     def pooled(values: Callable[[FairPrediction], NDArray]) -> NDArray:
         return validation.pooled([[values(fit) for fit in folds] for folds in repeats])
 
-    y, fits = validation.truth, [fit for folds in repeats for fit in folds]
+    y, fits = validation.truth.y, [fit for folds in repeats for fit in folds]
     scores, risks = pooled(lambda fit: fit.scores), pooled(lambda fit: fit.curve.risk(fit.scores))
     prevalence = validation.dataset.prevalence
     grid = risk_grid(prevalence)
@@ -197,11 +192,13 @@ def _event_result(
             found=flags[:, y].mean(axis=0),
         )
 
-    stacked = np.tile(y, len(repeats))
+    stacked = validation.truth.take(np.tile(np.arange(len(y)), len(repeats)))
     return replace(
         _result(key, judge, [[fit] for fit in fits]),
         curve=_curve(stacked, scores.ravel(), prevalence),
-        benefit=decision_curve(stacked, risks.ravel(), grid, pos_label=True),
+        benefit=decision_curve(
+            stacked.y, risks.ravel(), grid, pos_label=True, sample_weight=stacked.weights
+        ),
     )
 
 
@@ -221,15 +218,16 @@ def _result(
     )
 
 
-def _curve(y: NDArray[np.bool_], scores: NDArray[np.float64], prevalence: float) -> pd.DataFrame:
+def _curve(rows: Rows, scores: NDArray[np.float64], prevalence: float) -> pd.DataFrame:
     """The repeats are stacked, so each rate is their mean at that threshold."""
-    shares = np.linspace(0, 1, CURVE_POINTS)
+    y, shares = rows.y, np.linspace(0, 1, CURVE_POINTS)
     quantiles = [
         np.quantile(part, shares, method="nearest") for part in (scores, scores[y]) if len(part)
     ]
     scale = np.geomspace(prevalence / 30, 1, CURVE_POINTS)
     thresholds = np.unique(np.concatenate([*quantiles, scale, [prevalence, 0.5, np.inf]]))
-    curve = curve_at(y, scores, thresholds).rename(columns={"ppv": "precision"})
+    curve = RankedScores.of(y, scores, weights=rows.weights).curve_at(thresholds)
+    curve = curve.rename(columns={"ppv": "precision"})
     return curve[["q", "tpr", "tnr", "g_mean", "precision"]]
 
 
@@ -237,7 +235,7 @@ def _class_result(
     key: str, repeats: list[list[ClassPrediction]], validation: Splits, bootstrap: Bootstrap
 ) -> MethodResult:
     classes = pd.Index(classes_by_size(validation.dataset))
-    count, truth = len(classes), classes.get_indexer(validation.truth)
+    count, truth = len(classes), classes.get_indexer(validation.truth.y)
 
     def pairs(fit: ClassPrediction) -> dict[tuple[int, int], FairPrediction]:
         return cast(dict[tuple[int, int], FairPrediction], fit.pairs)

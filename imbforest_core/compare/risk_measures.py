@@ -25,9 +25,11 @@ def risk_measures(
     passed = np.searchsorted(thresholds, every_risk, "right")
     prices = np.append(0, np.cumsum(thresholds / (1 - thresholds)))
     benefits = np.where(is_event, passed, -prices[passed]) / len(thresholds)
-    sizes = np.maximum(np.bincount(every_cell), 1)
+    weights = np.append(bootstrap.rows.each_weight, np.ones(4))
+    sizes = np.bincount(every_cell, weights)
+    sizes[sizes == 0] = 1
     loss, benefit = (
-        np.bincount(every_cell, values) / sizes
+        np.bincount(every_cell, weights * values) / sizes
         for values in ((every_risk - is_event) ** 2, benefits)
     )
 

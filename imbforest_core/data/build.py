@@ -23,6 +23,7 @@ from imbforest_core.data.patients.grouping import Grouping, group_patients, with
 from imbforest_core.data.patients.groups import check_groups, fill_in, join_spellings
 from imbforest_core.data.patients.identifiers import find_identifiers, is_private
 from imbforest_core.data.predictors import Typed, about_merges, describe_predictors, type_column
+from imbforest_core.data.rows import Rows
 from imbforest_core.data.schema import Schema
 from imbforest_core.data.traps.codes import find_codes
 from imbforest_core.data.traps.policy import Precautions, caution_from
@@ -189,17 +190,15 @@ def _assemble(
         name=table.name,
         key="",
         X=X,
-        y=y,
+        per_row=Rows(y, with_copies(groups, X, y, precautions), sites),
         labels=frame[name],
         outcome=name,
         event=schema.event,
         table=frame,
         row_numbers=table.row_numbers[rows],
         schema=replace(schema, predictors=predictors),
-        groups=with_copies(groups, X, y, precautions),
         group_column=next(iter(patients), None),
         grouped_by=tuple(grouping.columns),
-        sites=sites,
         site_column=choices.split_by,
         all_classes=choices.all_classes and len(labels.categories) > 2,
         rows_without_outcome=observed.without_outcome,

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from imbforest_core.data.choices import Choices
 from imbforest_core.data.cohort.flow import Step
 from imbforest_core.data.cohort.follow_up import HorizonRisk
+from imbforest_core.data.rows import Rows
 from imbforest_core.data.schema import Schema
 from imbforest_core.data.traps.policy import Precaution
 from imbforest_core.reading.columns import Role
@@ -45,8 +46,7 @@ class Dataset:
     """Digest of the file's bytes and of every choice made about it: the key of all results."""
     X: pd.DataFrame
     """The predictors: float64 columns (NaN is missing) and `category` columns of text."""
-    y: NDArray[np.bool_]
-    """True for an event."""
+    per_row: Rows
     labels: pd.Series
     """The outcome's own classes, as a `category` of text."""
     outcome: str
@@ -57,8 +57,6 @@ class Dataset:
     """Each row as the user finds it in their file."""
     schema: Schema
     """How the predictors and the outcome were read."""
-    groups: NDArray[np.int64] | None = None
-    """Codes from 0 for rows that must stay together, such as one patient's."""
     group_column: str | None = None
     """The identifier behind `groups`, whether it was named or found."""
     grouped_by: tuple[str, ...] = ()
@@ -67,8 +65,6 @@ class Dataset:
     """A separate test file or the rows held out, read with this one's types."""
     held_out_by: str | None = None
     """The condition that the rows of `test` meet, if from the same file; as `conditions`."""
-    sites: pd.Categorical | None = None
-    """Each row's site, where sites are to be left out one at a time."""
     site_column: str | None = None
     all_classes: bool = False
     """Model every class of `labels` where a page can, not the event against the rest."""
@@ -100,6 +96,19 @@ class Dataset:
     """Of a text file, whether it was chosen or found."""
 
     @property
+    def y(self) -> NDArray[np.bool_]:
+        return self.per_row.y
+
+    @property
+    def groups(self) -> NDArray[np.int64] | None:
+        return self.per_row.groups
+
+    @property
+    def sites(self) -> pd.Categorical | None:
+        """Each row's site, where sites are to be left out one at a time."""
+        return self.per_row.sites
+
+    @property
     def rows(self) -> int:
         return len(self.y)
 
@@ -126,9 +135,11 @@ class Dataset:
 
     @property
     def prevalence(self) -> float:
-        return self.events / self.rows
+        """With weights, it is not `events` over `rows`, which count real patients."""
+        return self.per_row.prevalence
 
     @property
     def imbalance_ratio(self) -> float:
         """Undefined (NaN) for a test file that has no events."""
-        return (self.rows - self.events) / self.events if self.events else float("nan")
+        weights = self.per_row.each_weight
+        return float(weights[~self.y].sum() / weights[self.y].sum()) if self.events else np.nan

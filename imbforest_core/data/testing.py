@@ -20,6 +20,7 @@ from imbforest_core.data.patients.grouping import regrouped, with_copies
 from imbforest_core.data.patients.groups import check_groups
 from imbforest_core.data.patients.identifiers import as_written
 from imbforest_core.data.predictors import Typed, merges_in
+from imbforest_core.data.rows import Rows
 from imbforest_core.data.scales import spans_of
 from imbforest_core.data.traps.policy import Precautions, caution_from
 from imbforest_core.digests import digest
@@ -108,22 +109,22 @@ def _test_rows(dataset: Dataset, source: _TestSource) -> Dataset:
     y = (labels == dataset.event).to_numpy()
     is_named = groups is not None and dataset.group_column in grouping.columns
     site = dataset.site_column if dataset.site_column in others else None
+    grouped_by = () if groups is None else tuple(grouping.columns)
+    groups = with_copies(groups, X, y, Precautions(dataset.choices.overruled))
     return Dataset(
         name=table.name,
         key=digest(dataset.key, "test"),
         X=X,
-        y=y,
+        per_row=Rows(y, groups, others[site] if site else None),
         labels=labels,
         outcome=dataset.outcome,
         event=dataset.event,
         table=pd.concat([X, pd.DataFrame(others, index=X.index), labels], axis="columns"),
         row_numbers=table.row_numbers[rows],
         schema=dataset.schema,
-        groups=with_copies(groups, X, y, Precautions(dataset.choices.overruled)),
         group_column=dataset.group_column if is_named else None,
-        grouped_by=() if groups is None else tuple(grouping.columns),
+        grouped_by=grouped_by,
         warnings=(*notices, *(() if dataset.held_out_by else grouping.notices)),
-        sites=others[site] if site else None,
         site_column=site,
         all_classes=dataset.all_classes,
         rows_without_outcome=seen.without_outcome,

@@ -5,16 +5,20 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from imbforest_core.data.checks import FEW_EVENTS
+from imbforest_core.data.rows import Rows
 from imbforest_core.deploy.cohorts import ColumnShift
 from imbforest_core.formatting import share
 from imbforest_core.metrics.below_chance import explain_low_auc
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.metrics.calibration import observed_over_expected
-from imbforest_core.metrics.intervals import TN, TP, UNDEFINED, Accuracy, Tally, accuracy
+from imbforest_core.metrics.intervals import (
+    UNDEFINED,
+    Accuracy,
+    Tally,
+    accuracy,
+    share_of_events,
+)
 from imbforest_core.metrics.recalibration import Floats, Recalibration
 from imbforest_core.metrics.sample_size import Headcount
 from imbforest_core.models.methods import METHODS
@@ -42,28 +46,27 @@ class FrozenValidation:
     def of(
         cls,
         method: str,
-        y: NDArray[np.bool_],
+        rows: Rows,
         scores: Floats,
-        groups: NDArray[np.int64] | None,
         recalibration: Recalibration,
         threshold: float,
         seed: int = 0,
     ) -> "FrozenValidation":
         """The risks and flags follow from `recalibration` and `threshold`, fixed on other rows."""
         risks, assessment = recalibration.risk(scores), None
-        if 0 < y.sum() < len(y):
+        if 0 < rows.y.sum() < len(rows):
             name = method, METHODS[method].label
-            assessment = judge(name, y, scores, risks, groups, float(y.mean()), seed)
+            assessment = judge(name, rows, scores, risks, rows.prevalence, seed)
         return cls(
             threshold,
             float(recalibration.risk(threshold)),
-            accuracy(Tally.of(y, scores >= threshold, groups)),
+            accuracy(Tally.of(rows, scores >= threshold)),
             assessment,
-            float(np.mean((risks - y) ** 2)),
-            observed_over_expected(y, risks, groups),
-            tuple(_notices(y, groups, recalibration.prevalence, assessment)),
+            rows.mean((risks - rows.y) ** 2),
+            observed_over_expected(rows, risks),
+            tuple(_notices(rows, recalibration.prevalence, assessment)),
             recalibration.prevalence,
-            Headcount.of(y, groups),
+            Headcount.of(rows),
         )
 
     @property
@@ -89,7 +92,7 @@ class FrozenValidation:
             "threshold": self.threshold,
             "threshold_risk": self.threshold_risk,
             **{name: float(estimate.value) for name, estimate in estimates.items()},
-            "counts": asdict(self.accuracy.counts),
+            "counts": self.accuracy.counts.patients,
             "intervals": {
                 name: [float(estimate.low), float(estimate.high)]
                 for name, estimate in estimates.items()
@@ -118,21 +121,16 @@ def named_estimates(
     }
 
 
-def _notices(
-    y: NDArray[np.bool_],
-    groups: NDArray[np.int64] | None,
-    assumed: float,
-    assessment: RiskAssessment | None,
-) -> Iterator[str]:
+def _notices(rows: Rows, assumed: float, assessment: RiskAssessment | None) -> Iterator[str]:
     if assessment and (why := explain_low_auc(assessment.auc, "new cohort")):
         yield why
-    events, others = int(y.sum()), int((~y).sum())
+    events, others = int(rows.y.sum()), int((~rows.y).sum())
     if min(events, others) < FEW_EVENTS:
         yield (
             f"With {counted(events, 'event')} and {counted(others, 'other row')}, these figures "
             "are rough or undefined. Read the intervals."
         )
-    seen = Tally.of(y, y, groups).share(TP, TP + TN)
+    seen = share_of_events(rows)
     if not seen.low <= assumed <= seen.high:
         yield (
             f"The model's risks are for a prevalence of {share(assumed)}, and these rows have "

@@ -12,6 +12,7 @@ from imbforest_core.data.checks import about_few_groups
 from imbforest_core.data.cohort.follow_up import MOST_LOST
 from imbforest_core.data.matching import Matched, Overrules, column_of, match_table, units_answers
 from imbforest_core.data.outcome import find_class, find_classes, read_classes
+from imbforest_core.data.rows import Rows
 from imbforest_core.data.scales import UNKNOWN
 from imbforest_core.data.schema import ColumnSchema, Schema
 from imbforest_core.data.traps.classes import spellings_in, unknown_among
@@ -323,7 +324,7 @@ def validate(model: SavedModel, scored: ScoredFile, remedy: str = "") -> FrozenV
         return None
     (y, scores), groups, q = scored.judged, scored.patients.codes, model.threshold.q
     found = FrozenValidation.of(
-        model.method, y, scores, groups, model.recalibration, q, model.settings.seed
+        model.method, Rows(y, groups), scores, model.recalibration, q, model.settings.seed
     )
     doubt = scored.overlap.doubt
     notices = (

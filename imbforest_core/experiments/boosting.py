@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from imbforest_core import progress
+from imbforest_core.data.rows import Rows
 from imbforest_core.examples.simulations import friedman, with_noise
 from imbforest_core.experiments.agreement import G_MEAN, TNR, TPR
 from imbforest_core.experiments.design import Experiment, Figures, Measure, Reproduction, Setting
@@ -13,6 +14,7 @@ from imbforest_core.metrics.thresholds import counts_at
 from imbforest_core.models.methods import RIVAL_TREES
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation.predictions import predict_events
+from imbforest_core.validation.splits import Fold
 
 FORESTS = ["rfq", "rfq-vsel"]
 BOOSTERS = ["boost-spline", "boost", "boost-huber"]
@@ -23,9 +25,9 @@ def _trial(number: int, noise: int, settings: ModelSettings) -> Figures:
     train, test = with_noise([friedman(number, random) for _ in range(2)], noise, random)
     steps = replace(settings, trees=min(settings.trees or RIVAL_TREES, RIVAL_TREES))
     with progress.stage(0.0, 0.3):
-        predictions = predict_events(FORESTS, settings, *train, test.X)
+        predictions = predict_events(FORESTS, Fold(settings, train.X, Rows(train.y), test.X))
     with progress.stage(0.3, 1.0):
-        predictions |= predict_events(BOOSTERS, steps, *train, test.X)
+        predictions |= predict_events(BOOSTERS, Fold(steps, train.X, Rows(train.y), test.X))
     figures: Figures = {}
     for method, prediction in predictions.items():
         own = counts_at(test.y, prediction.scores, prediction.threshold)

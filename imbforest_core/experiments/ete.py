@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from sklearn.model_selection import train_test_split
 
+from imbforest_core.data.rows import Rows
 from imbforest_core.examples.samples import SAMPLES, load_sample
 from imbforest_core.examples.simulations import Draw, mixed_logistic
 from imbforest_core.experiments.agreement import G_MEAN, TPR
@@ -19,6 +20,7 @@ from imbforest_core.experiments.design import (
 from imbforest_core.metrics.thresholds import counts_at
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation.predictions import predict_events
+from imbforest_core.validation.splits import Fold
 
 ETES = ["ete", "ete-ss"]
 RIVALS = ["ote", "smote", "over", "under", "knn", "svm", "tree", "neural"]
@@ -33,7 +35,9 @@ def _split_figures(name: str, table: Draw, percent: int, settings: ModelSettings
     X_train, X_test, y_train, y_test = train_test_split(
         *table, train_size=percent / 100, stratify=table.y, random_state=settings.seed
     )
-    predictions = predict_events([*ETES, *RIVALS, "rfq"], settings, X_train, y_train, X_test)
+    predictions = predict_events(
+        [*ETES, *RIVALS, "rfq"], Fold(settings, X_train, Rows(y_train), X_test)
+    )
     figures: Figures = {}
     for method, prediction in predictions.items():
         counts = counts_at(y_test, prediction.scores, prediction.threshold)

@@ -5,6 +5,7 @@ from numpy.random import Generator
 from sklearn.metrics import roc_auc_score
 
 from imbforest_core import progress
+from imbforest_core.data.rows import Rows
 from imbforest_core.examples.simulations import NOISE_PREFIX, Draw, normal_noise, two_class_sim
 from imbforest_core.experiments.agreement import FORESTS
 from imbforest_core.experiments.design import Experiment, Figures, Measure, Reproduction, Setting
@@ -33,7 +34,7 @@ def _trial(settings: ModelSettings) -> Figures:
     figures: Figures = {}
     for index, method in enumerate(FORESTS):
         with progress.step(2 * index, 2 * len(FORESTS)):
-            model = fit_method(method, settings, X, y).estimator
+            model = fit_method(method, settings, X, Rows(y)).estimator
         with progress.step(2 * index + 1, 2 * len(FORESTS)):
             importance = variable_importance(model, X, y)["importance"]
         figures |= {(column, method, "importance"): value for column, value in importance.items()}

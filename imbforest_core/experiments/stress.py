@@ -112,23 +112,19 @@ def thin(fold: Fold, events: int | None) -> Fold:
 
     With groups, the events go a group at a time, as they would with fewer patients.
     """
-    rows = np.flatnonzero(fold.y_train)
+    rows = np.flatnonzero(fold.train.y)
     if events is None or events >= len(rows):
         return fold
     random = np.random.default_rng([fold.settings.seed, _THINNING_STREAM])
-    units = pd.factorize(rows if fold.groups is None else fold.groups[rows])[0]
+    units = pd.factorize(rows if fold.train.groups is None else fold.train.groups[rows])[0]
     turns = random.permutation(units.max() + 1)[units]
-    kept = ~fold.y_train
+    kept = ~fold.train.y
     kept[rows[np.lexsort((random.random(len(rows)), turns))[:events]]] = True
-    groups = None if fold.groups is None else fold.groups[kept]
-    return replace(fold, X_train=fold.X_train[kept], y_train=fold.y_train[kept], groups=groups)
+    return replace(fold, X_train=fold.X_train[kept], train=fold.train.take(kept))
 
 
 def predict_thinned(events: int | None, fold: Fold) -> dict[str, Prediction]:
-    fold = thin(fold, events)
-    return predict_events(
-        FORESTS, fold.settings, fold.X_train, fold.y_train, fold.X_test, fold.groups
-    )
+    return predict_events(FORESTS, thin(fold, events))
 
 
 def rare_share(
@@ -146,7 +142,7 @@ def stress_test(
     _check(dataset, plan)
     fold_plan = FoldPlan(plan.folds, plan.repeats)
     scored = dataset.test or dataset
-    bootstrap = Bootstrap(scored.y, scored.groups, settings.seed)
+    bootstrap = Bootstrap(scored.per_row, settings.seed)
     scenarios = plan.scenarios(dataset)
     # A fit's work grows about as the root of its columns.
     work = np.cumsum([0, *((dataset.X.shape[1] + noise) ** 0.5 for _, noise in scenarios)])
@@ -167,9 +163,9 @@ def stress_table(outcomes: Sequence[StressResult]) -> pd.DataFrame:
             "method": method,
         }
         | {
-            measure + suffix: getattr(estimate, part)
+            column: figure
             for measure, estimate in estimates.items()
-            for suffix, part in (("", "value"), ("_low", "low"), ("_high", "high"))
+            for column, figure in estimate.as_columns(measure).items()
         }
         for outcome in outcomes
         for method, estimates in outcome.estimates.items()
@@ -228,7 +224,9 @@ def _predict_and_type(events: int | None, fold: Fold) -> tuple[dict[str, Predict
     with progress.stage(0.0, 0.9):
         predictions = predict_thinned(None, fold)
     with progress.stage(0.9, 1.0):
-        return predictions, rare_share(fold.X_train, fold.y_train, fold.settings.seed, fold.groups)
+        return predictions, rare_share(
+            fold.X_train, fold.train.y, fold.settings.seed, fold.train.groups
+        )
 
 
 def _outcome(
@@ -241,7 +239,7 @@ def _outcome(
             [[predictions[method].flagged() for predictions, _ in folds] for folds in repeats]
         )
         draws[method] = mean_of_repeats(
-            [flag_measures(bootstrap, validation.truth, flagged) for flagged in flags]
+            [flag_measures(bootstrap, validation.truth.y, flagged) for flagged in flags]
         )
     return StressResult(
         events,
@@ -253,5 +251,5 @@ def _outcome(
         Estimate.of_difference(draws["rfq"]["g_mean"], draws["brf"]["g_mean"]),
         float(np.mean([share for folds in repeats for _, share in folds])),
         validation.plan.source(validation.dataset),
-        supports_a_verdict(validation.truth, validation.scored.groups),
+        supports_a_verdict(validation.truth),
     )

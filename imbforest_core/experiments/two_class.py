@@ -7,6 +7,7 @@ import numpy as np
 
 from imbforest_core import progress
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.rows import Rows
 from imbforest_core.examples.samples import load_sample
 from imbforest_core.examples.simulations import SIMULATIONS
 from imbforest_core.experiments import published
@@ -28,7 +29,7 @@ from imbforest_core.experiments.design import (
 from imbforest_core.experiments.stress import add_noise, predict_thinned, rare_share, scenario_name
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation.predictions import predict_events
-from imbforest_core.validation.splits import FoldPlan, Splits
+from imbforest_core.validation.splits import Fold, FoldPlan, Splits
 
 FOLDS = 10
 PAPER_SETTING = Setting(repeats=250, trees=5000, full=True)
@@ -38,7 +39,7 @@ def _simulated_trial(key: str, settings: ModelSettings) -> Figures:
     simulation = SIMULATIONS[key]
     train, test = simulation.tables(np.random.default_rng(settings.seed), 2)
     with progress.stage(0.0, 0.95):
-        predictions = predict_events(FORESTS, settings, train.X, train.y, test.X)
+        predictions = predict_events(FORESTS, Fold(settings, train.X, Rows(train.y), test.X))
     with progress.stage(0.95, 1.0):
         rare = {(simulation.title, DATA, "rare_share"): rare_share(*train, settings.seed)}
     return rate_figures(simulation.title, test.y, predictions) | rare
@@ -52,7 +53,7 @@ def stressed_rates(
     scenario = scenario_name(events, noise)
     (predictions,) = validation.run(partial(predict_thinned, events), scenario)
     folds = [
-        rate_figures(scenario, validation.truth[test], prediction)
+        rate_figures(scenario, validation.truth.y[test], prediction)
         for (_, test), prediction in zip(validation.splits[0], predictions, strict=True)
     ]
     return {key: float(np.mean([fold[key] for fold in folds])) for key in folds[0]}

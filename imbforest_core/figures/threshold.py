@@ -18,19 +18,15 @@ def _is_share(ranked: RankedScores) -> bool:
     return all(side[0] >= 0 and side[-1] <= 1 for side in (ranked.events, ranked.others))
 
 
-def _prevalence(ranked: RankedScores) -> float:
-    return len(ranked.events) / (len(ranked.events) + len(ranked.others))
-
-
 def threshold_table(ranked: RankedScores, q: float | None = None) -> pd.DataFrame:
     """The counts and rates at a bounded number of thresholds, spread as the figure's axis is."""
     chosen = [] if q is None else [q]
     if not _is_share(ranked):
         ends = [*ranked.events[[0, -1]], *ranked.others[[0, -1]], *chosen]
         return ranked.curve_at(np.union1d(np.linspace(min(ends), max(ends), POINTS), chosen))
-    lowest = min([_prevalence(ranked) / 30, *(each / 2 for each in chosen if each > 0)])
+    lowest = min([ranked.prevalence / 30, *(each / 2 for each in chosen if each > 0)])
     grid = np.geomspace(lowest, 1, POINTS)
-    return ranked.curve_at(np.union1d(grid, [_prevalence(ranked), *filter(None, chosen)]))
+    return ranked.curve_at(np.union1d(grid, [ranked.prevalence, *filter(None, chosen)]))
 
 
 def threshold_figure(ranked: RankedScores, q: float | None = None) -> go.Figure:
@@ -48,7 +44,7 @@ def threshold_figure(ranked: RankedScores, q: float | None = None) -> go.Figure:
         line = {"color": theme.RATE_COLORS[rate], "dash": theme.RATE_DASHES[rate]}
         figure.add_scatter(x=curve.q, y=curve[rate], name=name, mode="lines", line=line)
     figure.data[0].line.width = 3
-    marks = {_prevalence(ranked): ("Prevalence", "dot", 1.13)} if is_share else {}
+    marks = {ranked.prevalence: ("Prevalence", "dot", 1.13)} if is_share else {}
     if q is not None and (q > 0 or not is_share):
         marks[q] = ("q = prevalence" if q in marks else "q", "solid", 1.06)
     for value, (name, dash, level) in marks.items():

@@ -10,11 +10,12 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from imbforest_core.data.checks import FEW_GROUPS
 from imbforest_core.data.labels import Indices, stratified_units
+from imbforest_core.data.rows import Rows
 
 RESAMPLES = 1000
 CONFIDENCE = 0.95
@@ -33,9 +34,9 @@ Draws = NDArray[np.float64]
 Measures = dict[Hashable, Draws]
 
 
-def supports_a_verdict(y: ArrayLike, groups: ArrayLike | None) -> bool:
+def supports_a_verdict(rows: Rows) -> bool:
     """Whether an interval on these rows may be used to call a difference clear."""
-    strata = stratified_units(y, groups)[1]
+    strata = stratified_units(rows.y, rows.groups)[1]
     return bool((strata == 0).sum() >= FEWEST_FOR_A_VERDICT)
 
 
@@ -59,6 +60,20 @@ class Estimate:
     def of_difference(cls, first: Draws, second: Draws) -> "Estimate":
         """`first` minus `second`, both measured with the same `Bootstrap`."""
         return cls.from_draws(difference(first, second))
+
+    def moved(self, rising: Callable[[NDArray[np.float64]], NDArray[np.float64]]) -> "Estimate":
+        """The value and both limits, taken through a function that keeps their order."""
+        return Estimate(*rising(np.array([self.value, self.low, self.high])).tolist())
+
+    def as_columns(self, name: str) -> dict[str, float]:
+        """
+        >>> Estimate(0.8, 0.7, 0.9).as_columns("auc")
+        {'auc': 0.8, 'auc_low': 0.7, 'auc_high': 0.9}
+        """
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
+    def excludes(self, value: float) -> bool:
+        return self.low > value or self.high < value
 
     def beats(self, guess: float) -> bool:
         return self.value - LUCK * (self.value - self.low) > guess
@@ -98,7 +113,8 @@ class Bootstrap:
     one group has none. So with fewer than `FEW_GROUPS`, each group's rows are resampled as well.
     """
 
-    def __init__(self, y: ArrayLike, groups: ArrayLike | None = None, seed: int = 0) -> None:
+    def __init__(self, rows: Rows, seed: int = 0) -> None:
+        self.rows, y, groups = rows, rows.y, rows.groups
         rng = np.random.default_rng(seed)
         units, strata = stratified_units(y, groups)
         block_of_unit, self._weights = _resample(strata, MAX_BLOCKS, rng)
@@ -114,15 +130,20 @@ class Bootstrap:
             self._block_of_row = block_of_row
 
     def rows_per_patient(self, among: NDArray[np.bool_], values: NDArray) -> float:
-        """How many of the rows `among` tell as much about the mean of `values` as one alone."""
-        if self._units is None or not among.any():
+        """The weight of the rows `among` that tells as much about the mean of `values` as one."""
+        if not among.any() or (self._units is None and self.rows.weights is None):
             return 1.0
-        residuals = values[among] - values[among].mean()
+        weights = self.rows.each_weight[among]
+        typical = float(np.average(weights, weights=weights))
+        if self._units is None:
+            return typical
+        residuals = values[among] - np.average(values[among], weights=weights)
         if np.ptp(residuals) == 0:
             # Nothing varies, so assume the worst: that a group's rows always agree.
             residuals = np.ones(len(residuals))
+        residuals = weights * residuals
         between_groups = np.sum(np.bincount(self._units[among], residuals) ** 2)
-        return max(1.0, float(between_groups / (residuals @ residuals)))
+        return typical * max(1.0, float(between_groups / (residuals @ residuals)))
 
     def measure(
         self,
@@ -131,7 +152,7 @@ class Bootstrap:
         statistic: Callable[[NDArray[np.float64]], Mapping[Hashable, Draws]],
         next_patients: Sequence[NextPatient] = (),
     ) -> Measures:
-        """The draws of measures that depend only on how many rows fall in each cell.
+        """The draws of measures that depend only on the weight of the rows in each cell.
 
         `cells` gives each row's cell. `statistic` gets counts shaped (cell, resample), and may
         divide by zero to say that a measure is undefined. An interval needs `next_patients`, one
@@ -139,7 +160,7 @@ class Bootstrap:
         """
         blocks = len(self._weights)
         membership = csr_array(
-            (np.ones(len(cells)), (cells, self._block_of_row)), shape=(cell_count, blocks)
+            (self.rows.each_weight, (cells, self._block_of_row)), shape=(cell_count, blocks)
         )
         stratum_of_block = np.zeros(blocks, np.intp)
         stratum_of_block[self._block_of_row] = self._stratum_of_row

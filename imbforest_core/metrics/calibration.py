@@ -1,15 +1,21 @@
 """Whether risks come true: the calibration curve, slope, observed/expected and Brier score."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from imbforest_core.data.rows import Rows
 from imbforest_core.metrics.bootstrap import Estimate
-from imbforest_core.metrics.intervals import TN, TP, UNDEFINED, Tally, Z, with_prevalence
+from imbforest_core.metrics.intervals import (
+    UNDEFINED,
+    Z,
+    share_of_events,
+    with_prevalence,
+)
 from imbforest_core.metrics.recalibration import Floats, fit_logistic
 
 MOST_BINS = 10
@@ -37,36 +43,34 @@ class Calibration:
         return bool(near.low <= near.predicted <= near.high)
 
     def holds_overall(self) -> bool:
-        ratio = self.observed_over_expected
-        return not (ratio.low > 1 or ratio.high < 1)
+        return not self.observed_over_expected.excludes(1)
 
 
 def check_calibration(
-    y: NDArray[np.bool_],
+    rows: Rows,
     risks: Floats,
     bin_of_row: NDArray[np.intp],
     scores: Floats,
-    groups: NDArray[np.int64] | None = None,
     prevalence: float | None = None,
 ) -> Calibration:
     """Judge `risks` on rows of both classes, weighted to stand for `prevalence` if it is given."""
-    own = float(y.mean())
+    y, own = rows.y, rows.prevalence
     wanted = prevalence or own
-    weights = np.where(y, wanted / own, (1 - wanted) / (1 - own))
+    weights = rows.each_weight * np.where(y, wanted / own, (1 - wanted) / (1 - own))
     bins = []
     for place in np.unique(bin_of_row):
-        rows = np.flatnonzero(bin_of_row == place)
-        tally = Tally.of(y[rows], y[rows], None if groups is None else groups[rows])
-        seen = tally.share(TP, TP + TN)
-        observed = with_prevalence([seen.value, seen.low, seen.high], own, wanted)
-        predicted = np.average(risks[rows], weights=weights[rows])
-        extent = scores[rows].min(), scores[rows].max()
-        bins.append((*extent, len(rows), tally.counts.tp, predicted, *observed))
+        inside = np.flatnonzero(bin_of_row == place)
+        observed = share_of_events(rows.take(inside)).moved(
+            lambda share: with_prevalence(share, own, wanted)
+        )
+        predicted = np.average(risks[inside], weights=weights[inside])
+        extent = scores[inside].min(), scores[inside].max()
+        bins.append((*extent, len(inside), int(y[inside].sum()), predicted, *astuple(observed)))
     columns = ["score_from", "score_to", "rows", "events", "predicted", "observed", "low", "high"]
     return Calibration(
         pd.DataFrame(bins, columns=columns),
-        _slope(y, risks, groups),
-        observed_over_expected(y, risks, groups, weights),
+        _slope(rows, risks),
+        observed_over_expected(replace(rows, weights=weights), risks),
         float(np.average((risks - y) ** 2, weights=weights)),
         wanted * (1 - wanted),
         wanted != own,
@@ -98,19 +102,14 @@ def _spread(influence: Floats, groups: NDArray[np.int64] | None, by_model: float
     return Z * math.sqrt(variance)
 
 
-def observed_over_expected(
-    y: NDArray[np.bool_],
-    risks: Floats,
-    groups: NDArray[np.int64] | None = None,
-    weights: Floats | None = None,
-) -> Estimate:
+def observed_over_expected(rows: Rows, risks: Floats) -> Estimate:
     """The events seen over those that `risks` predict. With none seen, it has an upper limit."""
-    weights = np.ones(len(y)) if weights is None else weights
+    y, groups, weights = rows.y, rows.groups, rows.each_weight
     observed, expected = float(weights @ y), float(weights @ risks)
     if expected == 0:
         return UNDEFINED
     if observed == 0:
-        most = Tally.of(y, y, groups).share(TP, TP + TN).high
+        most = share_of_events(rows).high
         return Estimate(0.0, 0.0, most * float(weights.sum()) / expected)
     ratio = observed / expected
     fitted = np.minimum(ratio * risks, 1)
@@ -119,16 +118,19 @@ def observed_over_expected(
     return Estimate(ratio, ratio / spread, ratio * spread)
 
 
-def _slope(y: NDArray[np.bool_], risks: Floats, groups: NDArray[np.int64] | None) -> Estimate:
+def _slope(rows: Rows, risks: Floats) -> Estimate:
+    y, weights = rows.y, rows.each_weight
+    # On this scale, the variance that the fit implies is no more than the true one.
+    weights = weights / min(weights[y].mean(), weights[~y].mean())
     inside = risks[(risks > 0) & (risks < 1)]
     edge = max(np.minimum(inside, 1 - inside).min(initial=0.5) / 2, 1e-12)
     x = logit(np.clip(risks, edge, 1 - edge))
     # Where the classes do not overlap, the likeliest slope is infinite.
     if x[y].min() >= x[~y].max() or x[y].max() <= x[~y].min():
         return UNDEFINED
-    intercept, slope = fit_logistic(x, y.astype(float), np.ones(len(y)))
+    intercept, slope = fit_logistic(x, weights * y, weights)
     fitted, design = expit(intercept + slope * x), np.column_stack([np.ones(len(y)), x])
-    curvature = (design.T * (fitted * (1 - fitted))) @ design
+    curvature = (design.T * (weights * fitted * (1 - fitted))) @ design
     covariance = np.linalg.pinv(curvature)
-    half = _spread((y - fitted) * (design @ covariance[1]), groups, covariance[1, 1])
+    half = _spread(weights * (y - fitted) * (design @ covariance[1]), rows.groups, covariance[1, 1])
     return Estimate(slope, slope - half, slope + half)

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.metrics.bootstrap import TAILS, Bootstrap, Measures, difference
@@ -28,6 +28,7 @@ def decision_curve(
     *,
     pos_label: object = None,
     prevalence: float | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> pd.DataFrame:
     """The net benefit of treating everyone whose risk is at least t, for each threshold t.
 
@@ -45,6 +46,8 @@ def decision_curve(
         The event. By default it is the rarer class.
     prevalence : float, optional
         The population's, when the rows are not a sample of it, as in a case-control study.
+    sample_weight : array-like, optional
+        How many patients each row stands for.
 
     Returns
     -------
@@ -58,7 +61,10 @@ def decision_curve(
     0        0.2       0.1875     0.0625
     1        0.5       0.0000    -0.5000
     """
-    ranked, cuts = RankedScores.of(y, risks, pos_label), _checked_thresholds(thresholds)
+    ranked, cuts = (
+        RankedScores.of(y, risks, pos_label, sample_weight),
+        _checked_thresholds(thresholds),
+    )
     counts, rows = ranked.curve_at(cuts), len(ranked.events) + len(ranked.others)
     if rows == 0:
         raise DataError("There are no rows. Give a label and a risk for each patient.")
@@ -67,8 +73,12 @@ def decision_curve(
             "Some risks lie outside 0 to 1. Give probabilities, not scores or percents."
         )
     if prevalence is None:
-        prevalence = len(ranked.events) / rows
-        found, alarms = counts.tp / rows, counts.fp / rows
+        prevalence = ranked.prevalence
+        # A class that has no rows has no rate, and adds nothing.
+        found, alarms = (
+            prevalence * counts.tpr.fillna(0),
+            (1 - prevalence) * (1 - counts.tnr.fillna(1)),
+        )
     elif 0 < prevalence < 1:
         found, alarms = prevalence * counts.tpr, (1 - prevalence) * (1 - counts.tnr)
     else:
@@ -120,11 +130,10 @@ class Benefit:
     """Of each draw."""
 
     @classmethod
-    def of(
-        cls, y: NDArray[np.bool_], risks: Floats, prevalence: float, bootstrap: Bootstrap
-    ) -> "Benefit":
+    def of(cls, risks: Floats, prevalence: float, bootstrap: Bootstrap) -> "Benefit":
         """The rows' own `prevalence` is an estimate, and varies by resample. Another is a given."""
-        cuts, is_own = risk_grid(prevalence), math.isclose(prevalence, y.mean())
+        rows, y = bootstrap.rows, bootstrap.rows.y
+        cuts, is_own = risk_grid(prevalence), math.isclose(prevalence, rows.prevalence)
 
         def resampled(counts: Floats) -> Measures:
             events, others = (np.cumsum(counts[side::2][::-1], axis=0)[::-1] for side in (1, 0))
@@ -136,7 +145,9 @@ class Benefit:
         top = 2 * len(cuts)
         unseen = next_patients(bootstrap, y, cells, event=(top + 1, 1), other=(0, top))
         shares, *draws = bootstrap.measure(cells, top + 2, resampled, unseen).values()
-        curve = decision_curve(y, risks, cuts, pos_label=True, prevalence=prevalence)
+        curve = decision_curve(
+            y, risks, cuts, pos_label=True, prevalence=prevalence, sample_weight=rows.weights
+        )
         return cls(curve, np.array(draws), shares)
 
     @property

@@ -1,7 +1,8 @@
 """A test's accuracy at one threshold, with 95% intervals that respect groups of rows.
 
 Rows of one patient are not independent. With groups, a variance is taken between whole groups
-(the sandwich estimate), and an interval is never made narrower than for independent rows.
+(the sandwich estimate), and an interval is never made narrower than for independent rows. Unequal
+weights enter the same estimate, which gives each share an effective size.
 """
 
 import math
@@ -12,6 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri, stdtrit
 
+from imbforest_core.data.rows import Rows
 from imbforest_core.metrics.bootstrap import TAILS, Estimate
 from imbforest_core.metrics.thresholds import Counts
 
@@ -67,39 +69,39 @@ class Tally:
     cells: NDArray[np.float64]
     products: NDArray[np.float64]
     """The sum, over groups, of the outer product of each group's own cells."""
+    counts: Counts
 
     @classmethod
-    def of(
-        cls, y: NDArray[np.bool_], flagged: NDArray[np.bool_], groups: NDArray | None = None
-    ) -> "Tally":
-        """`groups` are codes from 0."""
-        cell = 2 * y.astype(np.int8) + flagged
-        if groups is None or not len(y):
-            cells = np.bincount(cell, minlength=4).astype(float)
-            return cls(cells, np.diag(cells))
+    def of(cls, rows: Rows, flagged: NDArray[np.bool_]) -> "Tally":
+        cell, groups = 2 * rows.y.astype(np.int8) + flagged, rows.groups
+        alone = cls.of_counts(Counts.of(rows, flagged))
+        if groups is None or not len(rows):
+            return alone
         # Among a few rows of a big table, most of its groups would be counted as empty.
         codes = groups if groups.max() < 2 * len(groups) else pd.factorize(groups)[0]
-        counts = np.bincount(4 * codes + cell, minlength=4 * (codes.max() + 1))
-        each = counts.reshape(-1, 4).astype(float)
-        return cls(each.sum(axis=0), each.T @ each)
+        sums = np.bincount(4 * codes + cell, rows.weights, minlength=4 * (codes.max() + 1))
+        each = sums.reshape(-1, 4).astype(float)
+        return cls(alone.cells, each.T @ each, alone.counts)
 
-    @property
-    def counts(self) -> Counts:
-        tn, fp, fn, tp = map(int, self.cells)
-        return Counts(tp, fp, tn, fn)
+    @classmethod
+    def of_counts(cls, counts: Counts) -> "Tally":
+        """Of independent rows."""
+        return cls(np.array(counts.cells, float), np.diag(counts.squares or counts.cells), counts)
 
     def effective_size(self, part: NDArray, whole: NDArray) -> float:
         """How many independent rows would tell as much about the share `part` / `whole`."""
-        hits, total = float(part @ self.cells), float(whole @ self.cells)
+        hits = float(part @ self.cells)
+        total = hits + float((whole - part) @ self.cells)
         if total == 0:
             return 0.0
         # What the rows are worth at the worst: if those of a group always agree.
         groups = total**2 / float(whole @ self.products @ whole)
         if hits in (0, total):
             return groups
-        independent = hits * (total - hits) / total
+        binomial = hits * (total - hits) / total
         residual = part - whole * hits / total
-        size = total * independent / max(independent, float(residual @ self.products @ residual))
+        independent = float(residual**2 @ self.counts.squares) if self.counts.squares else binomial
+        size = total * binomial / max(independent, float(residual @ self.products @ residual))
         # Few groups show only roughly how alike their rows are (Korn and Graubard, 1998).
         doubt = (student_reach(max(groups - 1, FEWEST_DEGREES)) / Z) ** 2
         return max(size / doubt, min(size, groups))
@@ -132,6 +134,10 @@ class Tally:
         return Estimate(ratio, ratio * math.exp(-down), ratio * math.exp(up))
 
 
+def share_of_events(rows: Rows) -> Estimate:
+    return Tally.of(rows, rows.y).share(TP, TP + TN)
+
+
 @dataclass(frozen=True)
 class Accuracy:
     counts: Counts
@@ -160,7 +166,7 @@ def accuracy(tally: Tally, prevalence: float | None = None, was: float | None = 
 def _moved(share: Estimate, was: float, now: float) -> Estimate:
     if not 0 < was < 1:
         return UNDEFINED
-    return Estimate(*with_prevalence([share.value, share.low, share.high], was, now).tolist())
+    return share.moved(lambda each: with_prevalence(each, was, now))
 
 
 def events_to_show(sensitivity: float) -> float:

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from imbforest_core.data.rows import Rows
+from imbforest_core.metrics import thresholds
 from imbforest_core.metrics.bootstrap import Bootstrap, Estimate, Measures, NextPatient
 from imbforest_core.metrics.multiclass import ClassRates
 
@@ -17,7 +19,11 @@ def flag_measures(
 ) -> Measures:
     """The confusion counts and the rates that follow from them."""
     unseen = next_patients(bootstrap, y, flagged, event=(3, 2), other=(0, 1))
-    return bootstrap.measure(2 * y + flagged, 4, _from_confusion, unseen)
+    measures = bootstrap.measure(2 * y + flagged, 4, _from_confusion, unseen)
+    if bootstrap.rows.weights is not None:  # A sum of weights must not pass for patients.
+        for name, count in thresholds.Counts.of(bootstrap.rows, flagged).patients.items():
+            measures[name] = np.full_like(measures[name], count)
+    return measures
 
 
 def next_patients(
@@ -55,15 +61,13 @@ def ranking_measures(
     return bootstrap.measure(cells, last + 1, _from_ranks, unseen)
 
 
-def beats_chance(
-    y: NDArray[np.bool_], scores: NDArray[np.float64], groups: NDArray | None, seed: int
-) -> bool:
+def beats_chance(rows: Rows, scores: NDArray[np.float64], seed: int) -> bool:
     """Whether held-out scores rank the rows better than luck would. A row may lack one (NaN)."""
     scored = ~np.isnan(scores)
-    y, groups = y[scored], None if groups is None else groups[scored]
-    if not 0 < y.sum() < len(y):
+    rows = rows.take(scored)
+    if not 0 < rows.y.sum() < len(rows):
         return False
-    draws = ranking_measures(Bootstrap(y, groups, seed), y, scores[scored])
+    draws = ranking_measures(Bootstrap(rows, seed), rows.y, scores[scored])
     return Estimate.from_draws(draws["auc"]).beats(0.5)
 
 

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtri
 
+from imbforest_core.data.rows import Rows
+
 Z = 1.96
 """As the papers round it, so that their examples come out to the patient."""
 SHRINKAGE = 0.9
@@ -31,7 +33,8 @@ class Headcount:
     is_grouped: bool = False
 
     @classmethod
-    def of(cls, y: NDArray[np.bool_], groups: NDArray[np.int64] | None) -> "Headcount":
+    def of(cls, rows: Rows) -> "Headcount":
+        y, groups = rows.y, rows.groups
         if groups is None:
             return cls(len(y), int(y.sum()))
         patients = len(np.unique(groups))

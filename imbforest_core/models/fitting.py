@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from imbforest_core.data.rows import Rows
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 
@@ -37,8 +38,7 @@ def fit_method(
     key: str,
     settings: ModelSettings,
     X: pd.DataFrame,
-    y: NDArray[np.bool_],
-    groups: NDArray | None = None,
+    rows: Rows,
     *,
     read_out_of_bag: bool = False,
     **overrules: Any,
@@ -50,7 +50,7 @@ def fit_method(
     """
     method = METHODS[key]
     estimator = method.build(settings).set_params(**overrules)
-    by_group = {"groups": groups} if method.needs_groups or read_out_of_bag else {}
+    by_group = {"groups": rows.groups} if method.needs_groups or read_out_of_bag else {}
     started = time.perf_counter()
-    estimator.fit(X, y, **by_group)
-    return FittedMethod(key, estimator, float(np.mean(y)), time.perf_counter() - started)
+    estimator.fit(X, rows.y, **by_group)
+    return FittedMethod(key, estimator, rows.prevalence, time.perf_counter() - started)

@@ -30,7 +30,7 @@ def parameters(dataset: Dataset) -> int:
 
 
 def _needed(dataset: Dataset) -> tuple[DevelopmentSize, Headcount]:
-    held = Headcount.of(dataset.y, dataset.groups)
+    held = Headcount.of(dataset.per_row)
     # If every patient has the event at some time, only the rows can say how common it is.
     prevalence = held.events / held.patients if held.events < held.patients else dataset.prevalence
     return sample_size.development_size(parameters(dataset), prevalence), held
@@ -70,7 +70,7 @@ def development_table(dataset: Dataset) -> pd.DataFrame:
 
 
 def cohort_verdict(test: Dataset) -> str:
-    return validation_verdict(*astuple(Headcount.of(test.y, test.groups)))
+    return validation_verdict(*astuple(Headcount.of(test.per_row)))
 
 
 def validation_verdict(rows: int, events: int, is_grouped: bool = False) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from datetime import date
 
-import numpy as np
 import pandas as pd
 
 from imbforest_core.deploy import cohorts
@@ -83,13 +82,12 @@ def model_document(model: SavedModel, file: ValidatedFile | None = None) -> Docu
 
 def _side_by_side(model: SavedModel, file: ValidatedFile | None) -> pd.DataFrame:
     counts = model.threshold.counts
-    cells = np.array([counts.tn, counts.fp, counts.fn, counts.tp], float)
-    found = accuracy(Tally(cells, np.diag(cells)), model.threshold.clinic_prevalence)
+    found = accuracy(Tally.of_counts(counts), model.threshold.clinic_prevalence)
     # The file keeps the counts but not their groups, without which an interval would be too narrow.
     write = interval if model.training.group_column is None else lambda each: share(each.value)
     rates = {"Sensitivity": found.sensitivity, "Specificity": found.specificity}
     rates |= {"PPV": found.ppv, "NPV": found.npv}
-    events = {"Events": f"{counts.tp + counts.fn:,} of {int(cells.sum()):,}"}
+    events = {"Events": f"{counts.tp + counts.fn:,} of {sum(counts.patients.values()):,}"}
     columns = {"When it was made": events | {name: write(each) for name, each in rates.items()}}
     if file:
         columns = {"This file, model frozen": elsewhere.frozen_column(file.validation)} | columns

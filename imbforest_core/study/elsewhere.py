@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import logit
 
 from imbforest_core import progress
 from imbforest_core.data.dataset import Dataset
-from imbforest_core.data.labels import encode_groups
+from imbforest_core.data.rows import Rows
 from imbforest_core.deploy.cohorts import ColumnShift, column_shifts
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.inputs import InputSummary
@@ -31,9 +30,8 @@ from imbforest_core.validation.held_out import held_out_scores
 class OutsideScores:
     """Such rows, scored. Nothing here depends on the threshold."""
 
-    y: NDArray[np.bool_]
+    per_row: Rows
     scores: NDArray[np.float64]
-    groups: NDArray[np.int64] | None
     shifts: tuple[ColumnShift, ...] = ()
     is_another_table: bool = False
 
@@ -45,10 +43,11 @@ class OutsideScores:
         """
         calibrated = scenario.calibrated
         curves = [calibrated.recalibration, *[scenario.recalibration] * self.is_another_table]
-        seen = logit((self.y.sum() + 0.5) / (len(self.y) + 1))
+        rows = self.per_row
+        seen = logit((rows.prevalence * len(rows) + 0.5) / (len(rows) + 1))
         curve = min(curves, key=lambda each: abs(logit(each.prevalence) - seen))
         frozen = curve, scenario.q, calibrated.seed
-        found = FrozenValidation.of(calibrated.key, self.y, self.scores, self.groups, *frozen)
+        found = FrozenValidation.of(calibrated.key, rows, self.scores, *frozen)
         return replace(found, shifts=self.shifts)
 
 
@@ -64,7 +63,7 @@ def score_test_set(dataset: Dataset, fitted: FittedMethod) -> OutsideScores:
     assert dataset.test is not None
     test, inputs = dataset.test, [InputSummary.of(column) for _, column in dataset.X.items()]
     shifts, is_another_table = column_shifts(inputs, test.X), dataset.held_out_by is None
-    return OutsideScores(test.y, fitted.scores(test.X), test.groups, shifts, is_another_table)
+    return OutsideScores(test.per_row, fitted.scores(test.X), shifts, is_another_table)
 
 
 def fit_without_each_site(dataset: Dataset, analysis: Analysis) -> list[SiteFit]:
@@ -91,22 +90,18 @@ def judge_sites(fits: Sequence[SiteFit], analysis: Analysis) -> dict[str, Frozen
 def _fit_without(
     site: str, dataset: Dataset, train: NDArray[np.intp], test: NDArray[np.intp], analysis: Analysis
 ) -> SiteFit:
-    def rows_of(rows: NDArray[np.intp]) -> tuple[pd.DataFrame, NDArray, NDArray | None]:
-        groups = None if dataset.groups is None else dataset.groups[rows]
-        return dataset.X.iloc[rows], dataset.y[rows], encode_groups(groups, len(rows))
-
     method, settings = analysis.method, analysis.method_settings
-    X, y, groups = rows_of(train)
+    X, rows = dataset.X, dataset.per_row
     with progress.stage(0.0, 0.7):
         held_out = held_out_scores(
-            replace(dataset, X=X, y=y, groups=groups, sites=None),
+            replace(dataset, X=X.iloc[train], per_row=replace(rows.apart(train), sites=None)),
             settings,
             method,
             analysis.validation.folds,
         )
-    X, y, groups = rows_of(test)
     with progress.stage(0.7, 0.95):
-        scored = OutsideScores(y, held_out.whole_fit(method, settings).scores(X), groups)
+        scores = held_out.whole_fit(method, settings).scores(X.iloc[test])
+        scored = OutsideScores(rows.apart(test), scores)
     # Pointed back at the whole table, so that no model or copy of it is kept for each site.
     held_out = replace(held_out, dataset=dataset, rows=train[held_out.rows], fitted=None)
     with progress.stage(0.95, 1.0):

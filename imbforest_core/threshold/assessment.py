@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from imbforest_core import progress
+from imbforest_core.data.rows import Rows
 from imbforest_core.metrics.bootstrap import Bootstrap, Estimate, supports_a_verdict
 from imbforest_core.metrics.calibration import Calibration, calibration_bins, check_calibration
 from imbforest_core.metrics.decision import Benefit
@@ -59,10 +57,9 @@ def judge_scores(
     risks = with_prevalence(calibrated.risks, calibrated.prevalence, prevalence)
     return judge(
         (calibrated.key, calibrated.label),
-        held_out.y,
+        held_out.per_row,
         held_out.scores,
         risks,
-        held_out.groups,
         prevalence,
         calibrated.seed,
         with_scores=calibrated.is_share,
@@ -71,26 +68,25 @@ def judge_scores(
 
 def judge(
     name: tuple[str, str],
-    y: NDArray[np.bool_],
+    rows: Rows,
     scores: Floats,
     risks: Floats,
-    groups: NDArray[np.int64] | None,
     prevalence: float,
     seed: int,
     *,
     with_scores: bool = False,
 ) -> RiskAssessment:
     """`name` is a key and a label. The rows hold both classes."""
-    bootstrap = Bootstrap(y, groups, seed)
+    y, bootstrap = rows.y, Bootstrap(rows, seed)
     progress.report(0.2)
     auc = Estimate.from_draws(ranking_measures(bootstrap, y, scores)["auc"])
     progress.report(0.5)
     bins = calibration_bins(y, scores, risks)
-    calibration = check_calibration(y, risks, bins, scores, groups, prevalence)
+    calibration = check_calibration(rows, risks, bins, scores, prevalence)
     progress.report(0.7)
     raw = None
     if with_scores:
-        as_risks = with_prevalence(scores, float(y.mean()), prevalence)
-        raw = check_calibration(y, as_risks, bins, scores, groups, prevalence)
-    benefit = Benefit.of(y, risks, prevalence, bootstrap)
-    return RiskAssessment(*name, auc, calibration, benefit, supports_a_verdict(y, groups), raw)
+        as_risks = with_prevalence(scores, rows.prevalence, prevalence)
+        raw = check_calibration(rows, as_risks, bins, scores, prevalence)
+    benefit = Benefit.of(risks, prevalence, bootstrap)
+    return RiskAssessment(*name, auc, calibration, benefit, supports_a_verdict(rows), raw)

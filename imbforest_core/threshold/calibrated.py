@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from imbforest_core import progress
+from imbforest_core.data.rows import Rows
 from imbforest_core.errors import DataError
 from imbforest_core.metrics.recalibration import Floats, Recalibration, fit_recalibration
 from imbforest_core.models.methods import METHODS
@@ -54,20 +55,24 @@ class Cells:
 
     levels: Floats
     of_row: NDArray[np.intp]
+    weights: Floats | None
 
     @classmethod
-    def of(cls, y: NDArray[np.bool_], scores: Floats, most: int | None = None) -> "Cells":
+    def of(cls, rows: Rows, scores: Floats, most: int | None = None) -> "Cells":
         """Past `most` distinct scores, each is rounded down to a quantile of its own class."""
-        levels = np.unique(scores)
+        y, levels = rows.y, np.unique(scores)
         if most is not None and len(levels) > most:
             marks = np.linspace(0, 1, most // 2)
             ranked = [np.sort(scores[side]) for side in (y, ~y)]
             levels = np.unique([side[(marks * (len(side) - 1)).astype(int)] for side in ranked])
-        return cls(levels, 2 * (np.searchsorted(levels, scores, "right") - 1) + y)
+        return cls(levels, 2 * (np.searchsorted(levels, scores, "right") - 1) + y, rows.weights)
 
     def counts(self, rows: NDArray[np.intp] | slice = slice(None)) -> tuple[Floats, Floats]:
-        """The events and the others at each level, among `rows`."""
-        counts = np.bincount(self.of_row[rows], minlength=2 * len(self.levels)).astype(float)
+        """The weight of the events and of the others at each level, among `rows`."""
+        weights = None if self.weights is None else self.weights[rows]
+        counts = np.bincount(self.of_row[rows], weights, minlength=2 * len(self.levels)).astype(
+            float
+        )
         return counts[1::2], counts[::2]
 
 
@@ -119,7 +124,7 @@ def calibrate_column(
             "Choose another column."
         )
     source = f"the column {quoted(column)}"
-    held_out = replace(beside, y=y, scores=values[known], source=source, rows=beside.rows[known])
+    held_out = replace(beside, scores=values, source=source).take(known)
     return _calibrated(OWN, column, held_out, sign, seed)
 
 
@@ -127,14 +132,13 @@ def on_rows_of(calibrated: CalibratedScores, other: CalibratedScores) -> Calibra
     """`calibrated`, recalibrated on only the rows for which `other` has a score."""
     held_out = calibrated.held_out
     kept = np.isin(held_out.rows, other.held_out.rows, kind="table")
-    y, scores, rows = held_out.y[kept], held_out.scores[kept], held_out.rows[kept]
-    fewer = replace(held_out, y=y, scores=scores, rows=rows)
+    fewer = held_out.take(kept)
     return _calibrated(calibrated.key, calibrated.label, fewer, calibrated.sign, calibrated.seed)
 
 
 def cross_fitting_folds(held_out: HeldOutScores, repeats: int, seed: int) -> list[Split]:
     """Up to FOLDS folds of rows or whole groups, for each repeat in turn."""
-    y, groups = held_out.y, held_out.groups
+    y, groups = held_out.y, held_out.per_row.groups
     count = folds_within_reach(y, groups, FOLDS)
     return [split for repeat in make_folds(y, groups, count, repeats, seed) for split in repeat]
 
@@ -149,12 +153,12 @@ def _span(scores: Floats) -> tuple[float, float]:
 def _calibrated(
     key: str, label: str, held_out: HeldOutScores, sign: int, seed: int
 ) -> CalibratedScores:
-    y, scores = held_out.y, held_out.scores
-    exact, cells = Cells.of(y, scores), Cells.of(y, scores, MAX_LEVELS)
+    rows, scores = held_out.per_row, held_out.scores
+    exact, cells = Cells.of(rows, scores), Cells.of(rows, scores, MAX_LEVELS)
     low, high = float(exact.levels[0]), float(exact.levels[-1])
     is_share = sign > 0 and low >= 0 and high <= 1
     span = None if is_share else _span(scores)
-    folds, risks = cross_fitting_folds(held_out, 1, seed), np.empty(len(y))
+    folds, risks = cross_fitting_folds(held_out, 1, seed), np.empty(len(rows))
     for index, (train, test) in enumerate(folds):
         progress.report(index / len(folds))
         curve = fit_recalibration(cells.levels, *cells.counts(train), span)

@@ -26,12 +26,13 @@ class Challenger:
     def of(cls, other: CalibratedScores, model: CalibratedScores) -> "Challenger":
         if not np.array_equal(other.held_out.rows, model.held_out.rows):
             other, model = on_rows_of(other, model), on_rows_of(model, other)
-        y, groups = model.held_out.y, model.held_out.groups
-        bootstrap = Bootstrap(y, groups, model.seed)
+        rows = model.held_out.per_row
+        bootstrap = Bootstrap(rows, model.seed)
         theirs, ours = (
-            ranking_measures(bootstrap, y, each.held_out.scores)["auc"] for each in (other, model)
+            ranking_measures(bootstrap, rows.y, each.held_out.scores)["auc"]
+            for each in (other, model)
         )
-        is_clear = supports_a_verdict(y, groups) and Estimate.of_difference(theirs, ours).low > 0
+        is_clear = supports_a_verdict(rows) and Estimate.of_difference(theirs, ours).low > 0
         return cls(other, float(theirs[0]), float(ours[0]), is_clear)
 
 
@@ -57,7 +58,7 @@ class Offer:
 def best_offer(scenario: Scenario, challengers: list[Challenger]) -> Offer | None:
     """Of the clearly better methods, the one that spares the most, if that is 2 or more."""
     # Rounded down to what can be typed, which still asks for every event that is found now.
-    events, found = scenario.calibrated.counts.tp[0], float(scenario.outcome["sensitivity"])
+    events, found = scenario.calibrated.held_out.y.sum(), float(scenario.outcome["sensitivity"])
     places = 10 ** int(np.ceil(np.log10(events)))
     rule, offers = Rule("sensitivity", float(np.floor(found * places + 1e-9) / places)), []
     for other in challengers:

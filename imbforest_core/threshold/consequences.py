@@ -117,16 +117,16 @@ class Scenario:
 
     @cached_property
     def tally(self) -> Tally:
-        return Tally.of(self.calibrated.held_out.y, self.flagged, self.calibrated.held_out.groups)
+        return Tally.of(self.calibrated.held_out.per_row, self.flagged)
 
     @cached_property
     def accuracy(self) -> Accuracy:
         return accuracy(self.tally, self.clinic_prevalence)
 
     def on_rows(self, rows: NDArray[np.intp]) -> Tally:
-        """The bare counts among those of the Dataset's `rows` that have a score."""
+        """The counts among those of the Dataset's `rows` that have a score."""
         among = np.isin(self.calibrated.held_out.rows, rows, kind="table")
-        return Tally.of(self.calibrated.held_out.y[among], self.flagged[among])
+        return Tally.of(self.calibrated.held_out.per_row.take(among), self.flagged[among])
 
     def missed_cases(self, most: int | None = None) -> pd.DataFrame:
         """The events left unflagged, nearest the threshold first, with their rows of the file."""

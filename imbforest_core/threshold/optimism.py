@@ -62,7 +62,7 @@ def replay(scenario: Scenario) -> Optimism:
         progress.report(0.5)
         return {"q": np.array([chosen(draw[1::2], draw[::2]) for draw in counts.T.copy()])}
 
-    bootstrap = Bootstrap(held_out.y, held_out.groups, calibrated.seed)
+    bootstrap = Bootstrap(held_out.per_row, calibrated.seed)
     thresholds = bootstrap.measure(cells.of_row, 2 * len(cells.levels), resampled)["q"][1:]
     if calibrated.is_whole:
         thresholds = np.ceil(thresholds)

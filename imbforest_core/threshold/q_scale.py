@@ -42,7 +42,8 @@ def _peak_q(held_out: HeldOutScores) -> float:
     ranked, prevalence = held_out.ranked, held_out.prevalence
     # Raising q to the next event's score loses no event, so the peak is at one of those.
     curve = ranked.curve_at(np.append(np.unique(ranked.events), prevalence))
-    product = curve.tp * curve.tn
+    # Whole numbers tie exactly.
+    product = curve.g_mean if ranked.weights_below else curve.tp * curve.tn
     best = curve.q[product == product.max()].to_numpy()
     q = float(best[np.abs(best - prevalence).argmin()])
     return q if q == prevalence else roundest_equivalent(q, ranked.around(q), digits=2)
@@ -90,7 +91,9 @@ def score_bins(held_out: HeldOutScores) -> pd.DataFrame:
     decade = lowest_decade(held_out)
     edges = np.append(0.0, np.logspace(decade, 0, -decade * BINS_PER_DECADE + 1))
     bins = pd.DataFrame({"score_from": edges[:-1], "score_below": edges[1:]})
-    for name, side in (("events", held_out.ranked.events), ("others", held_out.ranked.others)):
-        bins[name] = np.diff(np.searchsorted(side, edges[:-1]), append=len(side))
-        bins[f"share_of_{name}"] = bins[name] / len(side)
+    for name, side in (("events", held_out.y), ("others", ~held_out.y)):
+        places = np.searchsorted(edges[1:-1], held_out.scores[side], "right")
+        weights = held_out.per_row.each_weight[side]
+        bins[name] = np.bincount(places, minlength=len(bins))
+        bins[f"share_of_{name}"] = np.bincount(places, weights, len(bins)) / weights.sum()
     return bins

@@ -73,26 +73,25 @@ def _bands(values: NDArray[np.float64]) -> tuple[list[str], NDArray]:
 def by_subgroup(scenario: Scenario, subgroups: Subgroups) -> list[SubgroupResult]:
     """A clinic's prevalence moves every subgroup's odds by the same factor."""
     held_out, results = scenario.calibrated.held_out, []
-    codes, groups = subgroups.codes[held_out.rows], held_out.groups
+    codes = subgroups.codes[held_out.rows]
     for code, label in enumerate(subgroups.labels):
         rows = np.flatnonzero(codes == code)
         if not len(rows):
             continue
-        y = held_out.y[rows]
-        tally = Tally.of(y, scenario.flagged[rows], None if groups is None else groups[rows])
+        part = held_out.per_row.take(rows)
+        tally = Tally.of(part, scenario.flagged[rows])
         share = float(
-            with_prevalence(y.mean(), scenario.calibrated.prevalence, scenario.prevalence)
+            with_prevalence(part.prevalence, scenario.calibrated.prevalence, scenario.prevalence)
         )
-        counts, events = tally.counts, int(y.sum())
-        per_event = PATIENTS * share / max(events, 1)
-        per_other = PATIENTS * (1 - share) / max(len(y) - events, 1)
-        found, missed = per_event * counts.tp, per_event * counts.fn
-        amounts = found, missed, per_other * counts.fp, per_other * counts.tn
+        tn, fp, fn, tp = tally.counts.cells
+        per_event = PATIENTS * share / (tp + fn or 1)
+        per_other = PATIENTS * (1 - share) / (tn + fp or 1)
+        amounts = per_event * tp, per_event * fn, per_other * fp, per_other * tn
         results.append(
             SubgroupResult(
                 label,
-                len(y),
-                events,
+                len(part),
+                int(part.y.sum()),
                 accuracy(tally, scenario.clinic_prevalence, scenario.calibrated.prevalence),
                 dict(zip(FATES, amounts, strict=True)),
             )

@@ -8,13 +8,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.rows import Rows
 from imbforest_core.errors import DataError
 from imbforest_core.metrics.thresholds import RankedScores
 from imbforest_core.models.fitting import FittedMethod, fit_method
 from imbforest_core.models.methods import DEFAULT_METHOD, METHODS
 from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
 from imbforest_core.text import counted
-from imbforest_core.validation.folds import folds_within_reach
 from imbforest_core.validation.predictions import predict_events
 from imbforest_core.validation.splits import Fold, FoldPlan, Splits, by_site, groups_kept
 
@@ -25,7 +25,7 @@ BIG_TABLE_ROWS = 50_000
 class HeldOutScores:
     """True labels, a finite score for each, and where they came from."""
 
-    y: NDArray[np.bool_]
+    per_row: Rows
     scores: NDArray[np.float64]
     source: str
     """Completes "Measured on ...". It may quote a column's name."""
@@ -41,11 +41,15 @@ class HeldOutScores:
     @cached_property
     def ranked(self) -> RankedScores:
         """Sorted once, so that moving q takes no longer on a big table."""
-        return RankedScores.of(self.y, self.scores)
+        return RankedScores.of(self.y, self.scores, weights=self.per_row.weights)
 
     @property
-    def groups(self) -> NDArray[np.int64] | None:
-        return None if self.dataset.groups is None else self.dataset.groups[self.rows]
+    def y(self) -> NDArray[np.bool_]:
+        return self.per_row.y
+
+    def take(self, kept: NDArray[np.bool_]) -> "HeldOutScores":
+        per_row, scores, rows = self.per_row.take(kept), self.scores[kept], self.rows[kept]
+        return replace(self, per_row=per_row, scores=scores, rows=rows)
 
     @property
     def unscored_note(self) -> str:
@@ -61,7 +65,7 @@ class HeldOutScores:
     def whole_fit(self, method: str, settings: ModelSettings) -> FittedMethod:
         """The model of every row. Out-of-bag scores came from that very model."""
         data = self.dataset
-        return self.fitted or fit_method(method, settings, data.X, data.y, data.groups)
+        return self.fitted or fit_method(method, settings, data.X, data.per_row)
 
     def by_row(self, q: float) -> pd.DataFrame:
         """What it takes to check the counts at `q` by hand."""
@@ -71,7 +75,8 @@ class HeldOutScores:
             "score": self.scores,
             "flagged": flagged.astype(int),
         }
-        return pd.DataFrame({"row": rows} | columns)
+        weights = {} if self.per_row.weights is None else {"weight": self.per_row.weights}
+        return pd.DataFrame({"row": rows} | columns | weights)
 
 
 def needs_subsampling(dataset: Dataset) -> bool:
@@ -101,7 +106,7 @@ def held_out_scores(
     """Score each of the table's own rows by a fit of `method` that did not learn from it."""
     fitted = None
     if uses_out_of_bag(dataset, method):
-        fitted = fit_method(method, settings, dataset.X, dataset.y)
+        fitted = fit_method(method, settings, dataset.X, dataset.per_row)
         scores = fitted.estimator.oob_scores_
         source = "out-of-bag scores: each row is scored only by what never learnt from it"
     else:
@@ -114,24 +119,23 @@ def held_out_scores(
             "classes are needed. Grow more trees, or give more rows of the missing class."
         )
     values = np.asarray(scores[rows], dtype=np.float64)
-    return HeldOutScores(y, values, source, dataset.prevalence, dataset, rows, fitted)
+    return HeldOutScores(
+        dataset.per_row.take(rows), values, source, dataset.prevalence, dataset, rows, fitted
+    )
 
 
 def _from_folds(
     dataset: Dataset, settings: ModelSettings, method: str, most: int
 ) -> tuple[NDArray[np.float64], str]:
-    folds = folds_within_reach(dataset.y, dataset.groups, most)
-    splits = Splits(replace(dataset, test=None, all_classes=False), settings, FoldPlan(folds))
+    splits = Splits.for_the_event(dataset, settings, most)
     fits = splits.run(partial(_score_fold, method, dataset.prevalence), METHODS[method].label)
-    source = f"{folds}-fold cross-validation{groups_kept(dataset)}"
+    source = f"{splits.plan.folds}-fold cross-validation{groups_kept(dataset)}"
     if dataset.sites is not None:
         source = f"scores made by {by_site(dataset)}"
     return splits.pooled(fits)[0], source
 
 
 def _score_fold(method: str, prevalence: float, fold: Fold) -> NDArray[np.float64]:
-    predicted = predict_events(
-        [method], fold.settings, fold.X_train, fold.y_train, fold.X_test, fold.groups
-    )
+    predicted = predict_events([method], fold)
     is_relative = METHODS[method].threshold is None
     return predicted[method].at_prevalence(prevalence) if is_relative else predicted[method].scores

@@ -1,21 +1,20 @@
 """Fit methods on training rows and score other rows. The test rows' outcome never comes here."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from imbforest_core import progress
 from imbforest_core.errors import DataError
 from imbforest_core.limits import MAX_CLASSES
 from imbforest_core.metrics.intervals import with_prevalence
-from imbforest_core.models.fitting import fit_method
 from imbforest_core.models.methods import METHODS, shared_fits
-from imbforest_core.models.settings import ModelSettings
 from imbforest_core.models.voting import count_votes
+from imbforest_core.validation.splits import Fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,23 +62,16 @@ class ClassPrediction:
         return self.classes[count_votes(ballots, len(self.classes))[1]]
 
 
-def predict_events(
-    keys: Sequence[str],
-    settings: ModelSettings,
-    X_train: pd.DataFrame,
-    y_train: NDArray[np.bool_],
-    X_test: pd.DataFrame,
-    groups: NDArray | None = None,
-) -> dict[str, Prediction]:
+def predict_events(keys: Sequence[str], fold: Fold) -> dict[str, Prediction]:
     """Each method's prediction, by key. Methods that share a model (RFQ and RF) share its fit."""
     fits = shared_fits(keys)
     predictions = {}
     for index, (fit_key, served) in enumerate(fits.items()):
         with progress.step(index, len(fits)):
             with progress.stage(0.0, 0.9):
-                fitted = fit_method(fit_key, settings, X_train, y_train, groups)
+                fitted = fold.fit(fit_key)
             with progress.stage(0.9, 1.0):
-                scores = fitted.scores(X_test)
+                scores = fitted.scores(fold.X_test)
         for key in served:
             threshold = METHODS[key].published_q(fitted.prevalence)
             predictions[key] = Prediction(scores, threshold, fitted.prevalence, fitted.seconds)
@@ -88,25 +80,20 @@ def predict_events(
 
 def predict_classes(
     keys: Sequence[str],
-    settings: ModelSettings,
-    X_train: pd.DataFrame,
-    labels: ArrayLike,
-    X_test: pd.DataFrame,
-    groups: NDArray | None = None,
+    fold: Fold,
     predict_pair: Callable[..., Mapping[str, Prediction]] = predict_events,
 ) -> dict[str, ClassPrediction]:
     """Like `predict_events` for more than two classes: a model for each pair, then a vote."""
-    places, classes = pd.factorize(np.asarray(labels))
+    places, classes = pd.factorize(np.asarray(fold.train.y))
     _check_classes(keys, len(classes))
     pairs = list(combinations(np.argsort(np.bincount(places), kind="stable").tolist(), 2))
     by_pair = {}
     for index, (event, other) in enumerate(pairs):
         rows = np.flatnonzero((places == event) | (places == other))
-        pair_groups = None if groups is None else groups[rows]
+        train = replace(fold.train.take(rows), y=places[rows] == event)
         with progress.step(index, len(pairs)):
-            by_pair[event, other] = predict_pair(
-                keys, settings, X_train.iloc[rows], places[rows] == event, X_test, pair_groups
-            )
+            pair = replace(fold, X_train=fold.X_train.iloc[rows], train=train)
+            by_pair[event, other] = predict_pair(keys, pair)
     return {
         key: ClassPrediction(classes, {pair: found[key] for pair, found in by_pair.items()})
         for key in keys

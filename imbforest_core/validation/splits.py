@@ -3,19 +3,22 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.rows import Rows
 from imbforest_core.limits import MAX_FOLDS, MAX_REPEATS, MAX_SEED
+from imbforest_core.models.fitting import FittedMethod, fit_method
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.options import Switch, Whole, check_options, option
 from imbforest_core.text import kept_together, quoted
 from imbforest_core.validation.folds import (
     Indices,
+    folds_within_reach,
     make_folds,
     site_folds,
 )
@@ -84,9 +87,20 @@ class Fold:
 
     settings: ModelSettings
     X_train: pd.DataFrame
-    y_train: NDArray
+    train: Rows
     X_test: pd.DataFrame
-    groups: NDArray[np.int64] | None
+
+    def fit(self, method: str, **overrules: Any) -> FittedMethod:
+        return fit_method(method, self.settings, self.X_train, self.train, **overrules)
+
+    def within(self, train: Indices, test: Indices) -> "Fold":
+        """A fold of the training rows alone."""
+        X = self.X_train
+        return Fold(self.settings, X.iloc[train], self.train.apart(train), X.iloc[test])
+
+
+def plan_within_reach(dataset: Dataset, most_folds: int) -> FoldPlan:
+    return FoldPlan(folds_within_reach(dataset.y, dataset.groups, most_folds))
 
 
 class Splits:
@@ -97,22 +111,27 @@ class Splits:
         self.settings = settings
         self.plan = plan
         self.scored = dataset.test or dataset
-        self._y = self._outcome(dataset)
-        self.truth = self._outcome(self.scored)
+        self._learnt, self.truth = self._rows_of(dataset), self._rows_of(self.scored)
         if dataset.test is not None:
             whole = np.arange(dataset.rows), np.arange(dataset.test.rows)
             self.splits = [[whole]] * plan.repeats
         elif dataset.sites is not None:
-            sites = site_folds(dataset.sites, self._y, dataset.groups)
+            sites = site_folds(dataset.sites, self._learnt.y, dataset.groups)
             self.splits = [list(sites.values())] * plan.repeats
         else:
             self.splits = make_folds(
-                self._y, dataset.groups, plan.folds, plan.repeats, settings.seed
+                self._learnt.y, dataset.groups, plan.folds, plan.repeats, settings.seed
             )
+
+    @classmethod
+    def for_the_event(cls, dataset: Dataset, settings: ModelSettings, most_folds: int) -> "Splits":
+        """Of the development rows, for the event against the rest."""
+        plan = plan_within_reach(dataset, most_folds)
+        return cls(replace(development(dataset), all_classes=False), settings, plan)
 
     def run(self, predict: Callable[[Fold], Returned], name: str) -> list[list[Returned]]:
         """Call `predict` on every fold, as independent tasks. The results are by repeat."""
-        data = self.dataset.X, self._y, self.dataset.groups, self.scored.X
+        data = self.dataset.X, self._learnt, self.scored.X
         tasks = [
             partial(_run_fold, predict, self._settings_of(repeat), *data, train, test)
             for repeat, splits in enumerate(self.splits)
@@ -131,8 +150,10 @@ class Splits:
             ]
         )
 
-    def _outcome(self, dataset: Dataset) -> NDArray:
-        return dataset.labels.to_numpy(dtype=object) if self.dataset.all_classes else dataset.y
+    def _rows_of(self, dataset: Dataset) -> Rows:
+        if not self.dataset.all_classes:
+            return dataset.per_row
+        return replace(dataset.per_row, y=dataset.labels.to_numpy(dtype=object))
 
     def _settings_of(self, repeat: int) -> ModelSettings:
         return replace(self.settings, seed=(self.settings.seed + repeat) % (MAX_SEED + 1))
@@ -149,11 +170,9 @@ def _run_fold(
     predict: Callable[[Fold], Returned],
     settings: ModelSettings,
     X: pd.DataFrame,
-    y: NDArray,
-    groups: NDArray[np.int64] | None,
+    rows: Rows,
     X_scored: pd.DataFrame,
     train: Indices,
     test: Indices,
 ) -> Returned:
-    train_groups = None if groups is None else groups[train]
-    return predict(Fold(settings, X.iloc[train], y[train], X_scored.iloc[test], train_groups))
+    return predict(Fold(settings, X.iloc[train], rows.apart(train), X_scored.iloc[test]))

@@ -12,6 +12,7 @@ from scipy.stats import t as student
 
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.labels import stratified_units
+from imbforest_core.data.rows import Rows
 from imbforest_core.formatting import as_set, digits, number, p_value, ratio
 from imbforest_core.metrics.intervals import student_reach
 from imbforest_core.metrics.sample_size import Headcount
@@ -163,7 +164,7 @@ def _cautions(fitted: FittedMethod, dataset: Dataset, terms: pd.DataFrame) -> It
             f"Some values of {joined(map(quoted, separating))} go with only one outcome. Their "
             "odds ratios are unreliable: the penalty, not the data, sets their size."
         )
-    events, others = (Headcount.of(y, dataset.groups).events for y in (dataset.y, ~dataset.y))
+    events, others = (Headcount.of(Rows(y, dataset.groups)).events for y in (dataset.y, ~dataset.y))
     fewer = min(events, others)
     if fewer < ENOUGH_EVENTS_PER_TERM * len(terms):
         kind = "event" if fewer == events else "non-event"

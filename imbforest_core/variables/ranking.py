@@ -1,7 +1,7 @@
 """Which columns a model uses to find the event, and what is lost by keeping only some."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,8 +22,7 @@ from imbforest_core.models.importance import errors_in_reach, variable_importanc
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.text import counted
-from imbforest_core.validation.folds import folds_within_reach
-from imbforest_core.validation.splits import Fold, FoldPlan, Splits
+from imbforest_core.validation.splits import Fold, FoldPlan, Splits, development, plan_within_reach
 from imbforest_core.variables.shuffling import MEASURE, rows_to_judge, shuffled_importance
 
 FALSE_CLAIMS = 0.025
@@ -32,10 +31,6 @@ SUBSAMPLES = 25
 FEW_TREES = 300
 """Below this, the luck of the trees is much of the error, and scaling from subsamples halves it."""
 SUGGESTED_OTHERWISE = 5
-
-
-def _fit(method: str, settings: ModelSettings, X: pd.DataFrame, y: NDArray, groups: Any) -> Any:
-    return fit_method(method, settings, X, y, groups, read_out_of_bag=True).estimator
 
 
 def _ranked(importance: pd.DataFrame) -> pd.DataFrame:
@@ -54,15 +49,16 @@ def rank_columns(
     A forest with its paper's out-of-bag importance yields that first, as its intervals take long.
     """
     if not METHODS[method].importance:
-        development, plan = _development(dataset, folds)
-        splits = Splits(development, settings, plan)
+        splits = Splits.for_the_event(dataset, settings, folds)
         yield _judged(shuffled_importance(splits, method), dataset)
         return
     with progress.stage(0, 0.15, "growing the forest"):
-        model = _fit(method, settings, dataset.X, dataset.y, dataset.groups)
+        model = fit_method(
+            method, settings, dataset.X, dataset.per_row, read_out_of_bag=True
+        ).estimator
     with progress.stage(0.15, 0.25, "shuffling each column"):
         table = variable_importance(model, dataset.X, dataset.y)
-    has_learnt = beats_chance(dataset.y, model.oob_scores_, dataset.groups, settings.seed)
+    has_learnt = beats_chance(dataset.per_row, model.oob_scores_, settings.seed)
     yield _ranked(table.assign(model_beats_chance=has_learnt))
     with progress.stage(0.25, 1, "refitting on subsamples, for the intervals"):
         table = variable_importance(
@@ -74,15 +70,12 @@ def rank_columns(
 
 def shuffling_source(dataset: Dataset, folds: int) -> str:
     """Which rows a method with no out-of-bag importance is ranked on. It may quote a column."""
-    development, plan = _development(dataset, folds)
     sample = "" if rows_to_judge(dataset.y, 0).all() else "a sample by outcome of "
-    return f"Measured on {sample}{plan.source(development)}."
+    return f"Measured on {sample}{_source(dataset, folds)}."
 
 
-def _development(dataset: Dataset, folds: int) -> tuple[Dataset, FoldPlan]:
-    """A test set only judges, and choosing columns on it would spend it. So it is left out."""
-    plan = FoldPlan(folds_within_reach(dataset.y, dataset.groups, folds))
-    return replace(dataset, test=None, all_classes=False), plan
+def _source(dataset: Dataset, folds: int) -> str:
+    return plan_within_reach(dataset, folds).source(development(dataset))
 
 
 def _judged(
@@ -102,7 +95,7 @@ def _judged(
     judged = table[["importance", "standard_error"]].assign(
         low=low.where(has_learnt, low.clip(upper=0)),
         high=high.where(has_learnt, high.clip(lower=0)),
-        significant=is_clear & has_learnt & supports_a_verdict(dataset.y, dataset.groups),
+        significant=is_clear & has_learnt & supports_a_verdict(dataset.per_row),
         model_beats_chance=has_learnt,
     )
     return _ranked(judged)
@@ -115,8 +108,7 @@ def suggested_columns(ranking: pd.DataFrame) -> list[str]:
 
 
 def refit_source(dataset: Dataset, folds: int) -> str:
-    development, plan = _development(dataset, folds)
-    return f"Measured on {plan.source(development)}."
+    return f"Measured on {_source(dataset, folds)}."
 
 
 def refit_table(
@@ -134,26 +126,25 @@ def refit_table(
     """
     if not chosen:
         raise SettingError("No column is chosen. Choose at least one to refit on.")
-    development, plan = _development(dataset, folds)
-    validation = Splits(development, settings, plan)
+    validation = Splits.for_the_event(dataset, settings, folds)
     (flags,) = validation.run(partial(_flag_three_ways, method, tuple(chosen)), "Refitting")
-    y = validation.truth
-    bootstrap = Bootstrap(y, validation.scored.groups, validation.settings.seed)
+    y = validation.truth.y
+    bootstrap = Bootstrap(validation.truth, validation.settings.seed)
     found = {
         way: flag_measures(bootstrap, y, validation.pooled([[fold[way] for fold in flags]])[0])
         for way in ("all", "ranked", "chosen")
     }
-    rows, is_enough = [], supports_a_verdict(y, validation.scored.groups)
+    rows, is_enough = [], supports_a_verdict(validation.truth)
     for way, measures in found.items():
         change = Estimate.of_difference(measures["g_mean"], found["all"]["g_mean"])
         rows.append(
             {"columns": way, "flattered": way == "chosen"}
             | {"tpr": measures["tpr"][0], "tnr": measures["tnr"][0]}
-            | {f"g_mean_{k}": v for k, v in asdict(Estimate.from_draws(measures["g_mean"])).items()}
-            | {f"change_{k}": v for k, v in asdict(change).items()}
-            | {"change_is_clear": is_enough and (change.low > 0 or change.high < 0)}
+            | Estimate.from_draws(measures["g_mean"]).as_columns("g_mean")
+            | change.as_columns("change")
+            | {"change_is_clear": is_enough and change.excludes(0)}
         )
-    return pd.DataFrame(rows).rename(columns=lambda name: name.removesuffix("_value"))
+    return pd.DataFrame(rows)
 
 
 def refit_verdict(table: pd.DataFrame, size: int) -> str:
@@ -183,12 +174,12 @@ def _flag_three_ways(
     method: str, chosen: tuple[str, ...], fold: Fold
 ) -> dict[str, NDArray[np.bool_]]:
     def fit(X: pd.DataFrame) -> Any:
-        return _fit(method, fold.settings, X, fold.y_train, fold.groups)
+        return replace(fold, X_train=X).fit(method, read_out_of_bag=True).estimator
 
     with progress.step(0, 4):
         whole = fit(fold.X_train)
     with progress.step(1, 4):
-        ranking = _ranked(variable_importance(whole, fold.X_train, fold.y_train))
+        ranking = _ranked(variable_importance(whole, fold.X_train, fold.train.y))
         flags = {"all": whole.predict(fold.X_test)}
     ways = {"ranked": ranking["column"].head(len(chosen)), "chosen": chosen}
     for number, (way, names) in enumerate(ways.items(), start=2):

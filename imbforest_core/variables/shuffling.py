@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from imbforest_core import progress
+from imbforest_core.data.rows import Rows
 from imbforest_core.errors import DataError
 from imbforest_core.metrics.measures import beats_chance
-from imbforest_core.models.fitting import FittedMethod, fit_method
+from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.models.methods import DEFAULT_METHOD
 from imbforest_core.validation.splits import Fold, Splits
 
@@ -45,7 +46,8 @@ def shuffled_importance(splits: Splits, method: str) -> pd.DataFrame:
     Each fold's AUC is taken on its own, and the folds are weighted by their events. The error is
     that of DeLong et al. (1988), with each group's rows summed first (Obuchowski, 1997).
     """
-    y, X, groups = splits.scored.y, splits.scored.X, splits.scored.groups
+    truth, X = splits.truth, splits.scored.X
+    y, groups = truth.y, truth.groups
     judged = rows_to_judge(y, splits.settings.seed)
     (folds,) = splits.run(partial(_shuffle_fold, method, judged), "Shuffling each column")
     folds = [fold for fold in folds if 0 < y[fold.rows].sum() < len(fold.rows)]
@@ -58,13 +60,11 @@ def shuffled_importance(splits: Splits, method: str) -> pd.DataFrame:
     units = np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
     found = np.zeros((X.shape[1], 2))
     for column in {column for fold in folds for column in fold.by_column}:
-        fall, pulls = _fall_in_auc(folds, column, y)
+        fall, pulls = _fall_in_auc(folds, column, truth)
         found[column] = fall, np.linalg.norm(np.bincount(units, pulls))
     # Places within a fold, since the scores of different fits need not share a scale.
     places = np.concatenate([(rankdata(fold.scores) - 0.5) / len(fold.rows) for fold in folds])
-    has_learnt = beats_chance(
-        y[rows], places, None if groups is None else units, splits.settings.seed
-    )
+    has_learnt = beats_chance(truth.take(rows), places, splits.settings.seed)
     table = pd.DataFrame(found, X.columns.rename("column"), ["importance", "standard_error"])
     return table.assign(model_beats_chance=has_learnt)
 
@@ -89,7 +89,7 @@ def _shuffle_fold(method: str, judged: NDArray[np.bool_], fold: Fold) -> _Shuffl
     if X.empty:
         return _Shuffled(np.empty(0, np.intp), np.empty(0), {})
     with progress.stage(0, 0.4):
-        fitted = fit_method(method, fold.settings, fold.X_train, fold.y_train, fold.groups)
+        fitted = fold.fit(method)
     with progress.stage(0.4, 0.45):
         columns = _shortlist(fold, columns_shuffled(len(judged), X.shape[1]))
     with progress.stage(0.45, 0.5):
@@ -104,7 +104,7 @@ def _shortlist(fold: Fold, count: int) -> list[int]:
     if count == fold.X_train.shape[1]:
         return list(range(count))
     settings = replace(fold.settings, trees=SHORTLIST_TREES)
-    forest = fit_method(DEFAULT_METHOD, settings, fold.X_train, fold.y_train).estimator
+    forest = replace(fold, settings=settings).fit(DEFAULT_METHOD).estimator
     return np.argsort(-forest.feature_importances_, kind="stable")[:count].tolist()
 
 
@@ -129,32 +129,32 @@ def _shuffled_scores(
         yield from zip(batch, scores, strict=True)
 
 
-def _fall_in_auc(folds: list[_Shuffled], column: int, y: NDArray) -> tuple[float, NDArray]:
+def _fall_in_auc(folds: list[_Shuffled], column: int, truth: Rows) -> tuple[float, NDArray]:
     """The fall, and how far each row pulls it from its expected value."""
     falls = []
     for fold in folds:
-        shuffled = fold.by_column.get(column, fold.scores[None])
-        changes = _placements(fold.scores[None], y[fold.rows]) - _placements(shuffled, y[fold.rows])
-        falls.append((changes.mean(axis=0), y[fold.rows]))
-    of_events = np.concatenate([fall[is_event] for fall, is_event in falls])
-    pulls = [
-        np.where(
-            is_event,
-            fall - of_events.mean(),
-            (fall - fall[~is_event].mean()) * is_event.sum() / (~is_event).sum(),
-        )
-        for fall, is_event in falls
-    ]
-    return float(of_events.mean()), np.concatenate(pulls) / len(of_events)
+        rows, shuffled = truth.take(fold.rows), fold.by_column.get(column, fold.scores[None])
+        changes = _placements(fold.scores[None], rows) - _placements(shuffled, rows)
+        falls.append((changes.mean(axis=0), rows.y, rows.each_weight))
+    of_events, events = np.hstack([(fall[y], weights[y]) for fall, y, weights in falls])
+    mean, pulls = np.average(of_events, weights=events), []
+    for fall, y, weights in falls:
+        of_others = fall - np.average(fall[~y], weights=weights[~y])
+        odds = weights[y].sum() / weights[~y].sum()
+        pulls.append(weights * np.where(y, fall - mean, of_others * odds))
+    return float(mean), np.concatenate(pulls) / events.sum()
 
 
-def _placements(scores: NDArray, y: NDArray) -> NDArray:
+def _placements(scores: NDArray, rows: Rows) -> NDArray:
     """The share of the other class that each row is rightly ordered against; a tie is half.
 
-    >>> _placements(np.array([[1, 2, 2, 3]]), np.array([False, False, True, True])).tolist()
+    >>> _placements(np.array([[1, 2, 2, 3]]), Rows(np.array([False, False, True, True]))).tolist()
     [[1.0, 0.75, 0.75, 1.0]]
     """
-    below = rankdata(scores, axis=1)
-    for side in (y, ~y):
-        below[:, side] -= rankdata(scores[:, side], axis=1)
-    return np.where(y, below / (~y).sum(), 1 - below / y.sum())
+    y, weights, placements = rows.y, rows.each_weight, []
+    for each in scores:
+        levels = np.unique(each, return_inverse=True)[1]
+        at = np.array([np.bincount(levels, weights * side) for side in (y, ~y)])
+        events, others = (at.cumsum(axis=1) - at / 2) / at.sum(axis=1, keepdims=True)
+        placements.append(np.where(y, others[levels], 1 - events[levels]))
+    return np.array(placements)

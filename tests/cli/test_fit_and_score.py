@@ -7,6 +7,7 @@ import pytest
 
 from imbforest_core import RFQClassifier
 from imbforest_core.cli import main
+from imbforest_core.data.rows import Rows
 from imbforest_core.deploy.archive import read_model_path
 from imbforest_core.locations import app_directory
 from imbforest_core.models.fitting import fit_method
@@ -149,7 +150,7 @@ def test_a_saved_blend_or_logistic_regression_gives_the_risks_of_the_fit(method)
     assert main([*FIT[:-1], "20", "--method", method, "-o", "model"]) == 0
     assert main(["score", "model", "new.csv", "-o", "out.csv"]) == 0
     X, y = TRAINING.drop(columns="site"), (TRAINING.site == "ME2").to_numpy()
-    fitted = fit_method(method, ModelSettings(trees=20), X, y)
+    fitted = fit_method(method, ModelSettings(trees=20), X, Rows(y))
     scores, out = fitted.scores(NEW.drop(columns="site")), pd.read_csv("out.csv")
     assert out.score.to_numpy() == pytest.approx(scores, rel=1e-9)
     assert out.risk.to_numpy() == pytest.approx(read_model_path("model").recalibration.risk(scores))

@@ -11,12 +11,13 @@ from imbforest_core.compare.comparison import compare
 from imbforest_core.compare.kept_trees import PUBLISHED_SHARE, kept_trees_curve
 from imbforest_core.compare.results import CURVE_POINTS, run_methods
 from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.data.rows import Rows
 from imbforest_core.examples.samples import load_sample
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation.folds import make_folds
 from imbforest_core.validation.predictions import predict_classes
-from imbforest_core.validation.splits import FoldPlan
+from imbforest_core.validation.splits import Fold, FoldPlan
 
 QUICK = ModelSettings(trees=30)
 
@@ -149,7 +150,9 @@ def test_the_vote_of_pairs_is_the_estimators_own(key, estimator, sizes):
     rng = np.random.default_rng(0)
     labels = np.repeat(np.arange(len(sizes)), sizes)
     X, X_new = (pd.DataFrame(rng.normal(labels, 1, (3, len(labels))).T) for _ in range(2))
-    ours = predict_classes([key], ModelSettings(trees=200), X, labels, X_new)[key].labels()
+    ours = predict_classes([key], Fold(ModelSettings(trees=200), X, Rows(labels), X_new))[
+        key
+    ].labels()
     theirs = estimator(200, random_state=0).fit(X, labels).predict(X_new)
     # They grow their trees from different seeds.
     assert (ours == theirs).mean() > 0.92

@@ -13,10 +13,11 @@ from imbforest_core.compare import fair, remarks
 from imbforest_core.compare.comparison import compare
 from imbforest_core.compare.risk_measures import risk_measures
 from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.data.rows import Rows
 from imbforest_core.metrics.bootstrap import Bootstrap, Estimate
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
-from imbforest_core.validation.splits import FoldPlan
+from imbforest_core.validation.splits import Fold, FoldPlan
 
 QUICK = ModelSettings(trees=20)
 
@@ -44,7 +45,7 @@ class Distorted:
 def test_the_fair_threshold_is_where_the_two_classes_are_equally_dense(monkeypatch):
     monkeypatch.setitem(METHODS, "knn", replace(METHODS["knn"], build=lambda _: Distorted()))
     data = table(20_000, 2000)
-    found = fair.predict_fairly(["knn"], QUICK, data.X, data.y, data.X)["knn"]
+    found = fair.predict_fairly(["knn"], Fold(QUICK, data.X, Rows(data.y), data.X))["knn"]
     # Unit normals at 0 and 1.5 cross at 0.75, whatever the prevalence.
     assert found.fair_threshold == pytest.approx(expit(0.4 * 0.75 + 1), abs=0.002)
     truth = expit(1.5 * (data.X["a"] - 0.75) + np.log(1 / 9))
@@ -67,7 +68,7 @@ def test_repeated_patients_do_not_leak_into_the_risks(key):
     rng = np.random.default_rng(0)
     patient = np.tile(np.arange(200), 4)
     X, y = pd.DataFrame(rng.normal(size=(200, 3))[patient]), patient < 40
-    found = fair.predict_fairly([key], QUICK, X, y, X, patient)[key]
+    found = fair.predict_fairly([key], Fold(QUICK, X, Rows(y, patient), X))[key]
     # The model knows its own rows by heart, but the curve has seen that it knows no others.
     assert found.is_learnt and np.ptp(found.curve.risk(found.scores)) < 0.5
 
@@ -90,7 +91,7 @@ def test_brier_skill_and_net_benefit_agree_with_their_definitions_and_a_plain_bo
         gains = np.where(events[:, None], 1, -grid / (1 - grid))
         return skill, np.mean((told[:, None] >= grid) * gains)
 
-    found = risk_measures(Bootstrap(y), y, risks, grid)
+    found = risk_measures(Bootstrap(Rows(y)), y, risks, grid)
     skill, benefit = (Estimate.from_draws(found[name]) for name in ("brier_skill", "net_benefit"))
     assert skill.value == pytest.approx(1 - brier_score_loss(y, risks) / y.var())
     assert benefit.value == pytest.approx(decision_curve(y, risks, grid).net_benefit.mean())

@@ -6,6 +6,7 @@ import pytest
 
 from imbforest_core import BRFClassifier, RFQClassifier, minority_taxonomy, progress
 from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.data.rows import Rows
 from imbforest_core.errors import DataError, LimitError, SettingError
 from imbforest_core.examples.samples import load_sample
 from imbforest_core.experiments import stress
@@ -26,27 +27,27 @@ def table(rows=300, events=60, seed=0):
 
 
 def fold_of(dataset, groups=None, seed=0):
-    return Fold(ModelSettings(seed=seed), dataset.X, dataset.y, dataset.X, groups)
+    return Fold(ModelSettings(seed=seed), dataset.X, Rows(dataset.y, groups), dataset.X)
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_thinning_is_nested_and_touches_only_training_events(seed):
     dataset = table()
     folds = [thin(fold_of(dataset, seed=seed), events) for events in (None, 99, 40, 20, 10)]
-    kept = [set(fold.X_train.index[fold.y_train]) for fold in folds]
+    kept = [set(fold.X_train.index[fold.train.y]) for fold in folds]
     assert [len(events) for events in kept] == [60, 60, 40, 20, 10]
     assert kept[4] < kept[3] < kept[2] < kept[1]
     assert kept[4] != set(range(10))
     for fold in folds:
-        assert (~fold.y_train).sum() == 240 and fold.X_test is dataset.X
-        assert (dataset.y[fold.X_train.index] == fold.y_train).all()
+        assert (~fold.train.y).sum() == 240 and fold.X_test is dataset.X
+        assert (dataset.y[fold.X_train.index] == fold.train.y).all()
 
 
 def test_events_go_a_group_at_a_time():
     groups = np.arange(300) // 4
     fold = thin(fold_of(table(), groups), 22)
-    assert (fold.groups == groups[fold.X_train.index]).all()
-    assert sorted(pd.Series(fold.groups[fold.y_train]).value_counts()) == [2, 4, 4, 4, 4, 4]
+    assert (fold.train.groups == groups[fold.X_train.index]).all()
+    assert sorted(pd.Series(fold.train.groups[fold.train.y]).value_counts()) == [2, 4, 4, 4, 4, 4]
 
 
 def test_noise_is_nested_and_never_copied_from_the_test_file():
@@ -87,7 +88,7 @@ def test_a_patient_s_repeated_rows_do_not_leak():
     groups = np.repeat(np.arange(150), 5)
     frame = patients.assign(y=np.where(np.arange(150) < 40, "yes", "no")).iloc[groups]
     leaky = dataset_from_frame(frame, "y", "yes", name="visits")
-    honest = replace(leaky, groups=groups, group_column="patient")
+    honest = replace(leaky, group_column="patient", per_row=replace(leaky.per_row, groups=groups))
     plan = StressPlan(noise=(2,), halvings=0)
     with_leak, without = (next(stress_test(d, SETTINGS, plan)) for d in (leaky, honest))
     assert with_leak.estimates["rfq"]["g_mean"].value > 0.9
@@ -160,14 +161,18 @@ def test_a_test_file_with_two_events_gives_no_verdict_and_with_none_an_error():
     plan, test = StressPlan(noise=(0,), halvings=1), table(events=2, seed=1)
     outcomes = list(stress_test(replace(table(), test=test), SETTINGS, plan))
     assert "may be chance" in stress.stress_findings(outcomes)[1]
-    empty = replace(test, y=np.zeros(test.rows, bool))
+    empty = replace(test, per_row=replace(test.per_row, y=np.zeros(test.rows, bool)))
     with pytest.raises(DataError, match="has no events"):
         next(stress_test(replace(table(), test=empty), SETTINGS, plan))
 
 
 def test_the_rare_share_keeps_a_patient_s_rows_apart_as_the_taxonomy_does():
     once, rows = table(), np.repeat(np.arange(300), 4)
-    dataset = replace(once, X=once.X.iloc[rows].reset_index(drop=True), y=once.y[rows], groups=rows)
+    dataset = replace(
+        once,
+        X=once.X.iloc[rows].reset_index(drop=True),
+        per_row=replace(once.per_row, y=once.y[rows], groups=rows),
+    )
     first = next(stress_test(replace(dataset, test=once), SETTINGS, StressPlan((0,), 1)))
     types = minority_taxonomy(dataset.X, dataset.y, groups=rows)["type"]
     assert first.rare_share == (types == "rare").mean() > 0

@@ -4,6 +4,7 @@ import pytest
 from dcurves import dca
 
 from imbforest_core import ImbForestError, decision_curve
+from imbforest_core.data.rows import Rows
 from imbforest_core.metrics.bootstrap import Bootstrap
 from imbforest_core.metrics.decision import Benefit
 
@@ -59,9 +60,9 @@ def test_bad_input_is_named(risks, thresholds, words):
 
 def test_true_risks_help_around_the_prevalence_and_shuffled_ones_nowhere():
     y, risks = sample(1, 4000)
-    bootstrap = Bootstrap(y)
-    true = Benefit.of(y, risks, y.mean(), bootstrap)
-    shuffled = Benefit.of(y, np.random.default_rng(0).permutation(risks), y.mean(), bootstrap)
+    bootstrap = Bootstrap(Rows(y))
+    true = Benefit.of(risks, y.mean(), bootstrap)
+    shuffled = Benefit.of(np.random.default_rng(0).permutation(risks), y.mean(), bootstrap)
     [(low, high), *_] = true.helps()
     assert low < y.mean() < high
     assert shuffled.helps() == shuffled.beats(true) == true.beats(true) == []
@@ -71,7 +72,7 @@ def test_true_risks_help_around_the_prevalence_and_shuffled_ones_nowhere():
 
 def test_the_interval_allows_for_the_luck_of_the_prevalence_unless_that_is_given():
     y, risks = sample(1, 4000)
-    own, typed = (Benefit.of(y, risks, share, Bootstrap(y)) for share in (y.mean(), 0.02))
+    own, typed = (Benefit.of(risks, share, Bootstrap(Rows(y))) for share in (y.mean(), 0.02))
     for place in (0, 5, 40):
         cut = own.curve.threshold[place]
         worth = (risks >= cut) * np.where(y, 1, -cut / (1 - cut))

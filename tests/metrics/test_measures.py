@@ -3,6 +3,7 @@ import pytest
 from imblearn.metrics import geometric_mean_score
 from sklearn import metrics
 
+from imbforest_core.data.rows import Rows
 from imbforest_core.metrics import bootstrap as bootstrap_module
 from imbforest_core.metrics import measures as measures_module
 from imbforest_core.metrics.below_chance import explain_low_auc
@@ -25,7 +26,7 @@ def test_every_draw_agrees_with_scikit_learn_ties_included(seed, monkeypatch):
     flagged = scores >= 1
     # Without the next patients and the luck of the classes' sizes, a draw is a bare resample.
     monkeypatch.setattr(measures_module, "next_patients", lambda *_, **__: [])
-    bootstrap = Bootstrap(y, rng.integers(50, size=150) if seed > 2 else None, seed)
+    bootstrap = Bootstrap(Rows(y, rng.integers(50, size=150) if seed > 2 else None), seed)
     ours = flag_measures(bootstrap, y, flagged) | ranking_measures(bootstrap, y, scores)
     for draw, weights in enumerate(row_weights(bootstrap, 150)[:4]):
         weighted = {"sample_weight": weights}
@@ -43,7 +44,7 @@ def test_every_draw_agrees_with_scikit_learn_ties_included(seed, monkeypatch):
 
 def test_the_first_draw_is_the_data_and_the_rest_keep_each_class_its_size():
     y = np.arange(60) < 7
-    weights = row_weights(Bootstrap(y), 60)
+    weights = row_weights(Bootstrap(Rows(y)), 60)
     assert (weights[0] == 1).all()
     assert (weights[:, y].sum(axis=1) == 7).all() and (weights[:, ~y].sum(axis=1) == 53).all()
     assert weights[1:].std() == pytest.approx(1, abs=0.05)
@@ -51,7 +52,7 @@ def test_the_first_draw_is_the_data_and_the_rest_keep_each_class_its_size():
 
 def test_a_group_is_drawn_whole():
     groups = np.arange(60) // 3
-    weights = row_weights(Bootstrap(np.arange(60) % 13 == 0, groups), 60)
+    weights = row_weights(Bootstrap(Rows(np.arange(60) % 13 == 0, groups)), 60)
     assert (weights == weights[:, 3 * groups]).all()
 
 
@@ -60,7 +61,7 @@ def test_intervals_match_the_binomial_formula_also_in_blocks(monkeypatch, max_bl
     monkeypatch.setattr(bootstrap_module, "MAX_BLOCKS", max_blocks)
     y = np.arange(8400) < 400
     flagged = np.where(y, np.arange(8400) < 280, np.arange(8400) >= 6800)
-    measures = flag_measures(Bootstrap(y), y, flagged)
+    measures = flag_measures(Bootstrap(Rows(y)), y, flagged)
     for name, rate, rows in (("tpr", 0.7, 400), ("tnr", 0.8, 8000)):
         estimate = Estimate.from_draws(measures[name])
         assert estimate.value == rate
@@ -70,11 +71,11 @@ def test_intervals_match_the_binomial_formula_also_in_blocks(monkeypatch, max_bl
 
 def test_an_undefined_rate_is_never_zero():
     y = np.arange(30) < 5
-    silent = flag_measures(Bootstrap(y), y, np.zeros(30, bool))
+    silent = flag_measures(Bootstrap(Rows(y)), y, np.zeros(30, bool))
     assert np.isnan(Estimate.from_draws(silent["precision"]).high) and silent["g_mean"][0] == 0
     none = np.zeros(30, bool)
-    measures = flag_measures(Bootstrap(none), none, y)
-    measures |= ranking_measures(Bootstrap(none), none, y.astype(float))
+    measures = flag_measures(Bootstrap(Rows(none)), none, y)
+    measures |= ranking_measures(Bootstrap(Rows(none)), none, y.astype(float))
     assert all(
         np.isnan(measures[name][0]) for name in ("tpr", "g_mean", "auc", "average_precision")
     )
@@ -89,7 +90,7 @@ def test_class_measures_agree_with_imbalanced_learn():
     rng = np.random.default_rng(0)
     truth = rng.choice(4, 300, p=[0.6, 0.2, 0.1, 0.1])
     predicted = np.where(rng.random(300) < 0.6, truth, rng.integers(4, size=300))
-    measures = class_measures(Bootstrap(truth), truth, predicted, 4)
+    measures = class_measures(Bootstrap(Rows(truth)), truth, predicted, 4)
     recall = metrics.recall_score(truth, predicted, average=None)
     assert [measures["tpr", k][0] for k in range(4)] == pytest.approx(recall)
     assert measures["g_mean"][0] == pytest.approx(geometric_mean_score(truth, predicted))
@@ -107,7 +108,7 @@ def test_the_weighted_g_mean_follows_the_papers_formula():
 @pytest.mark.parametrize("copies", [1, 4])
 def test_ten_of_ten_is_not_certainty_however_often_each_is_copied(copies):
     y = (np.arange(200) < 10).repeat(copies)
-    bootstrap = Bootstrap(y, np.arange(200).repeat(copies) if copies > 1 else None)
+    bootstrap = Bootstrap(Rows(y, np.arange(200).repeat(copies) if copies > 1 else None))
     perfect = flag_measures(bootstrap, y, y) | ranking_measures(bootstrap, y, y.astype(float))
     # The exact mid-p limit is 0.05 ** (1 / 10) = 0.74.
     for name in ("tpr", "auc"):
@@ -119,7 +120,7 @@ def test_ten_of_ten_is_not_certainty_however_often_each_is_copied(copies):
 
 def test_methods_that_found_the_same_ten_events_may_still_differ():
     y = np.arange(500) < 10
-    bootstrap = Bootstrap(y)
+    bootstrap = Bootstrap(Rows(y))
     first, second = (flag_measures(bootstrap, y, np.arange(500) < n)["g_mean"] for n in (30, 70))
     gap = Estimate.of_difference(first, second)
     assert gap.low < 0 < gap.value < gap.high

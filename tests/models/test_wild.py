@@ -4,6 +4,7 @@ import pytest
 from scipy.special import expit
 
 from imbforest_core import evaluate_method, minority_taxonomy
+from imbforest_core.data.rows import Rows
 from imbforest_core.models.fitting import fit_method
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.models.wild import without_wild
@@ -35,7 +36,7 @@ def test_one_wild_value_leaves_the_other_rows_ranked_as_they_were(method, stray)
     X = pd.DataFrame({"age": AGES, "noise": random.normal(size=400)})
     y = random.random(400) < expit((AGES - 60) / 4 - 1.5)
     spoilt = X.assign(age=X.age.mask(X.index == y.argmin(), stray))
-    clean, bent = (fit_method(method, ModelSettings(40), T, y).scores(X) for T in (X, spoilt))
+    clean, bent = (fit_method(method, ModelSettings(40), T, Rows(y)).scores(X) for T in (X, spoilt))
     assert np.corrcoef(clean, bent)[0, 1] > 0.95
 
 

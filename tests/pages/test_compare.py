@@ -122,7 +122,11 @@ def test_too_few_events_says_what_to_do_and_that_works(open_app):
 def test_a_test_file_without_events_breaks_no_tab(open_app, tab):
     dataset = table()
     page = open_app(
-        "compare", dataset=replace(dataset, test=replace(dataset, y=dataset.y & False)), trees=10
+        "compare",
+        dataset=replace(
+            dataset, test=replace(dataset, per_row=replace(dataset.per_row, y=dataset.y & False))
+        ),
+        trees=10,
     )
     assert "undefined" not in set(measures(page).loc["G-mean"])
     assert not open_tab(page, tab).error

@@ -74,7 +74,7 @@ def test_a_sites_outcomes_do_not_move_its_threshold_and_one_without_events_says_
 def test_a_patient_seen_at_two_sites_is_not_learnt_from_for_either():
     dataset = dataset_of(FRAME, split_by="site")
     moved = np.where(np.arange(dataset.rows) < 40, 0, np.arange(dataset.rows) - 39)
-    east = replace(dataset, groups=moved, group_column="patient")
+    east = replace(dataset, group_column="patient", per_row=replace(dataset.per_row, groups=moved))
     kept = (FRAME.site != "east").to_numpy() & (moved != 0)
     assert study_of(east, Rule()).sites["east"].threshold == dataset.y[kept].mean()
 

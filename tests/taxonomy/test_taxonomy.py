@@ -12,6 +12,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from imbforest_core import ImbForestError, minority_taxonomy
 from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.data.rows import Rows
 from imbforest_core.examples.samples import load_sample
 from imbforest_core.taxonomy import event_map, event_types, neighbors
 from imbforest_core.validation.held_out import HeldOutScores
@@ -150,7 +151,7 @@ def test_each_smaller_class_is_typed_against_the_rest():
 def test_an_event_with_no_score_is_neither_found_nor_missed():
     frame = pd.DataFrame({"score": [0.0] * 6 + [9.0] * 9, "y": ["ill"] * 6 + ["well"] * 9})
     dataset, rows = dataset_from_frame(frame, "y", name="t"), np.arange(1, 15)
-    held_out = HeldOutScores(dataset.y[rows], rows / 10, "a test", 0.4, dataset, rows)
+    held_out = HeldOutScores(Rows(dataset.y[rows]), rows / 10, "a test", 0.4, dataset, rows)
     typed = event_types.typed_table(dataset, event_types.type_dataset(dataset), held_out, 0.3)
     shares = event_types.type_shares(typed)[["rows", "scored", "found", "share"]]
     assert shares.to_numpy().tolist() == [[6, 5, 3, 1], [0, 0, 0, 0], [0, 0, 0, 0]]

@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.data.rows import Rows
 from imbforest_core.report import wording
 from imbforest_core.threshold.calibrated import calibrate_column, calibrate_method
 from imbforest_core.threshold.challenge import Challenger, best_offer
@@ -21,7 +22,7 @@ def held_out(seed, rows=1500, noise=0.0):
     frame = pd.DataFrame({"news": np.clip(4 + 2 * signal, 0, 12).round(), "y": y})
     scores = expit(signal - 2 + noise * rng.normal(size=rows)).round(3)
     dataset = dataset_from_frame(frame, "y", True, name="ward")
-    return HeldOutScores(y, scores, "a simulation", y.mean(), dataset, np.arange(rows))
+    return HeldOutScores(Rows(y), scores, "a simulation", y.mean(), dataset, np.arange(rows))
 
 
 def predictive_values(scored, q, prevalence):

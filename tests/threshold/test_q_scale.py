@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
+from imbforest_core.data.rows import Rows
 from imbforest_core.metrics.thresholds import threshold_curve
 from imbforest_core.threshold.q_scale import landmarks, q_grid, roundest_equivalent, score_bins
 from imbforest_core.validation.held_out import HeldOutScores
 
 
 def scored(y, scores):
-    return HeldOutScores(y, scores, "a test", y.mean(), None, np.arange(len(y)))
+    return HeldOutScores(Rows(y), scores, "a test", y.mean(), None, np.arange(len(y)))
 
 
 def simulated(seed, rows=400, decimals=6):

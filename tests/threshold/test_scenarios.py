@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.data.rows import Rows
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.figures import decide, icons
 from imbforest_core.metrics.calibration import calibration_bins, check_calibration
@@ -32,8 +33,8 @@ from imbforest_core.validation.held_out import HeldOutScores
 def held(y, scores, groups=None, **columns):
     y, scores = np.asarray(y, bool), np.asarray(scores, float)
     frame = pd.DataFrame({"x": np.arange(len(y)), **columns, "y": np.where(y, "ill", "well")})
-    dataset = replace(dataset_from_frame(frame, "y", "ill", name="t"), groups=groups)
-    return HeldOutScores(y, scores, "a test", y.mean(), dataset, np.arange(len(y)))
+    dataset = replace(dataset_from_frame(frame, "y", "ill", name="t"), per_row=Rows(y, groups))
+    return HeldOutScores(dataset.per_row, scores, "a test", y.mean(), dataset, np.arange(len(y)))
 
 
 def truth(seed, rows):
@@ -84,7 +85,7 @@ def test_each_risk_comes_from_a_curve_that_never_saw_its_group():
     held_out = held(y, risks, groups=np.arange(600) // 4)
     calibrated = calibrate_method(held_out, "rfq")
     for train, test in cross_fitting_folds(held_out, 1, seed=0)[:3]:
-        assert set(held_out.groups[train]).isdisjoint(held_out.groups[test])
+        assert set(held_out.per_row.groups[train]).isdisjoint(held_out.per_row.groups[test])
         alone = calibrate_method(held(y[train], risks[train]), "rfq").recalibration
         np.testing.assert_allclose(calibrated.risks[test], alone.risk(risks[test]), rtol=1e-6)
 
@@ -92,7 +93,7 @@ def test_each_risk_comes_from_a_curve_that_never_saw_its_group():
 def test_calibration_measures_agree_with_their_definitions():
     y, true = truth(0, 20_000)
     risks = expit(2 * logit(true) + 2)
-    checked = check_calibration(y, risks, calibration_bins(y, risks, risks), risks)
+    checked = check_calibration(Rows(y), risks, calibration_bins(y, risks, risks), risks)
     assert checked.slope.low < 0.5 < checked.slope.high < 0.56
     assert checked.observed_over_expected.value == pytest.approx(y.sum() / risks.sum())
     assert checked.brier == pytest.approx(brier_score_loss(y, risks))
@@ -106,7 +107,7 @@ def test_calibration_intervals_cover_the_truth():
     covered = np.zeros(2)
     for seed in range(200):
         y, risks = truth(seed, 1200)
-        checked = check_calibration(y, risks, np.zeros(1200, int), risks)
+        checked = check_calibration(Rows(y), risks, np.zeros(1200, int), risks)
         covered += [x.low <= 1 <= x.high for x in (checked.slope, checked.observed_over_expected)]
     assert np.all((covered / 200 > 0.9) & (covered / 200 < 0.99))
 
@@ -328,7 +329,7 @@ def test_every_range_in_which_a_model_helps_is_named(calibrated):
 def test_risks_that_are_off_overall_are_called_so_whatever_the_nearest_band_says(factor, words):
     y, risks = truth(4, 3000)
     given = (factor * risks * y.sum() / risks.sum()).clip(0, 1)
-    assessment = judge(("rfq", "RFQ"), y, risks, given, None, y.mean(), 0)
+    assessment = judge(("rfq", "RFQ"), Rows(y), risks, given, y.mean(), 0)
     overall = wording.calibration_verdict(assessment, 0.0).partition("Over all patients")[2]
     assert words in overall if words else not overall
 

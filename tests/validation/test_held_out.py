@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from imbforest_core import ImbForestError, RFQClassifier
 from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.data.rows import Rows
 from imbforest_core.examples.samples import load_sample
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.threshold.q_scale import landmarks
@@ -23,7 +24,7 @@ def repeated_patients(seed, patients=300, events=75):
     frame = pd.DataFrame(values, columns=list("abcd"))
     frame["outcome"] = np.where(random.permutation(patients)[groups] < events, "ill", "well")
     dataset = dataset_from_frame(frame, "outcome", "ill", name="visits")
-    return replace(dataset, groups=groups, group_column="patient")
+    return replace(dataset, group_column="patient", per_row=replace(dataset.per_row, groups=groups))
 
 
 def mean_auc(datasets):
@@ -43,7 +44,12 @@ def test_the_default_sample_is_served_by_the_prevalence_and_not_by_a_half():
 def test_a_group_column_stops_repeated_patients_from_leaking():
     grouped = [repeated_patients(seed) for seed in range(5)]
     assert 0.45 < mean_auc(grouped) < 0.55
-    assert mean_auc([replace(dataset, groups=None) for dataset in grouped]) > 0.9
+    assert (
+        mean_auc(
+            [replace(dataset, per_row=replace(dataset.per_row, groups=None)) for dataset in grouped]
+        )
+        > 0.9
+    )
 
 
 @pytest.mark.parametrize("method", ["rfq", "brf", "ete"])
@@ -86,4 +92,7 @@ def test_rows_that_every_tree_drew_are_left_out():
     [(285_000, 490, True), (7816, 267, False), (285_000, 90_000, False)],
 )
 def test_only_big_tables_with_a_rare_event_are_subsampled(rows, events, expected):
-    assert needs_subsampling(replace(load_sample("yeast"), y=np.arange(rows) < events)) is expected
+    assert (
+        needs_subsampling(replace(load_sample("yeast"), per_row=Rows(y=np.arange(rows) < events)))
+        is expected
+    )

@@ -33,7 +33,7 @@ def as_dataset(frame, event=True):
 
 
 def fingerprint(key, probe, fold):
-    model = METHODS[key].build(fold.settings).fit(fold.X_train, fold.y_train)
+    model = METHODS[key].build(fold.settings).fit(fold.X_train, fold.train.y)
     nodes = model.forest_.nodes.tolist() if hasattr(model, "forest_") else None
     return model.threshold_, model.event_scores(probe).tolist(), repr(nodes)
 
@@ -83,9 +83,11 @@ def mean_auc_of_shuffles(copies, grouped):
         patient = np.tile(np.arange(600), copies)
         dataset = as_dataset(frame.iloc[patient].reset_index(drop=True))
         if grouped:
-            dataset = replace(dataset, groups=patient, group_column="patient")
+            dataset = replace(
+                dataset, group_column="patient", per_row=replace(dataset.per_row, groups=patient)
+            )
         else:
-            dataset = replace(dataset, groups=None)
+            dataset = replace(dataset, per_row=replace(dataset.per_row, groups=None))
         keys = ("rfq", "brf", "ete")
         comparison = compare(dataset, keys, replace(QUICK, seed=seed), FoldPlan(folds=3))
         aucs.append([comparison.estimate(key, "auc").value for key in keys])
@@ -120,7 +122,11 @@ def test_churn_from_training_to_test_file_matches_the_paper():
 
 @pytest.mark.parametrize("key", ["rfq", "brf", "ete", "rfq-vsel"])
 def test_with_groups_a_comparison_and_the_threshold_pages_grow_the_same_forests(key):
-    dataset = replace(as_dataset(patients(300)), groups=np.arange(300) // 3, group_column="patient")
+    dataset = replace(
+        as_dataset(patients(300)),
+        group_column="patient",
+        per_row=replace(as_dataset(patients(300)).per_row, groups=np.arange(300) // 3),
+    )
     held_out = held_out_scores(dataset, QUICK, key)
     compared = compare(dataset, [key], QUICK, FoldPlan(), fair=False)
     counts = counts_at(held_out.y, held_out.scores, METHODS[key].threshold or dataset.prevalence)

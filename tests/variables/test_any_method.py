@@ -9,6 +9,7 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.data.rows import Rows
 from imbforest_core.deploy.model import FinalModel
 from imbforest_core.models.fitting import fit_method
 from imbforest_core.models.methods import SAVABLE_METHODS
@@ -51,7 +52,11 @@ def test_the_fall_and_its_error_are_those_of_the_binormal_model():
 def test_copies_of_a_patient_do_not_narrow_the_interval():
     once = table(250, 1, 1)
     rows = np.repeat(np.arange(250), 6)
-    copied = replace(once, X=once.X.iloc[rows].reset_index(drop=True), y=once.y[rows], groups=rows)
+    copied = replace(
+        once,
+        X=once.X.iloc[rows].reset_index(drop=True),
+        per_row=replace(once.per_row, y=once.y[rows], groups=rows),
+    )
     errors = [ranking(each, "logistic")["standard_error"][0] for each in (once, copied)]
     assert errors[1] == pytest.approx(errors[0], rel=0.25)
 
@@ -71,7 +76,7 @@ def test_a_wide_table_shuffles_a_shortlist_that_holds_its_signal(monkeypatch):
 def test_the_risk_along_a_column_follows_the_true_one(method):
     dataset = table(3000, 1, 1)
     dataset = replace(dataset, X=dataset.X.assign(x0=dataset.X.x0.round(1).clip(-2, 2)))
-    fitted = fit_method(method, SETTINGS, dataset.X, dataset.y)
+    fitted = fit_method(method, SETTINGS, dataset.X, Rows(dataset.y))
     curve, ward = column_effects(FinalModel.of(dataset, fitted).scorer, dataset, ["x0", "ward"])
     truth = expit(curve.points["value"] - 0.5 + np.log(1 / 4))
     assert np.abs(curve.points["score"] - truth).mean() < 0.05
@@ -92,7 +97,7 @@ def test_any_column_has_a_bounded_set_of_points():
         x4=np.where(np.arange(400) < 3, np.arange(400), 0.0),
     )
     dataset = replace(dataset, X=X)
-    scorer = fit_method("logistic", SETTINGS, X, dataset.y).estimator.freeze()
+    scorer = fit_method("logistic", SETTINGS, X, Rows(dataset.y)).estimator.freeze()
     empty, whole, huge, rare = column_effects(scorer, dataset, ["x1", "x2", "x3", "x4"])
     assert empty.points.empty and rare.points["value"].tolist() == [0, 1, 2]
     assert len(whole.points) <= 25 and not (whole.points["value"] % 1).any()

@@ -33,7 +33,7 @@ def found_for(frame, groups=None):
     dataset = dataset_from_frame(frame, "ill", name="ward")
     if groups is not None:
         dataset = type(dataset)(**vars(dataset) | {"groups": groups, "group_column": "patient"})
-    fitted = fit_method("logistic", ModelSettings(), dataset.X, dataset.y, dataset.groups)
+    fitted = fit_method("logistic", ModelSettings(), dataset.X, dataset.per_row)
     return odds_ratios(fitted, dataset), fitted, dataset
 
 

@@ -53,7 +53,7 @@ def test_ranking_inside_the_folds_removes_the_flattery_of_choosing_among_noise()
 def test_choosing_columns_does_not_spend_the_test_set():
     frame = noise(0, 300, 3)
     dataset = dataset_from_frame(frame.assign(event=frame["x0"] > 1), "event", name="signal")
-    tested = replace(dataset, test=replace(dataset, y=~dataset.y))
+    tested = replace(dataset, test=replace(dataset, per_row=replace(dataset.per_row, y=~dataset.y)))
     pd.testing.assert_frame_equal(
         *(refit_table(d, SETTINGS, "rfq", ["x1"]) for d in (dataset, tested))
     )

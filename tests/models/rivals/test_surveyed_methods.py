@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 
+from imbforest_core.data.rows import Rows
 from imbforest_core.errors import LimitError
 from imbforest_core.models.fitting import fit_method
 from imbforest_core.models.methods import METHODS
@@ -53,7 +54,9 @@ def test_two_rounds_of_boosting_by_hand():
 
 def test_rusboost_runs_all_its_rounds_on_a_hard_table():
     X, y = overlapping(1000, 35)
-    booster = fit_method("rusboost", ModelSettings(), pd.DataFrame(X), y).estimator.pipeline_[-1]
+    booster = fit_method("rusboost", ModelSettings(), pd.DataFrame(X), Rows(y)).estimator.pipeline_[
+        -1
+    ]
     assert len(booster.trees_) == 200 and (booster.votes_ > 0).sum() > 150
     assert {tree.tree_.n_node_samples[0] for tree in booster.trees_} == {70}
 
@@ -177,7 +180,7 @@ def test_shuffled_labels_leave_nothing_to_find(key):
     X, y = overlapping(4400, 880, shift=2)
     X, y = pd.DataFrame(X), np.random.default_rng(1).permutation(y)
     rows = np.random.default_rng(2).permutation(4400)
-    fitted = fit_method(key, ModelSettings(trees=4), X.iloc[rows[:400]], y[rows[:400]])
+    fitted = fit_method(key, ModelSettings(trees=4), X.iloc[rows[:400]], Rows(y[rows[:400]]))
     # The standard error of this AUC is 0.011.
     auc = roc_auc_score(y[rows[400:]], fitted.scores(X.iloc[rows[400:]]))
     assert auc == pytest.approx(0.5, abs=0.045)
@@ -187,7 +190,7 @@ def test_shuffled_labels_leave_nothing_to_find(key):
 def test_the_event_may_be_the_larger_class_and_a_seed_gives_the_same_scores(key):
     X, y = overlapping(80, 15, shift=2)
     X, settings = pd.DataFrame(X), ModelSettings(trees=2)
-    rare, common = (fit_method(key, settings, X, event).scores(X) for event in (y, ~y))
+    rare, common = (fit_method(key, settings, X, Rows(event)).scores(X) for event in (y, ~y))
     np.testing.assert_allclose(common, 1 - rare, atol=1e-12)
     assert roc_auc_score(y, rare) > 0.9
 
@@ -196,7 +199,7 @@ def test_the_event_may_be_the_larger_class_and_a_seed_gives_the_same_scores(key)
 @pytest.mark.parametrize("events", [2, 6])
 def test_identical_rows_and_two_events_break_nothing(key, events):
     X = pd.DataFrame({"flat": np.ones(12), "ward": pd.Categorical(["A"] * 12)})
-    scores = fit_method(key, ModelSettings(trees=2), X, np.arange(12) < events).scores(X)
+    scores = fit_method(key, ModelSettings(trees=2), X, Rows(np.arange(12) < events)).scores(X)
     assert np.isfinite(scores).all() and np.ptp(scores) == 0
 
 

@@ -1,0 +1,69 @@
+"""What belongs to each row besides its predictors, as one value that is sliced as one."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imbforest_core.data.labels import Indices, group_codes
+from imbforest_core.errors import DataError
+
+Floats = NDArray[np.float64]
+Places = Indices | NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    y: NDArray[Any]
+    """True for an event or, where every class is modelled, the class."""
+    groups: NDArray[np.int64] | None = None
+    """Codes from 0 for rows that must stay together, such as one patient's."""
+    sites: pd.Categorical | None = None
+    weights: Floats | None = None
+    """How many patients each row stands for, relative to the others. None if all are alike."""
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def each_weight(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def mean(self, values: NDArray) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    @property
+    def prevalence(self) -> float:
+        return self.mean(self.y)
+
+    def take(self, places: Places) -> "Rows":
+        """Some of the rows, each as it is."""
+        parts: tuple[Any, ...] = self.groups, self.sites, self.weights
+        groups, sites, weights = (None if part is None else part[places] for part in parts)
+        return Rows(self.y[places], groups, sites, weights)
+
+    def apart(self, places: Places) -> "Rows":
+        """Some of the rows as a sample of their own, which owes nothing to the others."""
+        rows = self.take(places)
+        return rows if rows.groups is None else replace(rows, groups=group_codes(rows.groups))
+
+
+def checked_weights(weights: Any, rows: int) -> Floats | None:
+    """A `sample_weight` as an array, or None if there is none or every weight is 1."""
+    if weights is None:
+        return None
+    try:
+        values = np.array(weights, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise DataError("sample_weight must hold numbers. Give one for each row.") from error
+    if values.shape != (rows,):
+        raise DataError(f"There are {rows:,} rows, but sample_weight has shape {values.shape}.")
+    if len(wrong := np.flatnonzero(~(np.isfinite(values) & (values >= 0)))):
+        raise DataError(
+            f"sample_weight is {values[wrong[0]]} at position {wrong[0]:,}. Give numbers from 0."
+        )
+    if rows and not values.any():
+        raise DataError("Every sample_weight is zero. Give some rows a weight above zero.")
+    return None if np.all(values == 1) else values
