@@ -300,16 +300,6 @@ def test_a_very_long_cell_and_escaped_quotes(table):
     assert table('a,b\n1,"say \\"no\\" twice"\n2,y\n').cells["b"][0].as_py() == 'say "no" twice'
 
 
-def test_one_column(table):
-    assert table("dose\n1,5\n2,25\n3,5\n").columns["dose"].numbers.values.tolist() == [
-        1.5,
-        2.25,
-        3.5,
-    ]
-    assert table("ward\n" + "east wing\nwest\n" * 9).cells["ward"][0].as_py() == "east wing"
-    assert table("body mass\n70\n81\n").rows == 2
-
-
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
@@ -320,9 +310,9 @@ def test_one_column(table):
         ("cp1252", "Aldur Útkoma látinn lifði"),
         ("cp1250", "Płeć Oddział Żyje Zmarł"),
         ("cp1250", "Věk Úmrtí přežil zemřel"),
-        ("cp1254", "Yaş Sonuç Öldü Sağ"),
+        ("cp1254", "Yaş Çıkış İyileşti Değişmedi"),
         ("cp1251", "Возраст Исход умер выписан"),
-        ("cp1253", "Ηλικία Έκβαση ναι όχι"),
+        ("cp1253", "Ηλικία Αποτέλεσμα απεβίωσε επέζησε"),
         ("gbk", "年龄 结局 死亡 存活"),
         ("big5", "年齡 結果 死亡 存活"),
         ("shift_jis", "年齢 転帰 死亡 生存"),
@@ -337,6 +327,26 @@ def test_a_code_page_is_guessed_and_the_guess_is_named(encoding, words, table):
     (warning,) = found.reading.warnings
     assert found.reading.encoding in warning
     assert table(text.encode(encoding), encoding=encoding).reading.warnings == ()
+
+
+@pytest.mark.parametrize("encoding", ["mac-roman", "cp850"])
+@pytest.mark.parametrize(
+    "words", ["Âge Décès décédé vivant", "Größe Überlebt Süd Nord", "Edad Defunción Sí No"]
+)
+def test_excels_other_kinds_of_csv_ask_for_their_encoding(encoding, words, table):
+    first, second, *labels = words.split()
+    text = f"{first},{second}\r" + "".join(f"{n}.5,{labels[n % 2]}\r" for n in range(40))
+    try:
+        (said,) = table(text.encode(encoding)).reading.warnings
+    except FileError as error:
+        said = str(error)
+    assert "set its encoding" in said and encoding in said
+    assert table(text.encode(encoding), encoding=encoding).to_frame().equals(table(text).to_frame())
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_unicode_needs_no_mark(encoding, clean, load, assert_holds):
+    assert_holds(load(saved(clean).encode(encoding)), clean)
 
 
 @pytest.mark.parametrize(

@@ -2,46 +2,36 @@
 
 import codecs
 import io
+import json
 import re
 from dataclasses import replace
 from itertools import islice
-
-import chardet
 
 from imbforest_core.errors import FileError, SettingError
 from imbforest_core.reading.table import Reading
 from imbforest_core.text import listed, quoted
 
-CODE_PAGES = {
-    "cp1252": "Western European",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp1257": "Baltic",
-    "cp874": "Thai",
-    "gb18030": "Simplified Chinese",
-    "cp950": "Traditional Chinese",
-    "cp932": "Japanese",
-    "cp949": "Korean",
-    "koi8-r": "Cyrillic",
+# The library gives the web's names, which stand for more characters than Python's do.
+_SUPERSETS = {
+    "gbk": "gb18030",
+    "big5": "cp950",
+    "shift_jis": "cp932",
+    "euc-kr": "cp949",
+    "windows-874": "cp874",
 }
-"""Those that are guessed. A table has too few words to tell the rarer ones from these."""
-_WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_SAMPLE_BYTES = 16_000
-# Digits and separators would drown the few words that say anything about the language.
-_WORD = re.compile(rb"(?<![@-\xff])[@-~]{0,40}[\x80-\xff][@-\xff]{0,80}")
-# One or two accents or signs tell the library nothing, and it would take Italian for Slovak.
-_LETTER = r"(?:[àáâãäåæçèéêëíîïñóôöøùúûüß]|õ(?=e)|œ(?=[ud])|[ìò]\b)"
-_SIGN = r"[µ°±²½¼×÷§©®€‰–—«»…·´ºª\xa0]|(?<![a-z])[£³¹¿¡]|(?<=m)³|^[‘“„]|[’”“]$|(?<=[a-z])’"
-_WESTERN = re.compile(rf"(?i)(?!.*{_LETTER}{{3}}|{_LETTER}{{2}}$)(?:[@-~]|{_LETTER}|{_SIGN})+")
+_SAMPLE_LINES = 2000
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_GARBLED = re.compile(r"[A-Za-z]([‚ƒ„†‡ˆ‰‹›™“”§¶¤¢ŠŽŸŒ\x80-\x9f])[a-z]")
+"""What the accents of an old Mac or of MS-DOS become in a Windows code page."""
+_REMEDY = (
+    "set its encoding or save it as “CSV UTF-8”. Excel's “CSV (Macintosh)” is mac-roman, and its "
+    "“CSV (MS-DOS)” is cp850."
+)
 
 
 def text_reading(content: bytes, chosen: str | None) -> Reading:
     """The encoding, in which all of `content` is sure to decode, and a warning if it is a guess."""
-    name = chosen or _detect(content)
+    name = chosen or (json.detect_encoding(content) if is_unicode(content) else _guess(content))
     try:
         name = codecs.lookup(name).name.removesuffix("-sig")
         stream = open_text(content, name)
@@ -54,62 +44,52 @@ def text_reading(content: bytes, chosen: str | None) -> Reading:
     except UnicodeError:
         raise FileError(
             f"The file is not text in {quoted(name)} throughout. It may be cut short; "
-            "if not, set its encoding or save it as “CSV UTF-8”."
+            f"if not, {_REMEDY}"
         ) from None
     reading = Reading("text", encoding=name)
-    if chosen or name not in CODE_PAGES:
+    if chosen:
         return reading
-    examples = listed((word.decode(name, "ignore") for word in _words(content)[:3]), most=3)
+    start = open_text(content, name).read(10_000)
+    if len(_CONTROL.findall(start.replace("\0", ""))) > max(2, len(start) / 50):
+        raise FileError(
+            "The file is not text, nor is its ending that of a known format. If it is a table, "
+            "set its encoding or export it as “CSV UTF-8”."
+        )
+    if name.startswith("utf"):
+        return reading
+    cells = re.split(r'[,;|\t\r\n"]+', _beyond_ascii(content).decode(name, "replace"))
+    words = list(dict.fromkeys(cell for cell in cells if not cell.isascii()))
+    if 2 * len(garbled := list(filter(_GARBLED.search, words))) >= len(words) > 0:
+        raise FileError(
+            f"The file's accents come out garbled, as in {quoted(garbled[0])}, so {_REMEDY}"
+        )
     warning = (
-        f"The file is not in UTF-8, so its encoding was guessed: {CODE_PAGES[name]} ({name}), "
-        f"which gives {examples}. If that looks wrong, set the encoding."
+        f"The file is not in UTF-8, so its encoding was guessed: {name}, which gives "
+        f"{listed(words[:3], most=3)}. If that looks wrong, {_REMEDY}"
     )
     return replace(reading, warnings=(warning,))
 
 
 def is_unicode(content: bytes) -> bool:
-    """Text in an old code page is next to never valid UTF-8, nor starts with UTF-16's mark."""
+    """Text in an old code page is next to never valid UTF-8, nor starts as UTF-16 does."""
     try:
         content.decode("utf-8")
     except UnicodeError:
-        return content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return json.detect_encoding(content) != "utf-8"
     return True
 
 
-def _detect(content: bytes) -> str:
-    found = _guess(content[:_SAMPLE_BYTES], [*_WIDE, *CODE_PAGES])
-    if found in _WIDE:
-        return found
-    if is_unicode(content):
-        return "utf-8"
-    words = _words(content)
-    western = [word.decode("cp1252", "replace") for word in words]
-    if all(map(_WESTERN.fullmatch, western)):
-        return "cp1252"
-    letters = set("".join(western).lower())
-    # Without the accents of Icelandic, its ð, þ and ý are the Turkish ğ, ş and ı.
-    is_turkish = letters & set("ðþý") and not letters & set("áéíóúæšž")
-    return _guess(b",".join([*words, b"\n"]), list(CODE_PAGES)[bool(is_turkish) :])
+def _guess(content: bytes) -> str:
+    """With Firefox's detector, which was made for texts as short as a table's few words."""
+    from chardetng_py import detect
+
+    found = detect(_beyond_ascii(content)).lower()
+    return _SUPERSETS.get(found, found)
 
 
-def _guess(sample: bytes, encodings: list[str]) -> str:
-    encodings = [*encodings, "ascii", "utf-8", "utf-8-sig"]
-    found = chardet.detect(
-        sample, include_encodings=encodings, no_match_encoding="utf-8", compat_names=False
-    )["encoding"]
-    if found is None:
-        raise FileError(
-            "The file is not text, nor is its ending that of a known format. If it is a table, "
-            "set its encoding or export it as “CSV UTF-8”."
-        )
-    return "cp950" if found.startswith("big5") else found
-
-
-def _words(content: bytes) -> list[bytes]:
-    """The first different words that hold more than ASCII."""
+def _beyond_ascii(content: bytes) -> bytes:
     lines = (line for line in io.BytesIO(content) if not line.isascii())
-    words = (word[0] for line in lines for word in _WORD.finditer(line))
-    return list(dict.fromkeys(islice(words, 20_000)))[:1000]
+    return b"".join(islice(lines, _SAMPLE_LINES))
 
 
 def open_text(content: bytes, encoding: str | None) -> io.TextIOWrapper:

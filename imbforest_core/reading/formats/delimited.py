@@ -1,9 +1,11 @@
 """CSV, TSV and space-aligned text."""
 
 import csv
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, takewhile
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,7 +13,6 @@ import pyarrow.compute as pc
 from imbforest_core import limits, progress
 from imbforest_core.errors import FileError
 from imbforest_core.reading.formats.decoding import open_text
-from imbforest_core.reading.formats.dialect import Dialect, detect_dialect
 from imbforest_core.reading.options import DELIMITERS, ReadOptions
 from imbforest_core.reading.rows.grid import collect, holds_text
 from imbforest_core.reading.rows.header import COMMENT
@@ -19,9 +20,39 @@ from imbforest_core.reading.rows.layout import Layout, find_layout
 from imbforest_core.reading.table import Reading, Table, check_size
 from imbforest_core.text import counted, joined, printable
 
-_SAMPLE_CHARACTERS = 256_000
+_SAMPLE_CHARACTERS = 128_000
+_SAMPLE_LINES = 100
+_EXCELS_HINT = re.compile(r'"?sep=([,;\t|])')
 _LONGEST_CELL = 20_000_000
 _OPEN_QUOTE = 'a quotation mark (") is opened and never closed. Close it, or export the file again.'
+
+
+class _Dialect(NamedTuple):
+    delimiter: str
+    quotechar: str
+    escapechar: str | None
+
+
+def _dialect(lines: list[str], delimiter: str | None) -> _Dialect:
+    """`delimiter` is the user's choice, if there is one.
+
+    >>> _dialect(["Ward 3, May", "dose;died", "1,5;no", "2,25;yes"], None).delimiter
+    ';'
+    """
+    from clevercsv import Detector
+
+    if hint := _EXCELS_HINT.match(lines[0]):
+        delimiter = delimiter or hint[1]
+    used = [line for line in lines if line.strip()][:_SAMPLE_LINES]
+    found = Detector().detect("\n".join(used).replace("\0", ""), delimiter or DELIMITERS)
+    if found is None:
+        return _Dialect(delimiter or ",", '"', None)
+    # It also considers marks, such as ~, that no export uses to quote or to escape.
+    quote, escape = (
+        "'" if found.quotechar == "'" else '"',
+        "\\" if found.escapechar == "\\" else None,
+    )
+    return _Dialect(delimiter or found.delimiter or ",", quote, escape)
 
 
 def read_delimited(content: bytes, reading: Reading, options: ReadOptions) -> Table:
@@ -29,7 +60,7 @@ def read_delimited(content: bytes, reading: Reading, options: ReadOptions) -> Ta
     sample = sample[:-1] if len(sample) > 2 else sample
     opening = list(takewhile(lambda line: COMMENT.match(line) or not line.strip(), sample))
     comments = len(opening) if len(opening) < len(sample) else 0
-    dialect = detect_dialect("\n".join(sample[comments:]), options.delimiter)
+    dialect = _dialect(sample[comments:], options.delimiter)
     lines = _lines(content, reading.encoding, dialect.delimiter)
     # A comment is prose, in which a quotation mark need not be closed.
     prose = [next(lines) for _ in range(comments)]
@@ -56,7 +87,7 @@ def _lines(content: bytes, encoding: str | None, delimiter: str) -> Iterator[str
     yield "\n"  # Comes out as an empty row, unless a quotation is still open.
 
 
-def _rows(lines: Iterator[str], dialect: Dialect, starts: list[int]) -> Iterator[list[str]]:
+def _rows(lines: Iterator[str], dialect: _Dialect, starts: list[int]) -> Iterator[list[str]]:
     """The line on which each row starts is added to `starts`."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     reader = csv.reader(lines, skipinitialspace=True, **dialect._asdict())
