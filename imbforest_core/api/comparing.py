@@ -27,6 +27,7 @@ def compare_methods(
     criterion: str = "gini",
     majority_ratio: float | str | None = AUTO,
     size_limits: bool = True,
+    splines: str | Iterable[str] = (),
 ) -> pd.DataFrame:
     """Cross-validate several methods on the same folds, with 95% intervals.
 
@@ -35,7 +36,8 @@ def compare_methods(
     X, y, groups, pos_label, random_state
         As for `fit_model`. If `StudyData` has sites, they take the place of folds.
     methods : str or list of str, optional
-        The methods' keys, or "all". By default "rfq", "brf", "ete", "blend" and "logistic".
+        The methods' keys, or "all". By default "rfq", "brf", "ete", "blend", "logistic" and
+        "logistic-splines".
     folds : int, default=5
     repeats : int, default=1
         How many times the folds are dealt. The results are averaged.
@@ -47,6 +49,8 @@ def compare_methods(
         As for `fit_model`. Each method heeds those that apply to it.
     size_limits : bool, default=True
         Leave out the methods that would be very slow on a table of this size.
+    splines : str or list of str, optional
+        Numeric predictors to which logistic regression fits a curve.
 
     Returns
     -------
@@ -87,5 +91,6 @@ def compare_methods(
         criterion=criterion,
         majority_ratio=majority_ratio,
         size_limits=size_limits,
+        splines=splines,
     )
     return study.compare(thresholds)

@@ -141,7 +141,7 @@ class Evaluation:
         """
         found = self._study.odds_ratios
         warn(found.cautions)
-        return found.terms[["column", "comparison", "odds_ratio", "low", "high", "p"]]
+        return found.terms.copy()
 
     def report(self, path: str | PathLike[str], *, patient_rows: bool = False) -> None:
         """Write the full report, as What-if does.

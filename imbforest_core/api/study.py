@@ -79,6 +79,9 @@ class _Arguments:
     majority_ratio : float, None or "auto", default="auto"
         Each tree of RFQ and RF draws only this many other rows per event. "auto" is 10 for a table
         of 50,000 rows or more, as in the app, and otherwise None, which draws from all rows.
+    splines : str or list of str, optional
+        Numeric predictors to which logistic regression fits a curve. The method
+        "logistic-splines" adds others, wherever the events allow.
     folds : int, default=5
         Where held-out scores need folds.
     repeats, size_limits, methods
@@ -122,6 +125,7 @@ class _Arguments:
     min_samples_leaf: int = 1
     criterion: str = "gini"
     majority_ratio: float | str | None = AUTO
+    splines: str | Iterable[str] = ()
     folds: int = FoldPlan.folds
     repeats: int = FoldPlan.repeats
     size_limits: bool = True

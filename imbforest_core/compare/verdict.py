@@ -6,6 +6,7 @@ from imbforest_core.compare.comparison import Comparison
 from imbforest_core.compare.standing import Standing, beats_guessing
 from imbforest_core.formatting import number, with_interval
 from imbforest_core.metrics.bootstrap import TOO_FEW, Estimate
+from imbforest_core.models.methods import BASELINE_METHOD, METHODS
 from imbforest_core.text import joined
 
 RISK_QUESTION = "Which ranks and estimates risk best?"
@@ -83,14 +84,15 @@ def _lead(
     close, behind = (
         _listed(comparison, keys, measure) for keys in (standing.close, standing.behind)
     )
+    unfair = _plain_model_caveat(comparison, standing)
     if standing.clear_leader:
-        return f"{name} {claim}: its {noun} of {number(best)} is clearly ahead of {behind}."
+        return f"{name} {claim}: its {noun} of {number(best)} is clearly ahead of {behind}.{unfair}"
     tied = [
         comparison.label(key)
         for key in standing.close
         if number(comparison.estimate(key, measure).value) == number(best)
     ]
-    ahead = f" It is clearly ahead of {behind}." if behind else ""
+    ahead = f" It is clearly ahead of {behind}.{unfair}" if behind else ""
     if tied:
         opening = f"{joined([name, *tied], 3)} share the highest {noun}, {number(best)}."
         return f"No clear winner{where}: {opening}{ahead.replace('It is', f'{name} is', 1)}"
@@ -99,6 +101,16 @@ def _lead(
         f"No clear winner{where}: {name} has the highest {noun}, {number(best)}, but {doubt} may "
         f"be chance.{ahead}"
     )
+
+
+def _plain_model_caveat(comparison: Comparison, standing: Standing) -> str:
+    """Beating straight lines is not beating a plain model."""
+    is_plain = [METHODS[key].has_odds_ratios for key in (standing.ranking[0], *standing.behind)]
+    if is_plain[0] or not any(is_plain) or BASELINE_METHOD in standing.behind:
+        return ""
+    plain = comparison.label(BASELINE_METHOD).lower()
+    why = "is not clearly behind" if BASELINE_METHOD in standing.ranking else "was not compared"
+    return f" That does not show it to be better than a plain model, since {plain} {why}."
 
 
 def _threshold_caveat(comparison: Comparison, standing: Standing) -> str:

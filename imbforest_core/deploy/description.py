@@ -46,6 +46,7 @@ class _Settings(Record):
     criterion: Literal["gini", "hellinger"]
     majority_ratio: _Size | None
     seed: Count
+    splines: tuple[str, ...] = ()
 
 
 class _Input(Record):

@@ -49,7 +49,7 @@ def fit_method(
     caller who says `read_out_of_bag`. Otherwise it draws rows, as the papers define it.
     """
     method = METHODS[key]
-    estimator = method.build(settings).set_params(**overrules)
+    estimator = method.build(settings.among(X)).set_params(**overrules)
     by_group = {"groups": rows.groups} if method.needs_groups or read_out_of_bag else {}
     started = time.perf_counter()
     estimator.fit(X, rows.y, **by_group)

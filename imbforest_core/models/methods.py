@@ -56,10 +56,10 @@ def _blend(settings: ModelSettings) -> Any:
     )
 
 
-def _logistic(settings: ModelSettings) -> Any:
+def _logistic(settings: ModelSettings, auto_splines: bool = False) -> Any:
     from imbforest_core.models.linear.logistic import LogisticClassifier
 
-    return LogisticClassifier(pos_label=True)
+    return LogisticClassifier(pos_label=True, splines=settings.splines, auto_splines=auto_splines)
 
 
 def _rival(recipe: str, settings: ModelSettings) -> Any:
@@ -467,10 +467,28 @@ METHODS: dict[str, Method] = {
         "Classical",
         "A straight line for each number and a term for each level.",
         _logistic,
-        description="Each number entered as a straight line, and each category as an indicator.",
+        description="A number with no spline entered as a line, and a category as indicators.",
         departure="Not run in the papers. Takes a light ridge penalty if the table is too thin.",
         effort=0.1,
-        settings=frozenset(),
+        settings=frozenset({"splines"}),
+        needs_groups=True,
+        savable=True,
+        has_odds_ratios=True,
+        remark=logistic_remark,
+    ),
+    "logistic-splines": Method(
+        "Logistic regression with splines",
+        "Classical",
+        "The same, with a curve for each number wherever the events allow.",
+        partial(_logistic, auto_splines=True),
+        description=(
+            "Numbers entered as restricted cubic splines as far as 10 events for each term "
+            "allowed, those most related to the outcome first, and otherwise as straight lines. "
+            "That choice was made again in every fit. A category entered as indicators."
+        ),
+        departure="Not run in the papers. It is the plain model that any other has to beat.",
+        effort=0.15,
+        settings=frozenset({"splines"}),
         needs_groups=True,
         savable=True,
         has_odds_ratios=True,
@@ -478,7 +496,7 @@ METHODS: dict[str, Method] = {
     ),
 }
 
-DEFAULT_METHODS = ("rfq", "brf", "ete", "blend", "logistic")
+DEFAULT_METHODS = ("rfq", "brf", "ete", "blend", "logistic", "logistic-splines")
 """What is compared when no method is named."""
 PRESETS = {
     "RFQ, BRF and ETE": ("rfq", "brf", "ete"),
@@ -491,10 +509,10 @@ PRESETS = {
         *("ete", "ete-ss", "rf", "ote", "smote", "over", "under"),
         *("knn", "svm", "tree", "neural"),
     ),
-    "For a clinical model": ("blend", "logistic", "rfq"),
+    "For a clinical model": ("blend", "logistic", "logistic-splines", "rfq"),
 }
 DEFAULT_METHOD = "rfq"
-BASELINE_METHOD = "logistic"
+BASELINE_METHOD = "logistic-splines"
 """The plain rival that any other has to beat."""
 CHALLENGERS = (BASELINE_METHOD, "blend")
 """Tried beside the chosen method on What-if, in case one does better on the user's table."""

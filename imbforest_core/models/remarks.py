@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from imbforest_core.formatting import percent
-from imbforest_core.text import counted
+from imbforest_core.formatting import as_set, percent
+from imbforest_core.text import counted, joined, quoted
 
 MOSTLY, LITTLE = 0.55, 0.25
 """Shares of the smooth trend."""
@@ -36,6 +36,11 @@ def logistic_remark(model: Any) -> str:
     if model.penalty_reason_ is not None:
         how = f"with a light ridge penalty, because {WHY_PENALISED[model.penalty_reason_]}"
     remark = f"The logistic regression was fitted {how}."
+    if knots := model.knots_:
+        each = (f"{quoted(name)} ({joined(map(as_set, at))})" for name, at in knots.items())
+        remark += f" It has restricted cubic splines, with these knots, for {joined(each, 10)}."
+    elif model.auto_splines or model.splines:
+        remark += " It has no spline, as the events or the distinct values were too few."
     if model.wild_values_:
         remark += (
             f" It took {counted(model.wild_values_, 'value')} as missing, for lying over ten times "

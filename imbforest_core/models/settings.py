@@ -1,7 +1,8 @@
 """What a user may set about a model, in one frozen form that can key a result."""
 
+from collections.abc import Container
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any
@@ -13,6 +14,7 @@ from imbforest_core.options import (
     OneOf,
     Option,
     Switch,
+    Texts,
     Whole,
     check_options,
     option,
@@ -84,6 +86,18 @@ class ModelSettings:
     seed: int = option(
         0, "random_state", Whole(0, MAX_SEED), "same seed, same result (0)", flag_name="--seed"
     )
+    splines: tuple[str, ...] = option(
+        (),
+        "splines",
+        Texts(),
+        "logistic regression fits a curve to this number; logistic-splines chooses for itself too",
+        flag_name="--spline",
+        metavar="COL",
+    )
 
     def __post_init__(self) -> None:
         check_options(self)
+
+    def among(self, columns: Container[str]) -> "ModelSettings":
+        """For a fit on only these columns."""
+        return replace(self, splines=tuple(name for name in self.splines if name in columns))

@@ -177,7 +177,12 @@ class Analysis:
             score = replace(score, column=column)
         allowed = subgroup_columns(dataset)
         subgroups = (_column_among(allowed, name, "make subgroups") for name in analysis.subgroups)
-        return replace(analysis, existing_score=score, subgroups=tuple(subgroups))
+        numbers = list(dataset.X.select_dtypes("number"))
+        bent = (_column_among(numbers, name, "take a spline") for name in analysis.settings.splines)
+        settings = replace(analysis.settings, splines=tuple(bent))
+        return replace(
+            analysis, settings=settings, existing_score=score, subgroups=tuple(subgroups)
+        )
 
     @property
     def method_settings(self) -> ModelSettings:
@@ -209,6 +214,7 @@ class Analysis:
         return replace(
             self,
             data=DataOrigin.of(dataset),
+            settings=self.settings.among(dataset.X.select_dtypes("number")),
             existing_score=score if score and score.column in _numeric(dataset) else None,
             subgroups=tuple(name for name in self.subgroups if name in subgroup_columns(dataset)),
         )

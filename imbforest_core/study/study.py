@@ -34,7 +34,7 @@ from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.results import Pending, ResultStore, result
 from imbforest_core.threshold.assessment import RiskAssessment, judge_rival, judge_scenarios
 from imbforest_core.threshold.calibrated import CalibratedScores, calibrate_column, calibrate_method
-from imbforest_core.threshold.challenge import Challenger
+from imbforest_core.threshold.challenge import Challenger, challenge
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.optimism import Optimism, replay
 from imbforest_core.threshold.subgroups import Subgroups, split_by
@@ -208,7 +208,7 @@ class Study:
             "challengers",
             "Comparing with other methods",
             (self.model_key, [rival.key for rival in rivals]),
-            lambda: [Challenger.of(rival.get(), self.calibrated) for rival in rivals],
+            lambda: challenge([rival.get() for rival in rivals], self.calibrated),
         )
 
     @result("Checking logistic regression", lambda study: (_risks(study), _model_and_folds(study)))

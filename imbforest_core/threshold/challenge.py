@@ -1,12 +1,13 @@
 """Whether another method would spare false alarms at the sensitivity that the user has chosen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from imbforest_core.formatting import fixed, people, share
 from imbforest_core.metrics.bootstrap import Bootstrap, Estimate, supports_a_verdict
 from imbforest_core.metrics.measures import ranking_measures
+from imbforest_core.models.methods import BASELINE_METHOD, METHODS
 from imbforest_core.threshold.calibrated import CalibratedScores, on_rows_of
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.rules import Rule
@@ -34,6 +35,20 @@ class Challenger:
         )
         is_clear = supports_a_verdict(rows) and Estimate.of_difference(theirs, ours).low > 0
         return cls(other, float(theirs[0]), float(ours[0]), is_clear)
+
+
+def challenge(others: list[CalibratedScores], model: CalibratedScores) -> list[Challenger]:
+    """To be called better than a logistic regression, a method has to beat the one with splines."""
+    plain = [each for each in others if each.key == BASELINE_METHOD]
+    found = [Challenger.of(other, model) for other in others]
+    if not plain or not METHODS[model.key].has_odds_ratios:
+        return found
+    return [
+        replace(each, is_clearly_better=Challenger.of(each.scores, plain[0]).is_clearly_better)
+        if each.is_clearly_better and each.scores is not plain[0]
+        else each
+        for each in found
+    ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,9 @@
 """The one table of threshold rules: ways of saying what matters, and where each flags."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -88,6 +88,13 @@ class RuleKind:
     """None for a rule that is only switched on."""
     hint: str = ""
     """How the threshold is found, for What-if."""
+    margin: Callable[[float, Mapping[str, float]], float] = lambda *_: 0.0
+    """By how much a threshold's `consequences` keep the rule's value, if they can fall short."""
+    promises: str = ""
+    """The rate of an Accuracy that a user will expect again in new patients."""
+    rests_on: Literal["events", "flags", ""] = ""
+    """The rows that alone decide the threshold, which may be too few."""
+    follows_prevalence: bool = False
 
 
 def _sensitivity(least: float, rates: Rates) -> np.intp:
@@ -128,6 +135,7 @@ RULES: dict[str, RuleKind] = {
         "flag at a risk equal to the prevalence",
         "a risk equal to the prevalence",
         AtRisk(lambda _, prevalence: prevalence),
+        follows_prevalence=True,
     ),
     "risk": RuleKind(
         "Risk",
@@ -137,6 +145,7 @@ RULES: dict[str, RuleKind] = {
         AtRisk(lambda risk, _: risk),
         RuleValue("Flag at a risk of (%) or more", 0.1, Share(includes_limits=False)),
         "Flags every patient whose risk is at least this.",
+        margin=lambda risk, reached: reached["risk"] + 1e-9 - risk,
     ),
     "cost": RuleKind(
         "Cost",
@@ -159,6 +168,8 @@ RULES: dict[str, RuleKind] = {
         AtRate(_sensitivity),
         RuleValue("Find at least (% of events)", 0.9),
         "The highest threshold that finds this share of the events.",
+        promises="sensitivity",
+        rests_on="events",
     ),
     "specificity": RuleKind(
         "Specificity",
@@ -168,6 +179,8 @@ RULES: dict[str, RuleKind] = {
         AtRate(_specificity),
         RuleValue("Clear at least (% of the others)", 0.9),
         "The lowest threshold that clears this share of those without the event.",
+        margin=lambda least, reached: reached["specificity"] - least,
+        promises="specificity",
     ),
     "ppv": RuleKind(
         "PPV",
@@ -177,6 +190,8 @@ RULES: dict[str, RuleKind] = {
         AtRate(_ppv),
         RuleValue("Of those flagged, events (% at least)", 0.2),
         "The lowest threshold with this positive predictive value (PPV).",
+        margin=lambda least, reached: 1 / reached["work_ups_per_case"] - least,
+        rests_on="flags",
     ),
     "npv": RuleKind(
         "NPV",
@@ -195,6 +210,7 @@ RULES: dict[str, RuleKind] = {
         AtRate(_capacity),
         RuleValue("We can work up (% of patients)", 0.05),
         "The lowest threshold that flags no more than this share of patients.",
+        margin=lambda most, reached: most - reached["flagged_share"],
     ),
     "q": RuleKind(
         "By hand",

@@ -17,9 +17,11 @@ from imbforest_core.formatting import as_set, digits, number, p_value, ratio
 from imbforest_core.metrics.intervals import student_reach
 from imbforest_core.metrics.sample_size import Headcount
 from imbforest_core.models.fitting import FittedMethod
+from imbforest_core.models.linear.splines import Spline
 from imbforest_core.models.linear.terms import Line, Lookup
 from imbforest_core.models.wild import without_wild
 from imbforest_core.text import counted, joined, quoted
+from imbforest_core.variables.equation import equation
 
 ENOUGH_EVENTS_PER_TERM = 10
 
@@ -28,25 +30,18 @@ class _Term(NamedTuple):
     column: str
     comparison: str
     """What the odds ratio sets against what."""
-    symbol: str
-    """Its name in the equation."""
-    per_step: float
-    """Turns the model's own coefficient into that of `comparison`."""
-    per_unit: float
-    """Turns it into that of the equation."""
-    at_zero: float
-    """The model's own term where `symbol` is 0."""
+    span: slice
+    """The model's coefficients that it rests on."""
+    contrast: NDArray
+    """Turns those into its log odds ratio."""
     separates: bool
 
 
 @dataclass(frozen=True, eq=False)
 class OddsRatios:
     terms: pd.DataFrame
-    """column, comparison, odds_ratio, low, high, p, and the equation's symbol and coefficient.
-
-    An interval or p-value that may not be given is NaN.
-    """
-    intercept: float
+    """column, comparison, odds_ratio, low, high and p. What may not be given is NaN."""
+    equation: str
     is_penalised: bool
     cautions: tuple[str, ...]
     """Why they are unreliable, if they are."""
@@ -56,14 +51,6 @@ class OddsRatios:
     @property
     def notes(self) -> tuple[str, ...]:
         return (*self.cautions, self.key)
-
-    @property
-    def equation(self) -> str:
-        """In the table's own units, a line for each term."""
-        lines = [f"log odds = {number(self.intercept, '.6g').replace('-', '−', 1)}"]
-        for symbol, value in zip(self.terms["symbol"], self.terms["coefficient"], strict=True):
-            lines.append(f"    {'−' if value < 0 else '+'} {number(abs(value), '.6g')} × {symbol}")
-        return "\n".join([*lines, "score = 1 / (1 + exp(−log odds))"])
 
     def table(self) -> pd.DataFrame:
         """As text."""
@@ -84,24 +71,28 @@ class OddsRatios:
 
 def odds_ratios(fitted: FittedMethod, dataset: Dataset) -> OddsRatios:
     """For a logistic regression that was fitted to all of `dataset`."""
-    model = fitted.estimator
-    terms = pd.DataFrame(list(_terms(fitted, dataset)), columns=list(_Term._fields))
-    slopes, is_penalised = model.coefficients_[1:], model.penalty_reason_ is not None
-    variances = np.nan if model.covariance_ is None else np.diag(model.covariance_)[1:]
-    errors = np.sqrt(np.broadcast_to(variances, slopes.shape))
-    degrees = _degrees_of_freedom(dataset)
-    reach, per_step = student_reach(degrees) * errors, terms["per_step"].to_numpy(float)
+    model, each = fitted.estimator, list(_terms(fitted, dataset))
+    terms, covariance = pd.DataFrame(each, columns=list(_Term._fields)), model.covariance_
+
+    def variance(term: _Term) -> float:
+        contrast, span = term.contrast, term.span
+        return np.nan if covariance is None else contrast @ covariance[span, span] @ contrast
+
+    logs = np.array([term.contrast @ model.coefficients_[term.span] for term in each])
+    errors, degrees = np.sqrt(list(map(variance, each))), _degrees_of_freedom(dataset)
+    reach, is_penalised = student_reach(degrees) * errors, model.penalty_reason_ is not None
     with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
-        table = terms[["column", "comparison", "symbol"]].assign(
-            odds_ratio=np.exp(slopes * per_step),
-            low=np.exp((slopes - reach) * per_step),
-            high=np.exp((slopes + reach) * per_step),
-            p=np.nan if is_penalised else 2 * student.sf(np.abs(slopes / errors), degrees),
-            coefficient=slopes * terms["per_unit"].to_numpy(float),
+        table = terms[["column", "comparison"]].assign(
+            odds_ratio=np.exp(logs),
+            low=np.exp(logs - reach),
+            high=np.exp(logs + reach),
+            p=np.nan if is_penalised else 2 * student.sf(np.abs(logs / errors), degrees),
         )
-    intercept = float(model.coefficients_[0] + slopes @ terms["at_zero"].to_numpy(float))
+    columns = zip(dataset.X, model.design_.terms, strict=True)
+    references = {name: _levels_of(own)[1] for name, own in columns if isinstance(own, Lookup)}
+    written = equation(model.freeze(), list(dataset.X), references)
     cautions = tuple(_cautions(fitted, dataset, terms))
-    return OddsRatios(table, intercept, is_penalised, cautions, _key(dataset))
+    return OddsRatios(table, written, is_penalised, cautions, _key(dataset))
 
 
 def _degrees_of_freedom(dataset: Dataset) -> float:
@@ -115,15 +106,29 @@ def _terms(fitted: FittedMethod, dataset: Dataset) -> Iterator[_Term]:
     model = fitted.estimator
     columns = dataset.schema.predictors, model.design_.terms, model.columns_.levels
     as_fitted = without_wild(model.columns_.encode(dataset.X), model.columns_.level_counts)
-    for values, column, terms, levels in zip(as_fitted, *columns, strict=True):
-        known = ~np.isnan(values)
+    for values, span, column, terms, levels in zip(
+        as_fitted, model.design_.spans, *columns, strict=True
+    ):
+        seen = values[~np.isnan(values)], dataset.y[~np.isnan(values)]
         if isinstance(terms, Lookup):
-            yield from _level_terms(column.name, levels, terms, values[known], dataset.y[known])
+            yield from _level_terms(column.name, span, levels, terms, *seen)
+        elif isinstance(terms, Spline):
+            yield from _knot_terms(column.name, span, column.unit, terms)
         elif terms.width:
-            yield _number_term(column.name, column.unit, terms, values[known], dataset.y[known])
+            yield _number_term(column.name, span, column.unit, terms, *seen)
 
 
-def _number_term(name: str, unit: str, line: Line, values: NDArray, y: NDArray) -> _Term:
+def _knot_terms(name: str, span: slice, unit: str, spline: Spline) -> Iterator[_Term]:
+    """A curve has no one ratio, so each knot is set against the second."""
+    knots, terms = spline.knots, spline.at(spline.knots)
+    for place in (0, *range(2, len(knots))):
+        comparison = f"{as_set(knots[place])} against {as_set(knots[1])} {unit}".strip()
+        yield _Term(name, comparison, span, terms[place] - terms[1], False)
+
+
+def _number_term(
+    name: str, span: slice, unit: str, line: Line, values: NDArray, y: NDArray
+) -> _Term:
     low, high = float(values.min()), float(values.max())
     if np.isin(values, (low, high)).all() and math.isfinite(high - low):
         step, comparison = high - low, f"{as_set(high)} against {as_set(low)}"
@@ -137,23 +142,26 @@ def _number_term(name: str, unit: str, line: Line, values: NDArray, y: NDArray) 
     separates = len(events) * len(others) > 0 and (
         events.min() >= others.max() or events.max() <= others.min()
     )
-    per_step, per_unit, at_zero = (value / line.deviation for value in (step, 1, -line.mean))
-    return _Term(name, comparison, name, per_step, per_unit, at_zero, bool(separates))
+    return _Term(name, comparison, span, np.array([step / line.deviation]), bool(separates))
+
+
+def _levels_of(terms: Lookup) -> tuple[NDArray[np.bool_], int]:
+    """Which levels each term holds, as (levels, terms), and the level that is in none."""
+    holds = terms.table[:-1] - terms.table[:-1].min(axis=0, initial=np.inf) > 0.5
+    return holds, int(holds.any(axis=1).argmin()) if len(holds) else 0
 
 
 def _level_terms(
-    name: str, levels: tuple[str, ...], terms: Lookup, values: NDArray, y: NDArray
+    name: str, span: slice, levels: tuple[str, ...], terms: Lookup, values: NDArray, y: NDArray
 ) -> Iterator[_Term]:
-    at_zero = terms.table[:-1].min(axis=0)
-    holds = terms.table[:-1] - at_zero > 0.5
-    reference, places = int(holds.any(axis=1).argmin()), values.astype(np.intp)
+    (holds, reference), places = _levels_of(terms), values.astype(np.intp)
     for term in range(terms.width):
         named = [levels[place] for place in np.flatnonzero(holds[:, term])]
         level = named[0] if len(named) == 1 else f"one of {len(named):,} rarer levels"
         sides = y[holds[places, term]], y[places == reference]
         separates = any(side.all() or not side.any() for side in sides)
-        comparison, symbol = f"{level} against {levels[reference]}", f"[{name} is {level}]"
-        yield _Term(name, comparison, symbol, 1.0, 1.0, float(at_zero[term]), separates)
+        contrast = np.eye(terms.width)[term]
+        yield _Term(name, f"{level} against {levels[reference]}", span, contrast, separates)
 
 
 def _cautions(fitted: FittedMethod, dataset: Dataset, terms: pd.DataFrame) -> Iterator[str]:

@@ -85,8 +85,20 @@ def _setting(name: str) -> dict[str, Any]:
 
 def _settings() -> None:
     settings, method = state.current_settings(), METHODS[state.current_analysis().method]
-    if not method.settings:
-        st.caption(f"{method.label} heeds only the seed. The rest are for the forests on Compare.")
+    if "splines" in method.settings:
+        st.multiselect(
+            "Fit a curve to",
+            list(state.current_dataset().X.select_dtypes("number")),
+            settings.splines,
+            help="Each of these numbers gets a restricted cubic spline in place of a line.",
+            **linked(
+                "splines",
+                list(settings.splines),
+                lambda names: state.edit_settings(splines=tuple(names)),
+            ),
+        )
+    if not method.settings - {"splines"}:
+        st.caption(f"Of the rest, {method.label} heeds only the seed. They are for the forests.")
     number_field(
         "Trees",
         "trees",

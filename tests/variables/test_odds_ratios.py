@@ -8,6 +8,7 @@ from scipy.stats import t
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.models.fitting import fit_method
 from imbforest_core.models.settings import ModelSettings
+from imbforest_core.variables.equation import equation_terms
 from imbforest_core.variables.odds_ratios import odds_ratios
 
 FORMULA = "ill ~ age + C(ward) + dose + smoker"
@@ -38,7 +39,7 @@ def found_for(frame, groups=None):
 
 
 def test_ratios_intervals_p_values_and_the_equation_are_those_of_statsmodels():
-    found, _, _ = found_for(patients())
+    found, fitted, dataset = found_for(patients())
     expected = smf.logit(FORMULA, patients()).fit(disp=False)
     assert found.terms["odds_ratio"].to_numpy() == pytest.approx(
         np.exp(expected.params[ORDER] * STEPS).to_numpy()
@@ -46,8 +47,8 @@ def test_ratios_intervals_p_values_and_the_equation_are_those_of_statsmodels():
     bounds = np.exp(expected.conf_int().loc[ORDER].to_numpy() * STEPS[:, None])
     assert found.terms[["low", "high"]].to_numpy() == pytest.approx(bounds)
     assert found.terms["p"].to_numpy() == pytest.approx(expected.pvalues[ORDER].to_numpy(), 1e-5)
-    assert found.terms["coefficient"].tolist() == pytest.approx(expected.params[ORDER].tolist())
-    assert found.intercept == pytest.approx(expected.params["Intercept"])
+    written = [value for _, value in equation_terms(fitted.estimator.freeze(), list(dataset.X))]
+    assert written == pytest.approx(expected.params[["Intercept", *ORDER]].tolist())
     assert found.table()["Comparison"].tolist() == [
         "per 10 more",
         "b against a",

@@ -1,5 +1,6 @@
 """Plain logistic regression on a raw table."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, Literal
@@ -14,8 +15,10 @@ from imbforest_core.models.importance import fewest_units
 from imbforest_core.models.linear.additive import Design, levels_within
 from imbforest_core.models.linear.frozen import FrozenLogistic
 from imbforest_core.models.linear.solving import Solution, descend, newton
+from imbforest_core.models.linear.splines import EVENTS_PER_TERM, MOST_BENDS, Spline, knot_counts
 from imbforest_core.models.linear.terms import Line, Terms, indicators, level_counts_in
 from imbforest_core.models.wild import without_wild
+from imbforest_core.options import as_texts
 from imbforest_core.progress import stage
 from imbforest_core.trees.compiling import Array
 
@@ -48,11 +51,18 @@ class LogisticClassifier(EventClassifier):
         The threshold. None is the training prevalence.
     pos_label : label, default=None
         The event. None is the rarer class and, at a tie, the last.
+    splines : sequence of str, default=()
+        The numeric columns that get a restricted cubic spline in place of a straight line. An
+        array's are called x0, x1 and so on. One with fewer than 6 values keeps its line.
+    auto_splines : bool, default=False
+        Give the other numbers one too, as far as 10 events for each term allow.
 
     Attributes
     ----------
     penalty_reason_ : str or None
         Why it was penalised, if it was.
+    knots_ : dict of str to ndarray
+        Those of each column that has a spline.
     wild_values_ : int
         How many values were fitted as blanks for being wild.
     coefficients_ : ndarray of shape (1 + terms,)
@@ -67,11 +77,28 @@ class LogisticClassifier(EventClassifier):
     [0.25, 0.5]
     """
 
+    # For the pickles of earlier releases.
     wild_values_ = 0
+    splines: Sequence[str] = ()
+    auto_splines = False
 
-    def __init__(self, *, q: float | None = 0.5, pos_label: Any = None) -> None:
+    def __init__(
+        self,
+        *,
+        q: float | None = 0.5,
+        pos_label: Any = None,
+        splines: Sequence[str] = (),
+        auto_splines: bool = False,
+    ) -> None:
         self.q = q
         self.pos_label = pos_label
+        self.splines = splines
+        self.auto_splines = auto_splines
+
+    @property
+    def knots_(self) -> dict[str, Array]:
+        pairs = zip(self._names(), self.design_.terms, strict=True)
+        return {name: terms.knots for name, terms in pairs if isinstance(terms, Spline)}
 
     def freeze(self) -> FrozenLogistic:
         return FrozenLogistic(self.columns_, self.additive_)
@@ -86,7 +113,9 @@ class LogisticClassifier(EventClassifier):
         room = MAX_DESIGN_CELLS / len(y) - np.sum(level_counts == 0)
         terms_of = partial(_plain_terms, most=levels_within(room, level_counts, LEVEL_TERMS))
         with stage(0, 0.2):
-            self.design_ = Design.learn(values, level_counts, terms_of)
+            self.design_ = self._bent(
+                Design.learn(values, level_counts, terms_of), values, training
+            )
         matrix = self.design_.matrix(values)
         self.penalty_reason_: PenaltyReason | None
         self.covariance_: Array | None
@@ -101,6 +130,37 @@ class LogisticClassifier(EventClassifier):
         fitted = self.design_.model(self.coefficients_, values)
         self.additive_ = fitted.at_average_risk(values, y.mean())
         self.threshold_ = float(y.mean() if self.q is None else self.q)
+
+    def _names(self) -> list[str]:
+        return list(
+            getattr(self, "feature_names_in_", map("x{}".format, range(self.n_features_in_)))
+        )
+
+    def _bent(self, straight: Design, values: Array, training: Training) -> Design:
+        """`straight`, with splines in place of some of its lines."""
+        numbers = {
+            name: place
+            for place, name in enumerate(self._names())
+            if isinstance(straight.terms[place], Line)
+        }
+        named, y = as_texts(self.splines), training.is_event
+        holds = numbers.keys() >= set(named)
+        checks.require(holds, "splines", self.splines, "a list of names of numeric columns")
+        others = [
+            place for name, place in numbers.items() if self.auto_splines and name not in named
+        ]
+        affordable = min(
+            fewest_units(training) // EVENTS_PER_TERM,
+            MAX_NEWTON_TERMS - 1,
+            MAX_DESIGN_CELLS // len(y),
+        )
+        spare = min(affordable - (straight.spans[-1].stop - 1), MOST_BENDS)
+        terms = list(straight.terms)
+        for place, count in knot_counts(
+            values, y, [numbers[n] for n in named], others, spare
+        ).items():
+            terms[place] = Spline.learn(values[place], count) or terms[place]
+        return Design(tuple(terms))
 
     def _scores(self, values: Array) -> Array:
         return self.additive_.scores(values)

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from imbforest_core.models.linear.splines import Spline
 from imbforest_core.trees.compiling import Array
 
 FARTHEST = 1e9
@@ -124,7 +125,7 @@ class Lookup:
         return np.where(blank, last, below), np.where(blank, last, above), share
 
 
-Terms: TypeAlias = Line | Lookup
+Terms: TypeAlias = Line | Lookup | Spline
 
 
 def level_counts_in(values: Array, levels: int) -> Array:

@@ -8,6 +8,7 @@ from imbforest_core.formatting import share
 from imbforest_core.models.methods import METHODS
 from imbforest_core.study.study import Study
 from imbforest_core.variables.effects import MOST_LEVELS
+from imbforest_core.variables.equation import EQUATION_KEY
 from pages.shell import charts, results, state, text
 from pages.shell.tables import show_table
 
@@ -76,6 +77,6 @@ def show_odds_ratios() -> None:
     with st.expander("The equation"):
         st.code(found.equation, language=None, height=400 if len(table) > 20 else "content")
         st.caption(
-            "A condition in square brackets counts 1 if it holds and 0 if not. The risk on other "
-            "pages is this score after recalibration on held-out rows, so it can differ a little."
+            f"{EQUATION_KEY} The risk on other pages is this score after recalibration on held-out "
+            "rows, so it can differ a little."
         )
