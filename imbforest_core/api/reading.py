@@ -13,6 +13,7 @@ from imbforest_core.api.source import file_behind, remember
 from imbforest_core.data.checks import about_cells
 from imbforest_core.data.choices import Choices
 from imbforest_core.data.dataset import ColumnSummary
+from imbforest_core.data.new_columns import as_trained, find_columns
 from imbforest_core.data.patients.identifiers import find_identifiers
 from imbforest_core.data.predictors import Typed, type_column
 from imbforest_core.errors import SettingError
@@ -89,9 +90,11 @@ def read_table(
     if not isinstance(path, str | PathLike):
         raise SettingError(f"path is a {type(path).__name__}. Give the file's name or Path.")
     options = ReadOptions(sheet, encoding, delimiter, decimal, header_row, missing)  # type: ignore[arg-type]
-    return _as_frame(
-        read_path(Path(path), options, None if like is None else _training_reading(like))
-    )
+    table = read_path(Path(path), options, None if like is None else _training_reading(like))
+    if like is not None and not isinstance(like, pd.DataFrame):
+        schema, spans = like._saved.schema, like._saved.spans
+        table = as_trained(schema, *find_columns(schema, table), spans, set())
+    return _as_frame(table)
 
 
 def read_sample(name: str) -> pd.DataFrame:

@@ -21,8 +21,10 @@ from imbforest_core.data.checks import row_hashes
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.digests import digest
 from imbforest_core.reading.cells import find_name, tidy
+from imbforest_core.reading.description import Description
 from imbforest_core.reading.formats.typed import read_frame
 from imbforest_core.reading.options import MissingCode, ReadOptions
+from imbforest_core.reading.pairs import with_pairs_split
 from imbforest_core.reading.read import read_path
 from imbforest_core.reading.table import Table
 
@@ -126,7 +128,7 @@ def index_of(source: Any, table: Table, dataset: Dataset) -> pd.Index:
 
 def _cells_of(frame: pd.DataFrame) -> Table:
     if (source := file_behind(frame)) is None:
-        return _digested(read_frame(frame), UNNAMED)
+        return with_pairs_split(_digested(read_frame(frame), UNNAMED))
     if frame.equals(source.frame):
         return source.table
     file, fresh = source.table, read_frame(frame)
@@ -139,18 +141,28 @@ def _cells_of(frame: pd.DataFrame) -> Table:
         if (rows >= 0).all() and columns[name].equals(source.frame[name].iloc[rows])
     }
     is_in_order = bool(kept) and len(kept) == len(shared) and bool((np.diff(rows) > 0).all())
+
+    def edited(name: str) -> Description:
+        """Its cells are new, but it still belongs to its visit, and its name may still repeat."""
+        new = fresh.description(name)
+        if name not in shared:
+            return new
+        own = {"kind": new.kind, "levels": new.levels, "unit": new.unit}
+        return replace(file.description(name), value_labels=(), no_values=(), **own)  # type: ignore[arg-type]
+
     table = replace(
         file,
         cells={n: file.cells[n].take(rows) if n in kept else fresh.cells[n] for n in columns},
         reading=replace(file.reading, notes=(), warnings=()),
         row_numbers=file.row_numbers[rows] if is_in_order else fresh.row_numbers,
-        categorical=(file.categorical & kept) | (fresh.categorical - kept),
+        described={n: file.description(n) if n in kept else edited(n) for n in columns},
         with_codes={},
+        stored={n: values.take(rows) for n, values in file.stored.items() if n in kept},
     )
     if (decimal := file.number_style.decimal) and table.number_style.decimal != decimal:
         table = replace(table, options=replace(file.options, decimal=decimal))
     is_whole_file = is_in_order and len(rows) == file.rows and len(kept) == len(columns)
-    return table if is_whole_file else _digested(table, f"{file.name}, edited")
+    return with_pairs_split(table if is_whole_file else _digested(table, f"{file.name}, edited"))
 
 
 def _digested(table: Table, name: str) -> Table:

@@ -22,7 +22,13 @@ from imbforest_core.data.outcome import Observed, observe, settle_outcome
 from imbforest_core.data.patients.grouping import Grouping, group_patients, with_copies
 from imbforest_core.data.patients.groups import check_groups, fill_in, join_spellings
 from imbforest_core.data.patients.identifiers import find_identifiers, is_private
-from imbforest_core.data.predictors import Typed, about_merges, describe_predictors, type_column
+from imbforest_core.data.predictors import (
+    Typed,
+    about_merges,
+    describe_predictors,
+    type_column,
+    without_late_visits,
+)
 from imbforest_core.data.rows import Rows
 from imbforest_core.data.schema import Schema
 from imbforest_core.data.traps.codes import find_codes
@@ -48,7 +54,7 @@ def build_dataset(table: Table, choices: Choices, test: Table | None = None) -> 
     precautions = Precautions(choices.overruled, choices.vouched)
     codes = find_codes(table, choices, precautions)
     table = table.with_missing(codes)
-    columns, notices = dict(table.columns), []
+    columns, notices = without_late_visits(table.columns, choices.outcome), []
     duties = _duties(columns, choices)
     for heading in filter(None, (choices.group, choices.split_by)):
         columns[heading], filled = fill_in(columns[heading], columns)
@@ -182,9 +188,7 @@ def _assemble(
     sites = frame[choices.split_by].array if choices.split_by else None
     if sites is not None:
         check_sites(str(choices.split_by), sites)
-    predictors = describe_predictors(
-        frame, tuple(summaries), columns, table.variable_labels, choices
-    )
+    predictors = describe_predictors(frame, tuple(summaries), columns, choices)
     X = frame[[column.name for column in predictors]]
     dataset = Dataset(
         name=table.name,
@@ -252,7 +256,9 @@ def dataset_from_frame(
     table = read_frame(frame)
     content = digest(list(table.cells), checks.row_hashes(frame).tobytes())
     roles: dict[str, Role] = {
-        column: "categorical" if is_text(cells) or column in table.categorical else "numeric"
+        column: "categorical"
+        if is_text(cells) or table.description(column).is_categorical
+        else "numeric"
         for column, cells in table.cells.items()
     }
     choices = Choices(outcome, () if event is None else (str(event),), roles)

@@ -70,11 +70,10 @@ def is_reordered(first: Any, second: Any) -> bool:
     return not first.index.equals(second.index) and set(first.index) == set(second.index)
 
 
-def in_order_of_size(levels: Iterable[str]) -> list[str]:
+def in_order_of_size(levels: Iterable[str], is_scale: bool = False) -> list[str]:
     """Levels as a reader expects them: by their numbers if each has one, and else as they are.
 
-    For display only. The reader's order gives the codes, on which a seed's trees and a regression's
-    reference level depend.
+    For display only. A scale has an order of its own already.
 
     >>> in_order_of_size(["20-50", "<=20", ">50"]), in_order_of_size(["T-10", "T-2"])
     (['<=20', '20-50', '>50'], ['T-2', 'T-10'])
@@ -84,7 +83,7 @@ def in_order_of_size(levels: Iterable[str]) -> list[str]:
     places = {}
     for level in (levels := list(levels)):
         found = re.match(r"\s*([<≤>≥]?)=?\s*(\D*?)((?:(?<!\w)-)?\d+(?:[.,]\d+)?)", level)
-        if found is None:
+        if found is None or is_scale:
             return levels
         bound, words, number = found.groups()
         side = {"<": -1, "≤": -1, "": 0}.get(bound, 1)
@@ -96,12 +95,18 @@ def in_order_of_size(levels: Iterable[str]) -> list[str]:
 def recode(labels: pd.Categorical, levels: Sequence[str]) -> pd.Categorical:
     """Labels as `levels`. Letter case counts only where it tells two of the levels apart."""
     exact = {level: code for code, level in enumerate(levels)}
-    spellings = Counter(map(caseless, levels))
-    loose = {k: code for level, code in exact.items() if spellings[k := caseless(level)] == 1}
-    codes = [exact.get(label, loose.get(caseless(label), -1)) for label in labels.categories]
+    spellings = Counter(map(_loosely, levels))
+    loose = {k: code for level, code in exact.items() if spellings[k := _loosely(level)] == 1}
+    codes = [exact.get(label, loose.get(_loosely(label), -1)) for label in labels.categories]
     return pd.Categorical.from_codes(
         np.array([*codes, -1])[labels.codes], pd.Index(levels, dtype="str")
     )
+
+
+def _loosely(label: str) -> str:
+    """pandas writes the band (70, 90] as (70.0, 90.0] once its column has a gap."""
+    is_band = label.startswith(("(", "[")) and label.endswith((")", "]"))
+    return caseless(re.sub(r"\.0\b", "", label) if is_band else label)
 
 
 def merge_labels(
@@ -117,7 +122,7 @@ def merge_labels(
     loose = {caseless(old): new for old, new in merged.items()} if loosely else {}
     new = [merged.get(old) or loose.get(caseless(old), old) for old in labels.categories]
     codes, levels = pd.factorize(pd.Index(new, dtype="str"))
-    return pd.Categorical.from_codes(np.append(codes, -1)[labels.codes], levels)
+    return pd.Categorical.from_codes(np.append(codes, -1)[labels.codes], levels, labels.ordered)
 
 
 def encode_groups(groups: Any, rows: int) -> NDArray[np.int64] | None:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from imbforest_core.data.cohort.conditions import Condition, Verdict
 from imbforest_core.data.cohort.flow import Flow
 from imbforest_core.data.labels import merge_labels, recode
 from imbforest_core.data.measurements import Measurements, blank_wild_values, read_measurements
+from imbforest_core.data.new_columns import BY_PLACE, as_trained, check_columns, find_columns
 from imbforest_core.data.outcome import Observed, observe
 from imbforest_core.data.scales import (
     RIGHT,
@@ -35,7 +37,8 @@ class Overrules:
     units: tuple[str, ...] = ()
     """Answers such as `creatinine=1/88.4`, `creatinine=unknown` and `creatinine=right`."""
     overruled: tuple[str, ...] = ()
-    """What is not to be done: `codes`, `codes:age`, `cohort`, `overlap` or `patients`."""
+    """What is not to be done: `codes`, `codes:age`, `cohort`, `overlap`, `patients`, or the
+    question about `repeated` names."""
 
     def keeps_codes(self, column: str) -> bool:
         named = [key.removeprefix("codes:") for key in self.overruled if key.startswith("codes:")]
@@ -78,7 +81,7 @@ class Matched:
     @property
     def cells(self) -> pd.DataFrame:
         """The file's own cells, untouched, in the rows of `X`."""
-        return self.table.to_frame()
+        return self.table.to_frame()[self.table.own_names]
 
 
 def match_table(
@@ -95,7 +98,10 @@ def match_table(
     column that seems to be in other units raises a QuestionError.
     """
     spans, overrules = spans or {}, overrules or Overrules()
-    sources = _find_columns(schema, table, outcome_required)
+    table, sources = find_columns(schema, table)
+    check_columns(schema, table, sources, outcome_required, BY_PLACE in overrules.overruled)
+    kept = {name for name in sources if overrules.keeps_codes(name)}
+    table = as_trained(schema, table, sources, spans, kept)
     numeric = {column.name: column for column in schema.predictors if column.levels is None}
     answers = units_answers(schema, overrules)
     measured = {
@@ -109,7 +115,9 @@ def match_table(
         )
         for name, column in numeric.items()
     }
-    flow, cohort, of_cohort = _select_cohort(schema, table, measured, outcome_required, overrules)
+    flow, cohort, of_cohort = _select_cohort(
+        schema, table, sources, measured, outcome_required, overrules
+    )
     # Only the rows that may be in the cohort need be like the training rows.
     may_be_in = flow.is_in.copy()
     if not may_be_in.all():
@@ -124,7 +132,7 @@ def match_table(
         if column.levels is None:
             columns[name], said = measured[name].values, list(measured[name].notices)
         else:
-            columns[name], said = match_labels(column, read_labels(table.cells[source]), rows)
+            columns[name], said = match_labels(column, table.cells[source], rows)
         if pd.isna(columns[name]).all() and table.rows > 1:
             said.append("no row has a usable value, so the scores cannot draw on it")
         if said:
@@ -186,36 +194,16 @@ def _settle_units(
             blank_wild_values(found, spans[name])
 
 
-def _find_columns(schema: Schema, table: Table, outcome_required: bool) -> dict[str, str]:
-    """The file's column for each of the schema's. One column never serves for two."""
-    wanted = [column.name for column in (*schema.predictors, schema.outcome)]
-    sources = {name: name for name in wanted if name in table.cells}
-    spare = [name for name in table.cells if name not in sources]
-    for name in wanted:
-        if name not in sources and (found := find_name(name, spare)):
-            sources[name] = found
-            spare.remove(found)
-    if schema.follow_up and (time := find_name(schema.follow_up.time, spare)):
-        sources[schema.follow_up.time] = time
-    absent = [name for name in (wanted if outcome_required else wanted[:-1]) if name not in sources]
-    if absent:
-        others = f" Its other columns are {listed(spare, most=10)}." if spare else ""
-        raise DataError(
-            f"{quoted(table.name)} lacks {counted(len(absent), 'column')} of the training data: "
-            f"{listed(absent, most=10)}. Columns are matched by name; add or rename them.{others}"
-        )
-    return sources
-
-
 def match_labels(
-    column: ColumnSchema, labels: pd.Categorical, rows: NDArray[np.bool_]
+    column: ColumnSchema, cells: pa.Array, rows: NDArray[np.bool_]
 ) -> tuple[pd.Categorical, list[str]]:
     """A file's labels as the training data's levels, and what to say of those among `rows`."""
     levels, merged = column.levels or (), dict(column.merged)
     # The labels that were merged are recognised as the levels are, in another letter case too.
     known = list(dict.fromkeys([*levels, *merged]))
-    spelt = recode(labels, known)
-    recoded = merge_labels(spelt, merged).set_categories(pd.Index(levels, dtype="str"))
+    labels, is_scale = read_labels(cells, known=known), column.description.kind == "scale"
+    recoded = merge_labels(recode(labels, known), merged)
+    recoded = recoded.set_categories(pd.Index(levels, dtype="str"), ordered=is_scale)
     notices = []
     unseen = rows & pd.notna(labels) & pd.isna(recoded)
     if unseen.any():
@@ -230,15 +218,13 @@ def match_labels(
 
 def column_of(table: Table, source: str) -> Column:
     """One column's meaning, without the cost of working out every other's."""
-    categorical = source in table.categorical
-    return read_column(
-        source, table.cells[source], table.number_style, categorical=categorical, row_names=False
-    )
+    return read_column(source, table.cells[source], table.number_style, table.description(source))
 
 
 def _select_cohort(
     schema: Schema,
     table: Table,
+    sources: Mapping[str, str],
     measured: Mapping[str, Measurements],
     is_test_file: bool,
     overrules: Overrules,
@@ -248,7 +234,8 @@ def _select_cohort(
     notices = []
     for condition in map(Condition.parse, schema.cohort):
         said = f"The training cohort's condition {quoted(condition)}"
-        if (source := find_name(condition.column, table.cells)) is None:
+        source = sources.get(condition.column) or find_name(condition.column, table.cells)
+        if source is None:
             notices.append(f"{said} was not applied: there is no such column here.")
             continue
         column = column_of(table, source)

@@ -12,6 +12,7 @@ from imbforest_core.data.schema import ColumnSchema
 from imbforest_core.data.units import FRACTIONS, Conversion, as_if_typed, conversion
 from imbforest_core.formatting import as_set
 from imbforest_core.reading import cells as text
+from imbforest_core.reading.notations import numbers_in
 from imbforest_core.reading.numeric import read_numbers
 from imbforest_core.reading.table import Table
 from imbforest_core.text import counted, listed, quoted
@@ -42,8 +43,9 @@ def read_measurements(
 ) -> Measurements:
     """`answer` is the user's on its units. With `keep_codes`, codes are only listed."""
     style = replace(table.number_style, expected=column.decimal)
-    numbers = read_numbers(table.cells[source], style)
-    written = numbers.values
+    description = table.description(source)
+    numbers = numbers_in(table.cells[source], style, description)
+    written = _as_recorded(numbers.values, column.description.decimals)
     found = Measurements(written.copy(), np.zeros(table.rows, bool), list(numbers.notices))
     if answer == UNKNOWN:
         return Measurements(written * np.nan, found.is_wild, ["treated as unknown, as you said"])
@@ -52,13 +54,28 @@ def read_measurements(
         found.notices.append(f"multiplied by {answer:.6g}, as you said")
     elif answer == RIGHT:
         found.notices.append("its units were taken to be right, as you said")
+    elif description.kind == "share":
+        found.values = as_if_typed(written * 100) if column.unit == "%" else found.values
     elif numbers.unit or numbers.odd_cells:
+        is_timed = description.kind == "duration" and numbers.unit != column.unit
+        if is_timed and (convert := conversion(numbers.unit, column.unit)):
+            found.values = as_if_typed(convert(written))
         _convert(found, column, table, source, span, numbers.unit)
         # A cell that states its unit is no code.
         written = np.where(written == found.values, written, np.nan)
     if span is not None:
         _blank_codes(found, written, span, keep_codes)
     return found
+
+
+def _as_recorded(values: Floats, decimals: int | None) -> Floats:
+    """7.0999999 is the 7.1 of single precision, which one row alone cannot show."""
+    if not decimals:
+        return values
+    with np.errstate(over="ignore"):
+        rounded = values.round(decimals)
+        is_same = np.isfinite(rounded) & (np.abs(rounded - values) <= 1e-7 * np.abs(values))
+    return np.where(is_same, rounded, values)
 
 
 def _convert(

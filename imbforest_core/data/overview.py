@@ -5,6 +5,7 @@ import pandas as pd
 
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.formatting import percent
+from imbforest_core.reading.reasons import briefly
 from imbforest_core.reading.table import Table, unique_names
 from imbforest_core.text import counted, joined, quoted
 
@@ -92,9 +93,7 @@ def rows_left_out(dataset: Dataset, table: Table, most: int | None = None) -> pd
 
 def ignored_by_guess(dataset: Dataset) -> str:
     """A sentence naming the columns that were left out without the user's say, or nothing."""
-    names = [
-        f"{quoted(c.name)} ({c.reason.split(':')[0]})" for c in dataset.columns if c.is_guessed
-    ]
+    names = [f"{quoted(c.name)} ({briefly(c.reason)})" for c in dataset.columns if c.is_guessed]
     return f"Not used to predict: {joined(names, most=8)}." if names else ""
 
 

@@ -1,6 +1,7 @@
 """Each column's role, and its values among the rows analysed."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import TypeAlias
 
@@ -14,8 +15,11 @@ from imbforest_core.data.labels import Indices, merge_labels
 from imbforest_core.data.patients.identifiers import Identifier, as_written
 from imbforest_core.data.schema import ColumnSchema
 from imbforest_core.errors import DataError
-from imbforest_core.reading.cells import case_variants, caseless, read_labels, zero_variants
+from imbforest_core.reading.cells import case_variants, caseless, read_labels
 from imbforest_core.reading.columns import Column, Role
+from imbforest_core.reading.description import Description
+from imbforest_core.reading.numeric import decimals_in
+from imbforest_core.reading.reasons import Reason
 from imbforest_core.text import joined, listed, quoted
 
 Typed: TypeAlias = NDArray[np.float64] | pd.Categorical
@@ -25,7 +29,10 @@ def merges_in(column: Column, choices: Choices) -> dict[str, str]:
     """The level that each of the column's labels becomes, for those that are merged."""
     merged = dict(choices.merged_levels.get(column.name, {}))
     if column.name in choices.merge_case:
-        kept = {caseless(x): x for x in read_labels(column.cells, merge_case=True).categories}
+        caseless_labels = read_labels(
+            column.cells, merge_case=True, known=column.description.levels
+        )
+        kept = {caseless(x): x for x in caseless_labels.categories}
         moved = {caseless(old): new for old, new in merged.items()}
         for label in chain.from_iterable(case_variants(column.labels.categories)):
             merged.setdefault(label, moved.get(caseless(label), kept[caseless(label)]))
@@ -69,29 +76,33 @@ def type_column(
         values = merge_labels(column.labels, merged)
         values = values if len(rows) == len(values) else values[rows].remove_unused_categories()
     if not chosen and not guess and len(rows) < len(column.cells) and _is_constant(values):
-        role, guess = "ignored", "constant among the rows analysed"
+        role, guess = "ignored", Reason.CONSTANT_IN_COHORT
     variants = case_variants(values.categories) if role == "categorical" else []  # type: ignore[union-attr]
     return values, ColumnSummary(
         name=name,
         role=role,
         missing=int(pd.isna(values).sum()),
         reason=duty or guess or "by choice" if role == "ignored" else "",
-        notices=_notices(column, role, values),
+        notices=() if isinstance(values, pd.Categorical) else column.numbers.notices,
         case_variants=tuple(chain.from_iterable(variants)),
         is_guessed=role == "ignored" and not chosen,
         is_identifier=identifier is not None,
     )
 
 
-def _notices(column: Column, role: Role, values: Typed) -> tuple[str, ...]:
-    if not isinstance(values, pd.Categorical):
-        return column.numbers.notices
-    if role == "ignored" or not (joined_codes := zero_variants(column.cells)):
-        return ()
-    return (
-        f"{listed(joined_codes)} lost the zeros after the point, which joins some of them; if "
-        "they are different codes, put a letter before each code in the file",
-    )
+def without_late_visits(columns: Mapping[str, Column], outcome: str | None) -> dict[str, Column]:
+    """What was recorded at the outcome's visit, or later, was not known in advance."""
+    if (visit := columns[str(outcome)].description.visit) is None:
+        return dict(columns)
+
+    def marked(column: Column) -> Column:
+        about = column.description
+        # An outcome of the first visit has nothing else to be predicted from.
+        if about.visit is None or about.visit < max(visit, 1) or column.name == outcome:
+            return column
+        return replace(column, description=replace(about, unused=Reason.LATE_VISIT))
+
+    return {name: marked(column) for name, column in columns.items()}
 
 
 def _is_constant(values: Typed) -> bool:
@@ -102,10 +113,8 @@ def describe_predictors(
     frame: pd.DataFrame,
     summaries: tuple[ColumnSummary, ...],
     columns: Mapping[str, Column],
-    labels: Mapping[str, str],
     choices: Choices,
 ) -> tuple[ColumnSchema, ...]:
-    """`labels` say what the columns hold, where the file does."""
     used = [column for column in summaries if column.role != "ignored"]
     if all(column.missing == len(frame) for column in used):
         reasons = joined(f"{quoted(c.name)} ({c.reason or 'no values'})" for c in summaries)
@@ -116,10 +125,30 @@ def describe_predictors(
         )
 
     def describe(name: str, role: Role) -> ColumnSchema:
-        numbers, label = columns[name].numbers, labels.get(name, "")
+        column, values = columns[name], frame[name]
+        numbers, label = column.numbers, column.description.label
         if role == "numeric":
-            return ColumnSchema(name, None, numbers.decimal, numbers.unit, label=label)
-        merged = tuple(sorted(merges_in(columns[name], choices).items()))
-        return ColumnSchema(name, tuple(frame[name].cat.categories), merged=merged, label=label)
+            kept = replace(_kept(column), decimals=decimals_in(values.to_numpy()))
+            return ColumnSchema(name, None, numbers.decimal, numbers.unit, (), label, kept)
+        merged, levels = tuple(sorted(merges_in(column, choices).items())), values.cat.categories
+        return ColumnSchema(
+            name, tuple(levels), merged=merged, label=label, description=_kept(column)
+        )
 
     return tuple(describe(column.name, column.role) for column in used)
+
+
+def _kept(column: Column) -> Description:
+    """What a new file is read by. A title or heading that is no part of the name is not."""
+    about = column.description
+    has_parts = about.kind == "pair" or about.visit is not None or about.full_name == column.name
+    source, part = (about.source, about.part) if has_parts and about.part else ("", "")
+    return Description(
+        "" if about.kind == "category" else about.kind,
+        value_labels=about.value_labels,
+        no_values=about.no_values,
+        source=source,
+        part=part,
+        visit=about.visit,
+        repeated_in=about.repeated_in,
+    )

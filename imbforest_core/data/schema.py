@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from imbforest_core.data.cohort.conditions import ORDERINGS
 from imbforest_core.data.cohort.follow_up import Endpoint
+from imbforest_core.data.labels import in_order_of_size
+from imbforest_core.reading.description import UNDESCRIBED, Description
 
 _OPPOSITES = {"≥": "<", ">": "≤", "≤": ">", "<": "≥"}
 
@@ -58,10 +60,17 @@ class ColumnSchema:
     """Labels of the file, each with the level that it was merged into."""
     label: str = ""
     """What the file says that the column holds, as SPSS and Stata files do."""
+    description: Description = UNDESCRIBED
+    """The rest of what the training file said, as far as new patients are read by it."""
 
     @property
     def title(self) -> str:
         return self.label or self.name
+
+    @property
+    def shown_levels(self) -> list[str]:
+        """In the order in which a reader expects them."""
+        return in_order_of_size(self.levels or (), self.description.kind == "scale")
 
     @property
     def role(self) -> str:

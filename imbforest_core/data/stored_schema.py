@@ -11,15 +11,30 @@ from imbforest_core.data.cohort.conditions import Condition
 from imbforest_core.data.cohort.follow_up import Endpoint
 from imbforest_core.data.schema import ColumnSchema, Schema
 from imbforest_core.limits import MAX_COLUMNS
-from imbforest_core.stored import Labels, Record, distinct
+from imbforest_core.reading.description import ColumnKind, Description
+from imbforest_core.stored import Count, Labels, Record, distinct
+
+
+class _Description(Record):
+    kind: ColumnKind = ""
+    value_labels: tuple[tuple[str, str], ...] = ()
+    no_values: tuple[float, ...] = ()
+    decimals: Annotated[int, Field(ge=0, le=15)] | None = None
+    source: str = ""
+    part: str = ""
+    visit: Count | None = None
+    repeated_in: str = ""
 
 
 class _Column(Record):
     name: str
     label: str
+    description: _Description = Field(default_factory=_Description)
 
     def build(self) -> ColumnSchema:
-        return ColumnSchema(**{name: value for name, value in self if name != "type"})
+        fields = {name: value for name, value in self if name != "type"}
+        fields["description"] = Description(**dict(self.description))
+        return ColumnSchema(**fields)
 
 
 class _Numeric(_Column):
@@ -40,7 +55,8 @@ _AnyColumn = Annotated[_Numeric | _Categorical, Field(discriminator="type")]
 def _stored(column: ColumnSchema) -> _Numeric | _Categorical:
     kind = _Numeric if column.levels is None else _Categorical
     fields = {name: getattr(column, name) for name in kind.model_fields if name != "type"}
-    return kind.model_validate({**fields, "type": column.role})
+    description = _Description(**_Description.fields_of(column.description))
+    return kind.model_validate({**fields, "type": column.role, "description": description})
 
 
 class _Endpoint(Record):

@@ -83,7 +83,7 @@ def with_held_out(
         if column.levels is None:
             typed[column.name] = columns[column.name].numbers.values
         else:
-            typed[column.name], said = match_labels(column, columns[column.name].labels, flow.is_in)
+            typed[column.name], said = match_labels(column, columns[column.name].cells, flow.is_in)
             notices += [f"Column {quoted(column.name)}: {notice}." for notice in said]
     dataset = replace(dataset, held_out_by=condition)
     source = _TestSource(table, columns, pd.DataFrame(typed), flow, observed, tuple(notices))

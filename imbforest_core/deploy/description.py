@@ -24,7 +24,7 @@ from imbforest_core.models.frozen import FrozenForest, FrozenScorer
 from imbforest_core.models.linear.frozen import FrozenLogistic
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
-from imbforest_core.reading.options import ReadOptions
+from imbforest_core.reading.options import MissingCode, ReadOptions
 from imbforest_core.stored import Count, Digest, InnerShare, Record, Share, damaged_model
 from imbforest_core.text import quoted
 from imbforest_core.threshold.rules import Rule
@@ -140,6 +140,11 @@ class _Reading(Record):
     missing: tuple[tuple[str, str | None], ...]
     """Each code, and its column or None for all."""
 
+    def build(self) -> ReadOptions:
+        fields = dict(self)
+        fields["missing"] = tuple(MissingCode(*pair) for pair in self.missing)
+        return ReadOptions(**fields)
+
 
 class _Scorer(Record):
     kind: str
@@ -254,7 +259,7 @@ def rebuild(stored: object, members: Mapping[str, bytes]) -> SavedModel:
         recalibration=Recalibration(**dict(document.calibration)),
         threshold=document.threshold.build(),
         training=TrainingSummary(**dict(document.training)),
-        reading=ReadOptions(**dict(document.reading)),
+        reading=document.reading.build(),
         recalibrated_on=Cohort(**dict(cohort)) if cohort else None,
         made_with=document.made_with,
         preparation=document.preparation,

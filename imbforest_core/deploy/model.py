@@ -148,9 +148,10 @@ class SavedModel:
     @property
     def training_reading(self) -> TrainingReading:
         """What the reading of a file to be scored starts from."""
-        return TrainingReading(
-            self.reading, tuple(column.name for column in self.schema.predictors)
-        )
+        columns = self.schema.predictors
+        names = (x.description.source if x.description.kind == "pair" else x.name for x in columns)
+        labels = (label for x in (*columns, self.schema.outcome) for label in x.levels or ())
+        return TrainingReading(self.reading, tuple(names), tuple(labels))
 
     @property
     def spans(self) -> dict[str, Span]:

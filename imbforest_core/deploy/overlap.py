@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from imbforest_core.data.checks import row_hashes
 from imbforest_core.data.cohort.conditions import Condition, Verdict
 from imbforest_core.data.dataset import Dataset
-from imbforest_core.data.matching import Matched, column_of, match_table
+from imbforest_core.data.matching import Matched, Overrules, column_of, match_table
+from imbforest_core.data.new_columns import BY_PLACE
 from imbforest_core.data.patients.grouping import names_a_setting
 from imbforest_core.data.patients.groups import completed, fill_in, numbers_visits
 from imbforest_core.data.patients.identifiers import as_written, find_identifiers
@@ -109,7 +110,8 @@ def training_rows(model: SavedModel, dataset: Dataset, table: Table) -> Training
 def training_rows_in(model: SavedModel, table: Table) -> TrainingRows:
     """Like `training_rows`, for a table that the user says is the one."""
     with_codes = replace(table, cells=table.cells | table.with_codes, with_codes={})
-    matched = match_table(model.schema, with_codes.with_missing(model.reading.missing))
+    table_as_read = with_codes.with_missing(model.reading.missing)
+    matched = match_table(model.schema, table_as_read, overrules=Overrules(overruled=(BY_PLACE,)))
     if (found := _own_rows(model, matched)) is None:
         raise DataError(
             f"{quoted(table.name)} is not the table that the model was fitted on, which was "

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from imbforest_core.data.labels import in_order_of_size
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.formatting import as_set
 from imbforest_core.metrics.intervals import Z
@@ -82,7 +81,7 @@ def profile(model: SavedModel, patient: Patient, name: str) -> pd.DataFrame:
     levels, seen = model.schema.predictors[place].levels, model.inputs[place]
     values: Sequence[Value]
     if levels is not None:
-        ranked = enumerate(in_order_of_size(levels))
+        ranked = enumerate(model.schema.predictors[place].shown_levels)
         values = [x for rank, x in ranked if rank < MOST_PROFILE_LEVELS or x == own]
     elif seen.low is None or seen.high is None:
         values = [own]

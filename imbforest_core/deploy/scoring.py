@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from imbforest_core.data.checks import about_few_groups
 from imbforest_core.data.cohort.follow_up import MOST_LOST
 from imbforest_core.data.matching import Matched, Overrules, column_of, match_table, units_answers
+from imbforest_core.data.new_columns import BY_PLACE, BY_PLACE_MEANS, find_columns
 from imbforest_core.data.outcome import find_class, find_classes, read_classes
 from imbforest_core.data.rows import Rows
 from imbforest_core.data.scales import UNKNOWN
@@ -44,6 +45,7 @@ _OVERRULED = {
     "cohort": "the rows outside the cohort are to be flagged and judged too",
     "overlap": "the rows that match the training rows are other patients'",
     "patients": "every row is another patient's",
+    BY_PLACE: BY_PLACE_MEANS,
 }
 CALIBRATION_FILE = (
     "The model's risks were calibrated on these very rows, so they are bound to look right. This "
@@ -272,11 +274,9 @@ def outcome_labels(table: Table, outcome: str) -> tuple[str, ...]:
 
 def spare_columns(schema: Schema, table: Table) -> list[str]:
     """The file's columns that are not inputs, and so could hold the outcome."""
-    inputs = {
-        column.name if column.name in table.cells else find_name(column.name, table.cells)
-        for column in schema.predictors
-    }
-    return [name for name in table.cells if name not in inputs]
+    sources = find_columns(schema, table)[1]
+    inputs = {sources.get(column.name) for column in schema.predictors}
+    return [name for name in table.own_names if name not in inputs]
 
 
 def _outside_range(model: SavedModel, X: pd.DataFrame) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -112,30 +112,45 @@ def case_variants(labels: Iterable[str]) -> list[list[str]]:
     return [variants for variants in spellings.values() if len(variants) > 1]
 
 
-def zero_variants(cells: pa.Array) -> list[str]:
-    """Among codes with decimals, those such as 250.0 and 250.00 that `read_labels` makes one."""
-    spellings = present(cells.unique()).unique()
-    if not matches(spellings, r"^\d+\.\d*[1-9]").any():
+def _codes_told_by_zeros(spellings: pa.Array, known: Collection[str]) -> list[str]:
+    """Among diagnosis codes such as 428.1, those that only zeros tell apart: 250.0 and 250.00."""
+    if len(known):
+        spellings = pa.array(list(known), TEXT)
+    if not matches(spellings, r"^\d{3}\.\d*[1-9]").any():
         return []
-    whole = spellings.filter(matches(spellings, r"^\d+(\.0+)?$")).sort().to_pandas()
-    return list(whole[whole.str.replace(r"\..*", "", regex=True).duplicated(keep=False)])
+    whole = spellings.filter(matches(spellings, r"^\d{3}(\.0+)?$")).to_pandas()
+    return list(whole[whole.str[:3].duplicated(keep=False)])
 
 
-def read_labels(cells: pa.Array, *, merge_case: bool = False) -> pd.Categorical:
+def read_labels(
+    cells: pa.Array, *, merge_case: bool = False, known: Collection[str] = ()
+) -> pd.Categorical:
     """Cells as labels. Stray spaces never count, `1.0` is `1`, and `YES` is `Yes`.
 
     With `merge_case`, letter case counts in no label. The commonest spelling is the one kept.
+    A label that is `known` to be a level is one, even if it is spelt `NA`.
     """
-    spellings, rows = distinct(present(cells))
+    written = trimmed(cells if is_text(cells) else cells.cast(TEXT))
+    absent = pa.array(sorted(MISSING.difference(known) | {""}), TEXT)
+    spellings, rows = distinct(pc.if_else(pc.is_in(written, absent), _NOTHING, written))
     spellings = rewrite_non_ascii(spellings, _plainly)
     spellings = pc.replace_substring_regex(spellings, r"\s\s+|[\t\r\n]", " ")
-    spellings = pc.replace_substring_regex(spellings, r"^(-?\d+)(\.0+|,00?)$", r"\1")
+    is_code = pc.is_in(spellings, pa.array(_codes_told_by_zeros(spellings, known), TEXT))
+    whole = pc.replace_substring_regex(spellings, r"^(-?\d+)(\.0+|,00?)$", r"\1")
+    spellings = pc.if_else(is_code, spellings, whole)
     if pc.count_distinct(pc.utf8_lower(pc.utf8_upper(spellings))).as_py() < len(spellings):
         counts = np.bincount(rows[rows >= 0], minlength=len(spellings))
         spellings = _commonest_spellings(spellings.to_pylist(), counts, merge_case)
     levels = _in_order(spellings.unique())
     codes = np.append(pc.index_in(spellings, levels).to_numpy(), -1)[rows]
     return pd.Categorical.from_codes(codes, pd.Index(levels.to_pandas(), dtype="str"))
+
+
+def in_declared_order(labels: pd.Categorical, levels: Sequence[str]) -> pd.Categorical:
+    """As an ordered scale. Labels that are not among `levels` come last."""
+    spelt = read_labels(pa.array(levels, TEXT), known=levels).dropna()
+    order = dict.fromkeys([*spelt[spelt.isin(labels.categories)], *labels.categories])
+    return labels.reorder_categories(pd.Index(list(order), dtype="str"), ordered=True)
 
 
 def _commonest_spellings(spellings: list[str], counts: NDArray, merge_case: bool) -> pa.Array:

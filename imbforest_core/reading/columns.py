@@ -12,14 +12,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from imbforest_core.reading import cells as text
+from imbforest_core.reading.description import UNDESCRIBED, Description
 from imbforest_core.reading.missing import suspect_codes
-from imbforest_core.reading.numeric import Numbers, NumberStyle, read_numbers
+from imbforest_core.reading.notations import holds_titres, numbers_in
+from imbforest_core.reading.numeric import Numbers, NumberStyle
+from imbforest_core.reading.reasons import MOST_CATEGORIES, Reason
 from imbforest_core.text import quoted
 
 Role = Literal["numeric", "categorical", "ignored"]
 ROLES: tuple[Role, ...] = ("numeric", "categorical", "ignored")
 
-MOST_CATEGORIES = 1000
 _NEAR_UNIQUE = 0.95
 _SHORTEST_RUN = 8
 _FEW_LEVELS = 20
@@ -59,12 +61,14 @@ class Column:
     is_numeric: bool
     row_names: bool
     """It is first and has no name, as the row labels that R and pandas write."""
-    unused: bool = False
-    """The file declares it to be no predictor."""
+    description: Description = UNDESCRIBED
 
     @cached_property
     def labels(self) -> pd.Categorical:
-        return text.read_labels(self.cells)
+        levels = self.description.levels
+        labels = text.read_labels(self.cells, known=levels)
+        is_scale = self.description.kind == "scale"
+        return text.in_declared_order(labels, levels) if is_scale else labels
 
     @cached_property
     def filled(self) -> int:
@@ -92,16 +96,20 @@ class Column:
         return suspect_codes(self.numbers.values, among_words=not self.numbers.plausible)
 
     @cached_property
-    def reason_to_ignore(self) -> str:
-        """Why a model should not use this column, or nothing."""
+    def reason_to_ignore(self) -> Reason | None:
+        """Why a model should not use this column."""
         if self.filled == 0:
-            return "empty"
-        if self.unused:
-            return "the file marks it as no predictor"
+            return Reason.EMPTY
+        if self.description.unused:
+            return self.description.unused
         if self.distinct == 1:
-            return "" if self._is_tick_box() else "constant: one value throughout"
+            return None if self._is_tick_box() else Reason.CONSTANT
         if self.is_named_as_id:
-            return "identifier: named as one"
+            return Reason.NAMED_AS_ID
+        if self.description.kind == "date":
+            return Reason.DATE
+        if self.description.kind in ("duration", "titre", "pair"):
+            return None
         return self._reason_among_numbers() if self.is_numeric else self._reason_among_labels()
 
     @property
@@ -132,15 +140,15 @@ class Column:
         """Ticked or left blank: one value, and yet it tells rows apart."""
         return self.filled < len(self.cells) and self.labels.categories[0].casefold() in _TICKS
 
-    def _reason_among_numbers(self) -> str:
+    def _reason_among_numbers(self) -> Reason | None:
         known = self._known_numbers()
         all_differ = self.is_whole and self._is_near_unique() and self.filled > len(self.cells) / 2
         if all_differ and (self.row_names or self._is_run(known)):
-            return "identifier: a run of whole numbers that all differ"
+            return Reason.RUN
         # Spreadsheet day counts, 20240131 and Unix times all lie above this.
         if known.min() > 10_000 and not _DATE_WORDS.isdisjoint(name_words(self.name)[-1:]):
-            return "date or time"
-        return "date or time" if self.is_whole and _are_packed_dates(known) else ""
+            return Reason.DATE
+        return Reason.DATE if self.is_whole and _are_packed_dates(known) else None
 
     def _is_run(self, known: NDArray[np.float64]) -> bool:
         """In a small table, ages too can all differ and lie close together."""
@@ -153,18 +161,16 @@ class Column:
         is_evident = len(known) >= 30 or known.min() > 1000 or (steps > 0).all()
         return bool(is_evident and not could_be_ages)
 
-    def _reason_among_labels(self) -> str:
+    def _reason_among_labels(self) -> Reason | None:
         levels = self.labels.categories[:: 1 + self.distinct // 1000].tolist()
         if sum(bool(DATE.fullmatch(level)) for level in levels) >= 0.8 * len(levels):
-            return "date or time"
+            return Reason.DATE
         wordy = sum(level.count(" ") for level in levels) >= 2 * len(levels)
         if wordy and self.distinct >= _SHORTEST_RUN and self.distinct > self.filled / 2:
-            return "free text"
+            return Reason.FREE_TEXT
         if self._is_near_unique() or (self.distinct > 50 and self.distinct > 0.8 * self.filled):
-            return "identifier: text that differs in nearly every row"
-        if self.distinct > MOST_CATEGORIES:
-            return f"more than {MOST_CATEGORIES:,} different labels"
-        return ""
+            return Reason.UNIQUE_TEXT
+        return Reason.MANY_LABELS if self.distinct > MOST_CATEGORIES else None
 
 
 def _are_packed_dates(numbers: NDArray[np.float64]) -> bool:
@@ -190,17 +196,20 @@ def read_column(
     name: str,
     cells: pa.Array,
     style: NumberStyle,
+    description: Description = UNDESCRIBED,
     *,
-    categorical: bool,
-    row_names: bool,
-    unused: bool = False,
+    row_names: bool = False,
 ) -> Column:
-    numbers = read_numbers(cells, style)
-    is_numeric = numbers.plausible and not categorical
+    if not description.kind and holds_titres(cells):
+        description = replace(description, kind="titre")
+    numbers = numbers_in(cells, style, description)
+    is_numeric = numbers.plausible and not description.is_categorical
     # Whole numbers too long for a float are codes, and as numbers many of them would be equal.
     if is_numeric and (numbers.values > 2**53).any():
         is_numeric = not text.matches(text.present(cells), r"^\d{16,}$").any()
-    may_be_codes = is_numeric and text.is_text(cells) and not is_named_as_measure(name)
+    may_be_codes = (
+        is_numeric and text.is_text(cells) and not (description.kind or is_named_as_measure(name))
+    )
     if may_be_codes and text.matches(cells, r"^ *[0A-Z]\d").any():
         written = text.present(cells)
         codes = written.filter(_look_like_codes(written))
@@ -211,7 +220,7 @@ def read_column(
                 "code, make the column categorical"
             )
             numbers = replace(numbers, notices=(*numbers.notices, notice))
-    return Column(name, cells, numbers, is_numeric, row_names, unused)
+    return Column(name, cells, numbers, is_numeric, row_names, description)
 
 
 def _look_like_codes(written: pa.Array) -> NDArray[np.bool_]:

@@ -26,6 +26,7 @@ _SYMBOLS = frozenset("%‰$€£¥")
 _NO_NUMBER = "read as missing"
 _STRAY_SHARE = 0.05
 _FEW_VALUES = 10
+_MOST_DECIMALS = 5
 
 
 @dataclass(frozen=True)
@@ -166,6 +167,19 @@ def as_typed_in(values: NDArray[np.float64], surely_single: bool = False) -> NDA
         values = values.copy()
         values[fractions] = typed_in
     return values
+
+
+def decimals_in(values: NDArray[np.float64]) -> int | None:
+    """To how many decimals these were recorded. None if they have as many as a computer gives.
+
+    >>> decimals_in(np.array([1.01, 1.013, np.nan])), decimals_in(np.array([1 / 3]))
+    (3, None)
+    """
+    fractions = values[values > np.floor(values)]
+    for decimals in range(_MOST_DECIMALS + 1):
+        if all((part.round(decimals) == part).all() for part in (fractions[:50], fractions)):
+            return decimals
+    return None
 
 
 def _finite(numbers: pa.Array, decimal: str) -> Numbers:

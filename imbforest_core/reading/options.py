@@ -86,3 +86,5 @@ class TrainingReading(NamedTuple):
     options: ReadOptions
     columns: tuple[str, ...]
     """Finding these shows that the options suit the new file too."""
+    labels: tuple[str, ...] = ()
+    """Its categories. A row that starts with one, such as “total”, is a patient's."""

@@ -1,7 +1,7 @@
 """The one reader behind the Data page, test and scoring files, and the command line."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePath
 
@@ -12,14 +12,17 @@ from imbforest_core.reading.formats.attributes import declares_attributes, read_
 from imbforest_core.reading.formats.decoding import is_unicode, open_text, text_reading
 from imbforest_core.reading.formats.delimited import read_delimited
 from imbforest_core.reading.formats.markup import is_markup, read_markup, unwrap_web_archive
-from imbforest_core.reading.formats.redcap import without_repeating_forms
+from imbforest_core.reading.formats.redcap import as_records
 from imbforest_core.reading.formats.signatures import is_workbook, refuse_documents, refuse_misnamed
 from imbforest_core.reading.formats.typed import read_parquet
+from imbforest_core.reading.notations import DAYS
 from imbforest_core.reading.options import DELIMITERS, MARK_NAMES, ReadOptions, TrainingReading
+from imbforest_core.reading.pairs import with_pairs_split
 from imbforest_core.reading.table import Table
-from imbforest_core.text import counted, printable, quoted
+from imbforest_core.text import counted, listed, printable, quoted
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_SMALL_BYTES = 20_000
 _PARQUET = (".parquet", ".pq")
 _STATISTICS = (".sav", ".zsav", ".dta", ".sas7bdat", ".xpt")
 
@@ -44,11 +47,13 @@ def read_bytes(
     content_name, unpacked, catalogue = _unpack(content, name.lower())
 
     def read(options: ReadOptions) -> Table:
-        table = _read_format(unpacked, content_name, options, catalogue)
-        return replace(without_repeating_forms(table), options=options)
+        table = _read_format(unpacked, content_name, options, catalogue, like)
+        return replace(with_pairs_split(as_records(table)), options=options)
 
-    table = read(options) if like is None else _read_like(read, options, like, is_unicode(unpacked))
-    table = replace(table, name=name, digest=hashlib.sha256(content).hexdigest())
+    table = read(options) if like is None else _read_like(read, options, like, unpacked)
+    digest = hashlib.sha256(content).hexdigest()
+    repeated = {n: replace(x, repeated_in=digest) for n, x in table.described.items() if x.by_place}
+    table = replace(table, name=name, digest=digest, described={**table.described, **repeated})
     for code in options.missing:
         if code.column is not None:
             table.find(code.column, f"in which {quoted(code.value)} could stand for missing")
@@ -100,7 +105,15 @@ def account_of(table: Table) -> str:
     ]
     size = f"{counted(table.rows, 'row')} and {counted(len(table.cells), 'column')}"
     how = ", ".join(str(fact) for fact in facts if fact)
-    return " ".join([f"{size}, read as {how}.", *reading.notes])
+    return " ".join([f"{size}, read as {how}.", *reading.notes, *_about_durations(table)])
+
+
+def _about_durations(table: Table) -> Iterator[str]:
+    for unit, words in (("", "hours"), (DAYS, DAYS)):
+        if names := [
+            n for n, x in table.described.items() if (x.kind, x.unit) == ("duration", unit)
+        ]:
+            yield f"The durations in {listed(names)} are counted in {words}."
 
 
 def _check_file_size(size: int) -> None:
@@ -118,12 +131,12 @@ def _unpack(content: bytes, name: str) -> tuple[str, bytes, bytes | None]:
 
 
 def _read_like(
-    read: Callable[[ReadOptions], Table], own: ReadOptions, like: TrainingReading, in_unicode: bool
+    read: Callable[[ReadOptions], Table], own: ReadOptions, like: TrainingReading, content: bytes
 ) -> Table:
     """The training file's settings hold unless this file shows that it was saved in another way."""
     training = like.options
     afresh = replace(own, missing=(*own.missing, *training.missing))
-    encoding = own.encoding or (None if in_unicode else training.encoding)
+    encoding = own.encoding or (None if is_unicode(content) else training.encoding)
     inherited = replace(
         afresh,
         encoding=encoding,
@@ -132,30 +145,46 @@ def _read_like(
         header_row=training.header_row if own.header_row is None else own.header_row,
     )
     tables: dict[int, Table] = {}
-    for options in dict.fromkeys([inherited, replace(afresh, encoding=encoding), afresh]):
+    ways = [inherited, replace(afresh, encoding=encoding), afresh]
+    if (
+        len(content) < _SMALL_BYTES and not own.delimiter
+    ):  # A row or two may not show their delimiter.
+        ways += [replace(ways[1], delimiter=delimiter) for delimiter in DELIMITERS]
+    refusal = None
+    for options in dict.fromkeys(ways):
         try:
             table = read(options)
-        except (FileError, SettingError):
-            if options == afresh and not tables:
-                raise
+        except (FileError, SettingError) as error:
+            refusal = error if options == afresh else refusal
+            continue
+        # Only the names can vouch for a delimiter that nothing else suggests.
+        if options not in ways[:3] and not set(like.columns) <= set(table.cells):
             continue
         tables.setdefault(len(set(like.columns) - set(table.cells)), table)
         if 0 in tables:
             break
+    if refusal and not tables:
+        raise refusal
     table = tables[min(tables)]
     if training.decimal and table.number_style.decimal in (None, training.decimal):
         return replace(table, options=replace(table.options, decimal=training.decimal))
     return table
 
 
-def _read_format(content: bytes, name: str, options: ReadOptions, catalogue: bytes | None) -> Table:
+def _read_format(
+    content: bytes,
+    name: str,
+    options: ReadOptions,
+    catalogue: bytes | None,
+    like: TrainingReading | None,
+) -> Table:
     refuse_documents(content)
     ending = PurePath(name).suffix.lower()
     # The libraries of these formats are imported late, to keep them off the way to the first page.
     if ending in _WORKBOOKS and is_workbook(content):
         from imbforest_core.reading.formats.workbook import read_workbook
 
-        return read_workbook(content, options)
+        return read_workbook(content, options, like)
     if ending in _STATISTICS:
         from imbforest_core.reading.formats.statistics import read_statistics
 
@@ -167,9 +196,9 @@ def _read_format(content: bytes, name: str, options: ReadOptions, catalogue: byt
     reading = text_reading(content, options.encoding)
     start = open_text(content, reading.encoding).read(20_000)
     if is_markup(start, ending not in (*_WORKBOOKS, ".html", ".htm", ".mht", ".mhtml")):
-        return read_markup(content, reading, options)
+        return read_markup(content, reading, options, like)
     if start.lstrip().startswith(("{", "[{", "[\n")):
         raise FileError("The file holds JSON. Export the table as CSV.")
     if ending == ".arff" or declares_attributes(content, reading.encoding):
         return read_attributes(content, reading)
-    return read_delimited(content, reading, options)
+    return read_delimited(content, reading, options, like)

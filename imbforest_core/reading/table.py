@@ -15,6 +15,7 @@ from imbforest_core import limits, progress
 from imbforest_core.errors import DataError, FileError, ImbForestError, LimitError
 from imbforest_core.reading.cells import find_name, tidy
 from imbforest_core.reading.columns import Column, read_column
+from imbforest_core.reading.description import UNDESCRIBED, Description
 from imbforest_core.reading.missing import blank_codes
 from imbforest_core.reading.numeric import NumberStyle, evident_decimal_mark
 from imbforest_core.reading.options import MissingCode, ReadOptions, TrainingReading
@@ -48,17 +49,13 @@ class Table:
     reading: Reading
     row_numbers: NDArray[np.int64]
     """Each row as the user finds it: its row in a sheet, its line in a text, or else from 1."""
-    categorical: frozenset[str] = frozenset()
-    """Columns that the file itself declares to be categories."""
-    declared_unused: frozenset[str] = frozenset()
-    """Columns that the file itself declares to be no predictors."""
+    described: Mapping[str, Description] = field(default_factory=dict)
+    """What the file says about those columns of which it says anything."""
     declared_outcome: str | None = None
-    variable_labels: dict[str, str] = field(default_factory=dict)
-    """What SPSS, Stata or SAS says that a column holds, where it says more than the name."""
     with_codes: dict[str, pa.Array] = field(default_factory=dict)
     """The columns in which codes were declared missing, as they were before."""
-    unlabelled: dict[str, pa.Array] = field(default_factory=dict)
-    """The stored values of the columns whose cells are value labels."""
+    stored: dict[str, pa.Array] = field(default_factory=dict)
+    """The stored values of the columns that have value labels or a format for dates."""
     name: str = ""
     digest: str = ""
     """SHA-256 of the file's bytes."""
@@ -69,6 +66,9 @@ class Table:
     @property
     def rows(self) -> int:
         return len(next(iter(self.cells.values()), ()))
+
+    def description(self, name: str) -> Description:
+        return self.described.get(name, UNDESCRIBED)
 
     @cached_property
     def number_style(self) -> NumberStyle:
@@ -85,34 +85,38 @@ class Table:
         columns = {}
         for place, (name, cells) in enumerate(self.cells.items()):
             progress.report(place / len(self.cells))
-            known = self.known_columns.get(name)
-            columns[name] = (known if known and known.cells is cells else None) or read_column(
-                name,
-                cells,
-                self.number_style,
-                categorical=name in self.categorical,
-                unused=name in self.declared_unused,
-                row_names=name == "column_1" and bool(self.reading.header_row),
+            known, description = self.known_columns.get(name), self.description(name)
+            if known and known.cells is cells and known.description == description:
+                columns[name] = known
+                continue
+            row_names = name == "column_1" and bool(self.reading.header_row)
+            columns[name] = read_column(
+                name, cells, self.number_style, description, row_names=row_names
             )
         return columns
+
+    @property
+    def own_names(self) -> list[str]:
+        """Of the columns that the file itself has."""
+        return [name for name in self.cells if not self.description(name).is_derived]
 
     @property
     def training_reading(self) -> TrainingReading:
         """What a test or scored file starts from."""
         encoding = self.reading.encoding or self.options.encoding
-        return TrainingReading(replace(self.options, encoding=encoding), tuple(self.cells))
+        return TrainingReading(replace(self.options, encoding=encoding), tuple(self.own_names))
 
     def take(self, rows: NDArray[np.integer]) -> "Table":
         """Some of the rows, which keep their numbers."""
-        cells, with_codes, unlabelled = (
+        cells, with_codes, stored = (
             {name: column.take(rows) for name, column in columns.items()}
-            for columns in (self.cells, self.with_codes, self.unlabelled)
+            for columns in (self.cells, self.with_codes, self.stored)
         )
         return replace(
             self,
             cells=cells,
             with_codes=with_codes,
-            unlabelled=unlabelled,
+            stored=stored,
             row_numbers=self.row_numbers[rows],
         )
 
@@ -123,14 +127,18 @@ class Table:
         for name, cells in self.cells.items():
             if values := [c.value for c, column in meant if c.column is None or column == name]:
                 left = blank_codes(cells, values, self.number_style)
-                if name in self.unlabelled:  # The user may know the code, or its label.
-                    stored = blank_codes(self.unlabelled[name], values, self.number_style)
+                if name in self.stored:  # The user may know the code, or its label.
+                    stored = blank_codes(self.stored[name], values, self.number_style)
                     left = pc.if_else(stored.is_null(), None, left)
                 if left.null_count > cells.null_count:
                     blanked[name] = left
                     count += left.null_count - cells.null_count
         if not blanked:
             return self
+        for name, about in self.described.items():
+            if about.kind == "pair" and about.source in blanked and name in self.cells:
+                own = blanked.get(name, self.cells[name])
+                blanked[name] = pc.if_else(blanked[about.source].is_null(), None, own)
         note = f"Read {counted(count, 'cell')} of {listed(blanked)} as missing."
         return replace(
             self,
@@ -142,7 +150,8 @@ class Table:
 
     def find(self, name: str, purpose: str) -> str:
         """The column that a user means by `name`."""
-        found = find_name(name, self.cells)
+        counted_names = {about.by_place: own for own, about in self.described.items()}
+        found = find_name(name, self.cells) or (counted_names.get(name) if name else None)
         if found is None:
             sheet = f" (sheet {quoted(self.reading.sheet)})" if self.reading.sheet else ""
             raise DataError(
@@ -211,7 +220,10 @@ def reading_as(kind: str) -> Iterator[None]:
         yield
     except ImbForestError:
         raise
-    except Exception as error:
+    except BaseException as error:
+        # A panic in a library that is written in Rust is no Exception, and cannot be imported.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         raise FileError(
             f"The file cannot be read as {kind} ({printable(error)[:150].strip(' .')}). It may be "
             "cut short, protected by a password, or in another format than its name says. "

@@ -82,6 +82,7 @@ def _table(dataset: Dataset, parts: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
             dataset.X[column.name],
             [part[column.name] for part in parts.values()],
             dataset.identifiers,
+            column.description.decimals,
         )
     ]
     headings = [f"{name} (n = {len(part):,})" for name, part in parts.items()]
@@ -89,7 +90,11 @@ def _table(dataset: Dataset, parts: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _rows(
-    name: str, whole: pd.Series, parts: list[pd.Series], private: Collection[str]
+    name: str,
+    whole: pd.Series,
+    parts: list[pd.Series],
+    private: Collection[str],
+    decimals: int | None,
 ) -> Iterator[list[str]]:
     if whole.name in private:
         yield [f"{name} (not listed: it may identify a patient)", *[""] * (len(parts) + 1)]
@@ -99,7 +104,8 @@ def _rows(
         ones = [_count(int(part.sum()), part.count()) for part in parts]
         yield [f"{name} = 1", *ones, _written(standardised_difference(*parts[-2:]))]
     else:
-        yield [name, *map(_quartiles, parts), _written(standardised_difference(*parts[-2:]))]
+        quartiles = (_quartiles(part, decimals) for part in parts)
+        yield [name, *quartiles, _written(standardised_difference(*parts[-2:]))]
     if any(part.hasnans for part in parts):
         missing = [part.isna().astype(float) for part in parts]
         counts = [_count(int(part.sum()), len(part)) for part in missing]
@@ -109,7 +115,8 @@ def _rows(
 def _category_rows(name: str, whole: pd.Series, parts: list[pd.Series]) -> Iterator[list[str]]:
     counts = whole.value_counts()
     counts = counts[counts >= (FEWEST_TO_NAME if (counts > 0).sum() > MOST_LEVELS else 1)]
-    listed = in_order_of_size(x for x in whole.cat.categories if x in counts.index[:MOST_LEVELS])
+    commonest = (x for x in whole.cat.categories if x in counts.index[:MOST_LEVELS])
+    listed = in_order_of_size(commonest, whole.cat.ordered)
     # Each row's place in the list; every other category shares the place after it.
     places = [
         pd.Series(pd.Index([*listed]).get_indexer(part.dropna()) % (len(listed) + 1))
@@ -127,11 +134,23 @@ def _count(part: int, whole: int) -> str:
     return f"{part:,} ({share(part / whole)})" if whole else "none known"
 
 
-def _quartiles(values: pd.Series) -> str:
+def _quartiles(values: pd.Series, decimals: int | None) -> str:
     if not values.count():
         return "none known"
-    low, median, high = map(digits, values.quantile([0.25, 0.5, 0.75]))
+    low, median, high = (_as_recorded(x, decimals) for x in values.quantile([0.25, 0.5, 0.75]))
     return f"{median} ({low} to {high})"
+
+
+def _as_recorded(value: float, decimals: int | None) -> str:
+    """Without a separator in four digits, which may be a year. A half is rounded away from 0.
+
+    >>> _as_recorded(1.01, 3), _as_recorded(1.0125, 3), _as_recorded(2017, 0)
+    ('1.010', '1.013', '2017')
+    """
+    if decimals is None or abs(value) >= 1e12:
+        return digits(value)
+    rounded = round(value * (1 + 1e-14), decimals) + 0.0
+    return f"{rounded:{',' * (abs(rounded) >= 10_000)}.{decimals}f}"
 
 
 def _written(difference: float) -> str:

@@ -3,10 +3,14 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+import pyarrow as pa
+
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.schema import ColumnSchema
 from imbforest_core.data.traps.classes import ALL_OTHERS
 from imbforest_core.digests import digest
 from imbforest_core.models.methods import METHODS
+from imbforest_core.reading.cells import read_labels
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.validation.held_out import uses_out_of_bag
 
@@ -42,7 +46,7 @@ def with_pins_from_1(analysis: Analysis, dataset: Dataset) -> Analysis:
 def _dataset_key_1(dataset: Dataset) -> str:
     choices, schema = dataset.choices, dataset.schema
     columns = {
-        "predictors": [_only(_COLUMN_1, column) for column in schema.predictors],
+        "predictors": [_column_1(column) for column in schema.predictors],
         "outcome": _only(_COLUMN_1, schema.outcome),
         "follow_up": schema.follow_up and _only(_ENDPOINT_1, schema.follow_up),
     }
@@ -55,6 +59,15 @@ def _dataset_key_1(dataset: Dataset) -> str:
     if (test := dataset.test) is None or dataset.held_out_by:
         return key
     return digest(key, test.file_digest, _only(_READING_1, test.read_options))
+
+
+def _column_1(column: ColumnSchema) -> dict[str, Any]:
+    """Version 1 knew neither the order of a scale nor the unit of a duration."""
+    if column.description.kind == "scale" and column.levels:
+        levels = read_labels(pa.array(column.levels)).categories
+        column = replace(column, levels=tuple(levels))
+    is_duration = column.description.kind == "duration"
+    return _only(_COLUMN_1, replace(column, unit="") if is_duration else column)
 
 
 def _only(names: tuple[str, ...], value: Any) -> dict[str, Any]:

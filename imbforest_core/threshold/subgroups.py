@@ -54,7 +54,9 @@ def split_by(dataset: Dataset, column: str) -> Subgroups:
 
 def _categories(values: pd.Series) -> tuple[list[str], NDArray]:
     commonest = values.value_counts().index[:MOST_CATEGORIES]
-    kept = in_order_of_size(label for label in values.cat.categories if label in commonest)
+    kept = in_order_of_size(
+        (x for x in values.cat.categories if x in commonest), values.cat.ordered
+    )
     codes = values.cat.set_categories(kept).cat.codes.to_numpy()
     return [*kept, "(all others)"], np.where(codes < 0, len(kept), codes)
 

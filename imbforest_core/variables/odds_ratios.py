@@ -13,6 +13,7 @@ from scipy.stats import t as student
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.labels import stratified_units
 from imbforest_core.data.rows import Rows
+from imbforest_core.data.schema import ColumnSchema
 from imbforest_core.formatting import as_set, digits, number, p_value, ratio
 from imbforest_core.metrics.intervals import student_reach
 from imbforest_core.metrics.sample_size import Headcount
@@ -111,7 +112,7 @@ def _terms(fitted: FittedMethod, dataset: Dataset) -> Iterator[_Term]:
     ):
         seen = values[~np.isnan(values)], dataset.y[~np.isnan(values)]
         if isinstance(terms, Lookup):
-            yield from _level_terms(column.name, span, levels, terms, *seen)
+            yield from _level_terms(column, span, levels, terms, *seen)
         elif isinstance(terms, Spline):
             yield from _knot_terms(column.name, span, column.unit, terms)
         elif terms.width:
@@ -152,16 +153,26 @@ def _levels_of(terms: Lookup) -> tuple[NDArray[np.bool_], int]:
 
 
 def _level_terms(
-    name: str, span: slice, levels: tuple[str, ...], terms: Lookup, values: NDArray, y: NDArray
+    column: ColumnSchema,
+    span: slice,
+    levels: tuple[str, ...],
+    terms: Lookup,
+    values: NDArray,
+    y: NDArray,
 ) -> Iterator[_Term]:
     (holds, reference), places = _levels_of(terms), values.astype(np.intp)
-    for term in range(terms.width):
-        named = [levels[place] for place in np.flatnonzero(holds[:, term])]
-        level = named[0] if len(named) == 1 else f"one of {len(named):,} rarer levels"
-        sides = y[holds[places, term]], y[places == reference]
+    # The levels that share a term, or that have none.
+    sets = [np.flatnonzero(~holds.any(axis=1)), *map(np.flatnonzero, holds.T)]
+    if column.description.kind == "scale":
+        order = {level: place for place, level in enumerate(column.levels or ())}
+        sets.sort(key=lambda own: (len(own) > 1, order.get(levels[own[0]], 0)))
+        reference = sets[0][0]
+    for own in sets[1:]:
+        level = levels[own[0]] if len(own) == 1 else f"one of {len(own):,} rarer levels"
+        sides = y[np.isin(places, own)], y[places == reference]
         separates = any(side.all() or not side.any() for side in sides)
-        contrast = np.eye(terms.width)[term]
-        yield _Term(name, f"{level} against {levels[reference]}", span, contrast, separates)
+        contrast = 1.0 * holds[own[0]] - holds[reference]
+        yield _Term(column.name, f"{level} against {levels[reference]}", span, contrast, separates)
 
 
 def _cautions(fitted: FittedMethod, dataset: Dataset, terms: pd.DataFrame) -> Iterator[str]:

@@ -304,14 +304,21 @@ def test_a_frame_made_in_code_keeps_every_column(clean):
 
 
 @pytest.mark.parametrize(
-    ("codes", "said"),
+    ("codes", "levels"),
     [
-        (["250.0", "250.00", "250.01", "038.9"], ["“250.0” and “250.00” lost the zeros"]),
-        (["250.0", "401.0", "250.01", "038.9"], []),
-        (["1", "1.0", "2", "left"], []),
+        (["250.0", "250.00", "250.01", "038.9"], {"250.0", "250.00", "250.01", "038.9"}),
+        (["250", "250.0", "428.1", "V30"], {"250", "250.0", "428.1", "V30"}),
+        (["250.0", "401.0", "250.01", "038.9"], {"250", "401", "250.01", "038.9"}),
+        (["1", "1.0", "2", "left"], {"1", "2", "left"}),
     ],
 )
-def test_codes_that_differ_only_in_zeros_are_not_joined_silently(codes, said, load, clean):
-    warnings = load(clean.assign(icd9=codes * 50)).warnings
-    assert len(warnings) == len(said)
-    assert all(words in warning for words, warning in zip(said, warnings, strict=True))
+def test_diagnosis_codes_that_differ_only_in_zeros_stay_apart(codes, levels, load, clean):
+    frame = clean.assign(icd9=codes * 50)
+    dataset = load(frame, test=frame[3:4].assign(icd9=codes[1], dose=1))
+    assert set(dataset.X["icd9"]) == levels
+    assert dataset.test.X["icd9"][0] == dataset.X["icd9"][1]
+
+
+def test_a_condition_tells_such_codes_apart(load, clean):
+    frame = clean.assign(icd9=["250.0", "250.00", "250.01", "038.9"] * 50)
+    assert load(frame, where=("icd9 != 250.00",)).rows == 150

@@ -14,8 +14,22 @@ from imbforest_core.stored import damaged_model
 STORED = {
     "version": 1,
     "predictors": [
-        {"name": "age", "type": "numeric", "decimal": ".", "unit": "", "label": ""},
-        {"name": "dose", "type": "numeric", "decimal": ".", "unit": "", "label": ""},
+        {
+            "name": "age",
+            "type": "numeric",
+            "decimal": ".",
+            "unit": "",
+            "label": "",
+            "description": {"decimals": 0},
+        },
+        {
+            "name": "dose",
+            "type": "numeric",
+            "decimal": ".",
+            "unit": "",
+            "label": "",
+            "description": {"decimals": 2},
+        },
         {
             "name": "ward",
             "type": "categorical",
@@ -49,7 +63,7 @@ def schema():
 
 def test_the_stored_form_is_fixed_and_holds_no_identifier(clean, load, schema):
     dataset = load(clean.assign(patient=[f"P{n // 2}" for n in range(200)]), group="patient")
-    assert StoredSchema.of(dataset.schema).model_dump(mode="json") == STORED
+    assert StoredSchema.of(dataset.schema).model_dump(mode="json", exclude_defaults=True) == STORED
     assert dataset.schema == schema
 
 
@@ -70,8 +84,9 @@ def changed(path, value):
 
 
 def test_a_wrong_type_anywhere_is_refused():
+    may_be_null = ("follow_up",), ("decimals",)
     for path in paths(STORED):
-        for value in (None, True, 1.0, [[]], {"a": 1})[path == ("follow_up",) :]:
+        for value in (None, True, 1.0, [[]], {"a": 1})[path[-1:] in may_be_null :]:
             with pytest.raises(FileError, match="damaged"):
                 read_schema(changed(path, value))
 

@@ -1,7 +1,9 @@
 import io
 import zipfile
 
+import openpyxl
 import pandas as pd
+import xlwt
 
 
 def workbook(engine="openpyxl", **sheets):
@@ -29,3 +31,26 @@ def sharing_one_text(text, rows):
     files["xl/worksheets/sheet1.xml"] = sheet
     files["xl/sharedStrings.xml"] = f"<sst><si><t>{text}</t></si></sst>"
     return zipped(files)
+
+
+def sheet(rows, formats=None, merged=(), ending="xlsx"):
+    """A workbook of `rows`, in which `formats` gives some columns, by place, a number format."""
+    formats, content = formats or {}, io.BytesIO()
+    if ending == "xls":
+        book = xlwt.Workbook()
+        cells = book.add_sheet("Ward")
+        styles = {place: xlwt.easyxf(num_format_str=code) for place, code in formats.items()}
+        for number, row in enumerate(rows):
+            for place, cell in enumerate(row):
+                cells.write(number, place, cell, styles.get(place, xlwt.Style.default_style))
+    else:
+        book = openpyxl.Workbook()
+        for number, row in enumerate(rows, 1):
+            for place, cell in enumerate(row):
+                book.active.cell(number, place + 1, cell).number_format = formats.get(
+                    place, "General"
+                )
+        for cells in merged:
+            book.active.merge_cells(cells)
+    book.save(content)
+    return content.getvalue()

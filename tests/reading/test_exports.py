@@ -118,7 +118,7 @@ def test_declared_types_measures_and_labels(save, table):
     found = table(content, "t.sav", missing=[MissingCode("9", "y")])
     roles = [column.role for column in found.columns.values()]
     assert roles == ["ignored", "categorical", "numeric", "categorical", "categorical"]
-    assert found.variable_labels == {"site": "Study site"}
+    assert [found.description(name).label for name in ("site", "y")] == ["Study site", ""]
     assert found.cells["y"][:4].to_pylist() == ["no", "yes", "yes", None]
 
 

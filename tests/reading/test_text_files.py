@@ -310,7 +310,7 @@ def test_a_very_long_cell_and_escaped_quotes(table):
         ("cp1252", "Aldur Útkoma látinn lifði"),
         ("cp1250", "Płeć Oddział Żyje Zmarł"),
         ("cp1250", "Věk Úmrtí přežil zemřel"),
-        ("cp1254", "Yaş Çıkış İyileşti Değişmedi"),
+        ("cp1254", "Yaş Sonuç Öldü Sağ"),
         ("cp1251", "Возраст Исход умер выписан"),
         ("cp1253", "Ηλικία Αποτέλεσμα απεβίωσε επέζησε"),
         ("gbk", "年龄 结局 死亡 存活"),

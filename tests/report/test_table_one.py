@@ -1,11 +1,12 @@
 import statistics
+from decimal import ROUND_HALF_UP, Decimal
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from imbforest_core.data.build import dataset_from_frame
-from imbforest_core.formatting import digits, share
+from imbforest_core.formatting import share
 from imbforest_core.report import enough_events, table_one
 
 
@@ -36,7 +37,8 @@ def test_every_cell_agrees_with_a_count_by_hand():
         people = [each for each in records if each["sepsis"] in kept]
         assert table.columns[place + 1].endswith(f"(n = {len(people)})")
         ages.append([each["age"] for each in people if pd.notna(each["age"])])
-        low, median, high = map(digits, statistics.quantiles(ages[-1], method="inclusive"))
+        exact = statistics.quantiles(map(Decimal, map(str, ages[-1])), method="inclusive")
+        low, median, high = (x.quantize(Decimal("0.1"), ROUND_HALF_UP) for x in exact)
         assert rows["age"][place] == f"{median} ({low} to {high})"
         assert rows["(missing)"][place].startswith(f"{len(people) - len(ages[-1])} (")
         smokers = sum(each["smoker"] for each in people)
@@ -82,3 +84,19 @@ def test_the_sentence_counts_parameters_and_sets_the_need_against_the_table():
     assert "has only" in enough_events.development_verdict(dataset_of(cohort(0, 100)))
     assert "AUC to about ±0.05," in enough_events.validation_verdict(4252, 77)
     assert "cannot measure" in enough_events.validation_verdict(50, 0)
+
+
+@pytest.mark.parametrize(
+    ("others", "events", "written"),
+    [
+        ([1.009, 1.01, 1.012], [1.011, 1.013, 1.02], ["1.013", "1.010"]),
+        ([7.38, 7.4, 7.44], [7.1, 7.2, 7.31], ["7.20", "7.40"]),
+        ([2015, 2017, 2020], [2012, 2018, 2019], ["2018", "2017"]),
+        ([150_000, 230_000, 410_000], [9000, 90_000, 95_000], ["90,000", "230,000"]),
+    ],
+)
+def test_a_number_has_the_precision_that_it_was_recorded_in(others, events, written):
+    values = [*others * 9, *events * 3]
+    frame = pd.DataFrame({"x": values, "sepsis": ["no"] * 27 + ["yes"] * 9})
+    dataset = dataset_of(frame)
+    assert [cell.split()[0] for cell in table_one.by_outcome(dataset).iloc[0, 2:4]] == written

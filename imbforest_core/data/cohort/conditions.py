@@ -134,7 +134,12 @@ class Condition:
     def _on_labels(self, column: Column) -> Verdict:
         named, notices = set(), []
         for value in self.values:
-            spelt = next(iter(read_labels(pa.array([value], TEXT)).categories), value)
+            spelt = next(
+                iter(
+                    read_labels(pa.array([value], TEXT), known=column.labels.categories).categories
+                ),
+                value,
+            )
             alike = {
                 label for label in column.labels.categories if caseless(label) == caseless(spelt)
             }

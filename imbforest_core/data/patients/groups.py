@@ -103,7 +103,7 @@ class _Patients(Column):
 
     @cached_property
     def labels(self) -> pd.Categorical:
-        written = read_labels(self.cells)
+        written = read_labels(self.cells, known=self.description.levels)
         keys = plain_keys(written, numbers_visits(self)).codes
         first = pd.Series(written.codes).groupby(keys).transform("first")
         return pd.Categorical.from_codes(first, dtype=written.dtype).remove_unused_categories()

@@ -27,6 +27,7 @@ from imbforest_core.data.patients.groups import (
 )
 from imbforest_core.reading.cells import caseless, present
 from imbforest_core.reading.columns import Column, is_named_as_measure, name_words
+from imbforest_core.reading.reasons import Reason
 
 _PERSONAL = re.compile(
     r"((patient|pt|subject|participant|customer|client)( s)? ?)?"
@@ -44,12 +45,11 @@ _ALIKE = 0.6
 _VERY_ALIKE = 0.3
 _SOMEWHAT_ALIKE = 0.85
 _FEWEST_PATIENTS = 4
-_REPEATS = "identifier: it repeats, and rows that share it resemble each other"
 
 
 @dataclass(frozen=True)
 class Identifier:
-    reason: str
+    reason: Reason
     repeats: bool = False
     """Several rows are about one patient."""
     is_sure: bool = True
@@ -116,13 +116,13 @@ def find_identifiers(
             source = naming_rows(codes, columns)
             codes = codes[rows if source is None else source[rows]]
             repeats = len(np.unique(codes[codes >= 0])) < np.sum(codes >= 0)
-            found[name] = Identifier("identifier: named as one", repeats)
+            found[name] = Identifier(Reason.NAMED_AS_ID, repeats)
         elif is_personal(column):
-            found[name] = Identifier("identifier: a person's name or contact")
-        elif column.reason_to_ignore.startswith("identifier"):
-            found[name] = Identifier(column.reason_to_ignore)
+            found[name] = Identifier(Reason.PERSONAL)
+        elif (reason := column.reason_to_ignore) in (Reason.RUN, Reason.UNIQUE_TEXT):
+            found[name] = Identifier(reason)
         elif name not in vouched and _is_long_number(column):
-            found[name] = Identifier("identifier: long numbers that all differ")
+            found[name] = Identifier(Reason.LONG_NUMBERS)
     found |= _find_repeating(columns, rows, y, vouched, found)
     if not any(identifier.repeats for identifier in found.values()):
         found |= _find_among_few(columns, rows, y, {*vouched, group})
@@ -197,7 +197,7 @@ def _find_repeating(
         ):
             continue
         repeating[name] = Identifier(
-            found[name].reason if name in found else _REPEATS, True, suspect.is_sure
+            found[name].reason if name in found else Reason.REPEATS, True, suspect.is_sure
         )
         if not suspect.is_sure:
             break  # The finest will do: the rest would make the same groups.
@@ -229,7 +229,9 @@ def _find_among_few(
         values = pd.DataFrame({c.name: c.sortable[rows] for c in islice(measured, _MOST_COMPARED)})
         if has_the_form and np.median(sizes) > 1 and _differ_between(values.rank(), codes, y):
             is_sure = is_coded or not column.is_numeric or (column.is_whole and place < 2)
-            found[name] = Identifier(_REPEATS, True, is_sure and not is_named_as_measure(name))
+            found[name] = Identifier(
+                Reason.REPEATS, True, is_sure and not is_named_as_measure(name)
+            )
     best = max(found, key=lambda n: (found[n].is_sure, columns[n].distinct), default=None)
     return {} if best is None else {best: found[best]}
 
@@ -266,8 +268,8 @@ def is_personal(column: Column) -> bool:
 def is_private(column: Column) -> bool:
     """Remarks and birth dates are no identifiers, and yet can tell who a patient is."""
     reason, words = column.reason_to_ignore, caseless(" ".join(name_words(column.name)))
-    is_birth_date = reason.startswith("date") and re.search(r"birth|\bdob\b|geb|naiss|nacim", words)
-    return bool(is_birth_date) or reason.startswith(("free text", "more than"))
+    is_birth_date = reason is Reason.DATE and re.search(r"birth|\bdob\b|geb|naiss|nacim", words)
+    return bool(is_birth_date) or reason in (Reason.FREE_TEXT, Reason.MANY_LABELS)
 
 
 def _levels(column: Column) -> NDArray[np.float64]:
@@ -285,7 +287,9 @@ def _is_long_number(column: Column) -> bool:
 
 def could_number_patients(column: Column, is_leading: bool) -> bool:
     """Text, or whole numbers that were handed out rather than measured."""
-    if column.distinct < FEWEST_GROUPS or column.reason_to_ignore.startswith("date"):
+    if column.distinct < FEWEST_GROUPS or column.reason_to_ignore in (Reason.DATE, Reason.PAIR):
+        return False
+    if column.description.kind in ("duration", "titre", "pair"):
         return False
     if not column.is_whole:
         return not column.is_numeric

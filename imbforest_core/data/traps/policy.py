@@ -66,6 +66,12 @@ TRAPS = {
         "they were read as values",
         flatters=False,
     ),
+    "repeated": Trap(
+        "Several columns of the test file are called {column}",
+        "the file was not used",
+        "they were matched by their places",
+        flatters=False,
+    ),
     "unknown": Trap(
         "In {rows} the outcome {column} is {labels}, which does not say what happened",
         "those rows were left out",

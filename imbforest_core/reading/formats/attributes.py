@@ -26,7 +26,8 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 class _Attribute(NamedTuple):
     name: str
-    is_nominal: bool
+    levels: tuple[str, ...]
+    """Of a nominal one."""
     omitted: str
     """What a sparse row means by leaving it out."""
 
@@ -57,7 +58,7 @@ def read_attributes(content: bytes, reading: Reading) -> Table:
     grid = collect(rows())
     columns = [grid.column(place, np.arange(len(numbers))) for place in range(len(attributes))]
     columns = [
-        cells.dictionary_encode() if attribute.is_nominal else cells
+        cells.dictionary_encode() if attribute.levels else cells
         for cells, attribute in zip(columns, attributes, strict=True)
     ]
     unused = ("The file gives its rows weights, which were not used: each row counts once.",)
@@ -65,7 +66,13 @@ def read_attributes(content: bytes, reading: Reading) -> Table:
     reading = replace(reading, format="ARFF or KEEL", warnings=warnings)
     table = typed_table((attribute.name for attribute in attributes), columns, reading)
     outcome = find_name(output, table.cells)
-    return replace(table, declared_outcome=outcome, row_numbers=np.array(numbers))
+    described = {
+        name: replace(table.description(name), levels=attribute.levels)
+        for name, attribute in zip(table.cells, attributes, strict=True)
+    }
+    return replace(
+        table, described=described, declared_outcome=outcome, row_numbers=np.array(numbers)
+    )
 
 
 def _tokens(line: str) -> list[str]:
@@ -83,13 +90,15 @@ def _read_header(lines: Iterable[str]) -> tuple[list[_Attribute], str]:
     attributes: list[_Attribute] = []
     output = ""
     for line in lines:
-        keyword, name, kind, first, *_ = [*map(_unquoted, _tokens(line)), "", "", "", ""]
+        words = list(map(_unquoted, _tokens(line)))
+        keyword, name, kind, first, *_ = [*words, "", "", "", ""]
         keyword, kind = keyword.lower(), kind.lower()
         if keyword == "@attribute" and kind == "relational":
             raise FileError("The file nests tables in its rows. Export it as one flat table.")
         if keyword == "@attribute":
             omitted = first if kind == "{" else "" if kind in ("string", "date") else "0"
-            attributes.append(_Attribute(name, kind == "{", omitted))
+            levels = tuple(x for x in words[3:-1] if x not in ("?", "<null>")) * (kind == "{")
+            attributes.append(_Attribute(name, levels, omitted))
         elif keyword in ("@output", "@outputs"):
             output = name
         elif keyword == "@data" and attributes:

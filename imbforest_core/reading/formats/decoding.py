@@ -83,7 +83,11 @@ def _guess(content: bytes) -> str:
     """With Firefox's detector, which was made for texts as short as a table's few words."""
     from chardetng_py import detect
 
-    found = detect(_beyond_ascii(content)).lower()
+    found = detect(sample := _beyond_ascii(content)).lower()
+    # It takes short Turkish for Icelandic, whose ð, þ and ý stand where ğ, ş and ı do.
+    letters = set(sample.decode("cp1252", "ignore").lower())
+    if found == "windows-1252" and letters & set("ðþý") and not letters & set("áéíóúæšž"):
+        return "cp1254"
     return _SUPERSETS.get(found, found)
 
 

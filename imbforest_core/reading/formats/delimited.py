@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from imbforest_core import limits, progress
 from imbforest_core.errors import FileError
 from imbforest_core.reading.formats.decoding import open_text
-from imbforest_core.reading.options import DELIMITERS, ReadOptions
-from imbforest_core.reading.rows.grid import collect, holds_text
+from imbforest_core.reading.options import DELIMITERS, ReadOptions, TrainingReading
+from imbforest_core.reading.rows.grid import Grid, collect, holds_text
 from imbforest_core.reading.rows.header import COMMENT
 from imbforest_core.reading.rows.layout import Layout, find_layout
 from imbforest_core.reading.table import Reading, Table, check_size
@@ -23,6 +23,7 @@ from imbforest_core.text import counted, joined, printable
 _SAMPLE_CHARACTERS = 128_000
 _SAMPLE_LINES = 100
 _EXCELS_HINT = re.compile(r'"?sep=([,;\t|])')
+_WIDEST_GAP = 1000
 _LONGEST_CELL = 20_000_000
 _OPEN_QUOTE = 'a quotation mark (") is opened and never closed. Close it, or export the file again.'
 
@@ -55,7 +56,9 @@ def _dialect(lines: list[str], delimiter: str | None) -> _Dialect:
     return _Dialect(delimiter or found.delimiter or ",", quote, escape)
 
 
-def read_delimited(content: bytes, reading: Reading, options: ReadOptions) -> Table:
+def read_delimited(
+    content: bytes, reading: Reading, options: ReadOptions, like: TrainingReading | None
+) -> Table:
     sample = open_text(content, reading.encoding).read(_SAMPLE_CHARACTERS).split("\n")
     sample = sample[:-1] if len(sample) > 2 else sample
     opening = list(takewhile(lambda line: COMMENT.match(line) or not line.strip(), sample))
@@ -68,7 +71,9 @@ def read_delimited(content: bytes, reading: Reading, options: ReadOptions) -> Ta
     prose = [line.replace(quote, "") if line.count(quote) % 2 else line for line in prose]
     starts: list[int] = []
     grid = collect(_rows(chain(prose, lines), dialect, starts))
-    layout = find_layout(replace(grid, numbers=np.array(starts)), options.header_row)
+    grid = replace(grid, numbers=np.array(starts))
+    _refuse_stray_cells(grid)
+    layout = find_layout(grid, options.header_row, like)
     _allow_for_row_names(layout)
     _check_row_lengths(layout, dialect.delimiter)
     _warn_of_swallowed_rows(layout, dialect.delimiter)
@@ -104,10 +109,23 @@ def _rows(lines: Iterator[str], dialect: _Dialect, starts: list[int]) -> Iterato
         raise FileError(f"In row {starts[-1]}, {_OPEN_QUOTE}")
 
 
+def _refuse_stray_cells(grid: Grid) -> None:
+    """One cell far to the right makes a spreadsheet write thousands of empty columns."""
+    reach = 2 * int(grid.filled.max()) + _WIDEST_GAP
+    for row in np.flatnonzero(grid.lengths > reach).tolist():
+        if (is_filled := holds_text(grid.cells_of(row)[reach:])).any():
+            raise FileError(
+                f"Row {grid.numbers[row]} holds something in column "
+                f"{reach + 1 + is_filled.argmax():,}, far outside the table. Clear that cell and "
+                "save the file again."
+            )
+
+
 def _allow_for_row_names(layout: Layout) -> None:
     """R's write.table gives the column of row names no cell in the header."""
     grid, rows, width = layout.grid, layout.rows, len(layout.names)
-    if layout.header is None or (grid.lengths[rows] != width + 1).any():
+    # Under one name, two cells are more likely one that holds the delimiter.
+    if layout.header is None or width < 2 or (grid.lengths[rows] != width + 1).any():
         return
     if not holds_text(grid.column(width, rows)).any():
         return

@@ -7,12 +7,14 @@ a few kilobytes can ask it for all the memory there is, and that ends the proces
 import io
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
 from xml.parsers import expat
 
 from imbforest_core.errors import FileError, LimitError
+from imbforest_core.limits import MAX_COLUMNS
 from imbforest_core.reading.rows.grid import Merged
 from imbforest_core.reading.table import check_repeated_text, check_size, check_unpacked_size
 from imbforest_core.text import quoted
@@ -24,6 +26,9 @@ _ROW = re.compile(rb"<(?:\w+:)?row\b([^>]*)(?<!/)>")
 _ROW_NUMBER = re.compile(rb"""\br=["'](\d+)""")
 _LAST_COLUMN = re.compile(rb"""(?s).*\sr=["']([A-Z]+)\d""")
 _CELL = re.compile(rb"<(?:\w+:)?c\b")
+_STYLED_NUMBER = re.compile(rb"""<(?:\w+:)?c\s([^>]*\bs=["'](\d+)[^>]*)(?<!/)>""")
+_TEXT_TYPE = re.compile(rb"""\bt=["'][^n]""")
+_BUILT_IN_PERCENT = {"9": "0%", "10": "0.00%"}
 _SHARED_TEXT = re.compile(rb"""\bt=["']s["'][^>]*>\s*<(?:\w+:)?v>(\d+)""")
 
 
@@ -42,6 +47,8 @@ class Extent:
     """Filled cells that the file does not spell out, but gives as a count of equal ones."""
     merged: list[Merged] = field(default_factory=list)
     """For OpenDocument only, where the library does not report them."""
+    shares: Counter[int] = field(default_factory=Counter)
+    """How many numbers of each column are shown as percentages, of which it says nothing either."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -122,17 +129,37 @@ def _measure_old_excel(content: bytes) -> dict[str, Extent]:
         logfile=io.StringIO(),
         encoding_override="latin-1",  # Only lengths matter.
         ragged_rows=True,
+        formatting_info=True,
         ignore_workbook_corruption=True,
     )
+    codes = {key: found.format_str for key, found in book.format_map.items()}
+    styles = {n for n, style in enumerate(book.xf_list) if _is_percent(codes.get(style.format_key))}
     extents: dict[str, Extent] = {}
     for sheet in book.sheets():
         extent = extents[sheet.name] = Extent()
         for row in range(sheet.nrows):
             cells = sheet.row_values(row)
             if filled := len(cells) - cells.count(""):
-                extent.add(row + 1, len(cells), filled)
+                last = next(n for n in range(len(cells), 0, -1) if cells[n - 1] != "")
+                extent.add(row + 1, last, filled)
+                numbers = (n for n, cell in enumerate(cells) if styles and isinstance(cell, float))
+                extent.shares.update(
+                    n + 1 for n in numbers if sheet.cell_xf_index(row, n) in styles
+                )
                 extent.text_bytes += sum(len(cell) for cell in cells if isinstance(cell, str))
     return extents
+
+
+def _is_percent(code: str | None) -> bool:
+    """A % that is quoted or escaped is only printed, and does not multiply the number by 100."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", code or "")
+
+
+def _percent_styles(styles: ElementTree.Element) -> set[bytes]:
+    own = styles.iterfind("{*}numFmts/*")
+    codes = _BUILT_IN_PERCENT | {code.get("numFmtId"): code.get("formatCode") for code in own}
+    used = enumerate(styles.iterfind("{*}cellXfs/*"))
+    return {b"%d" % n for n, style in used if _is_percent(codes.get(style.get("numFmtId")))}
 
 
 def _measure_excel(archive: zipfile.ZipFile, members: dict[str, str]) -> dict[str, Extent]:
@@ -146,6 +173,7 @@ def _measure_excel(archive: zipfile.ZipFile, members: dict[str, str]) -> dict[st
     shared = members.get("xl/sharedstrings.xml")
     texts = _pieces(archive, shared, b"si") if shared else ()
     lengths = [max(0, len(xml) - _SHORT_TEXT_BYTES) for xml in texts]
+    styles = _percent_styles(parsed("xl/styles.xml")) if "xl/styles.xml" in members else set()
     extents: dict[str, Extent] = {}
     for sheet in parsed("xl/workbook.xml").iterfind(".//{*}sheet"):
         link = next(value for key, value in sheet.items() if key.endswith("}id"))
@@ -156,6 +184,9 @@ def _measure_excel(archive: zipfile.ZipFile, members: dict[str, str]) -> dict[st
             if filled := len(_VALUE_END.findall(xml)):
                 extent.add(row, _last_column(xml), filled)
                 extent.text_bytes += sum(lengths[int(n)] for n in _SHARED_TEXT.findall(xml))
+                for cell, style in _STYLED_NUMBER.findall(xml) if styles else ():
+                    if style in styles and not _TEXT_TYPE.search(cell):
+                        extent.shares[_last_column(b" %b v>" % cell)] += 1
     return extents
 
 
@@ -204,6 +235,9 @@ class _OpenDocument:
         self.filled += self.across
         self.extent.repeated += self.across * self.down - 1
         self.last_column = self.column
+        if given["office:value-type"] == "percentage":
+            for column in range(self.column, self.column - min(self.across, MAX_COLUMNS), -1):
+                self.extent.shares[column] += self.down
         self.text(given.get("office:string-value", ""))
         rows = int(given.get("table:number-rows-spanned", 1))
         columns = int(given.get("table:number-columns-spanned", 1))

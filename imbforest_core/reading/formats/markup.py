@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 from imbforest_core import progress
 from imbforest_core.errors import FileError
 from imbforest_core.reading.formats.decoding import open_text
-from imbforest_core.reading.options import ReadOptions
+from imbforest_core.reading.options import ReadOptions, TrainingReading
 from imbforest_core.reading.rows.grid import Merged, collect
 from imbforest_core.reading.rows.layout import find_layout
 from imbforest_core.reading.table import Reading, Table, check_size, reading_as
@@ -107,7 +107,9 @@ class _Tables(HTMLParser):
             self.handle_data(data.removeprefix("CDATA["))
 
 
-def read_markup(content: bytes, reading: Reading, options: ReadOptions) -> Table:
+def read_markup(
+    content: bytes, reading: Reading, options: ReadOptions, like: TrainingReading | None
+) -> Table:
     parser, text = _Tables(), open_text(content, reading.encoding)
     with reading_as("a web page"):
         read = 0
@@ -126,6 +128,6 @@ def read_markup(content: bytes, reading: Reading, options: ReadOptions) -> Table
             "If you need another, open the file in a spreadsheet and save that one as CSV.",
         )
     grid = collect(row + [""] * (largest.width - len(row)) for row in largest.rows)
-    layout = find_layout(grid, options.header_row)
+    layout = find_layout(grid, options.header_row, like)
     layout.fill_merged(largest.merged)
     return layout.to_table(replace(reading, format="web page", warnings=warnings))

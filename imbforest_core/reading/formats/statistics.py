@@ -1,23 +1,19 @@
 """SPSS, Stata and SAS files, with their dates and labels."""
 
 import io
-import re
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 import pyreadstat
 
 from imbforest_core import limits
-from imbforest_core.reading.cells import TEXT, tidy
+from imbforest_core.reading.cells import tidy
+from imbforest_core.reading.formats.calendars import read_calendar
 from imbforest_core.reading.formats.typed import typed_table
-from imbforest_core.reading.formats.variables import Variable, interpret
+from imbforest_core.reading.formats.variables import Variable, about_no_values, interpret
 from imbforest_core.reading.options import ReadOptions
 from imbforest_core.reading.table import Reading, Table, check_size, reading_as
-from imbforest_core.text import counted, joined, listed, quoted
+from imbforest_core.text import counted, listed
 
 _TRANSPORT_RECORD_BYTES = 80
 _READERS: dict[str, tuple[str, Any]] = {
@@ -26,23 +22,6 @@ _READERS: dict[str, tuple[str, Any]] = {
     ".dta": ("Stata", pyreadstat.read_dta),
     ".sas7bdat": ("SAS", pyreadstat.read_sas7bdat),
     ".xpt": ("SAS transport", pyreadstat.read_xport),
-}
-_DAY_SECONDS = 86_400
-_DAY, _CLOCK, _MOMENT = (0, 10), (11, 19), (0, 19)  # Parts of "2024-02-29 13:05:09".
-# A display format, the seconds in its unit, and the part shown. The library's own conversion
-# refuses the whole file for one impossible date.
-_CALENDARS = {
-    "SPSS": (("DATETIME|YMDHMS", 1, _MOMENT), ("[AEJS]?DATE", 1, _DAY), ("D?TIME", 1, _CLOCK)),
-    "Stata": (
-        ("%-?tcHH", 0.001, _CLOCK),
-        ("%-?t[cC]", 0.001, _MOMENT),
-        ("%-?t?d", _DAY_SECONDS, _DAY),
-    ),
-    "SAS": (
-        ("DATETIME|DATEAMPM|MDYAMPM|..?8601DT", 1, _MOMENT),
-        ("(WEEK|WORD)?DATE|MMDDYY|DDMMYY|YYMMDD|MONYY|..?8601DA", _DAY_SECONDS, _DAY),
-        ("TIME|HHMM|TOD|..?8601TM", 1, _CLOCK),
-    ),
 }
 
 
@@ -67,61 +46,50 @@ def read_statistics(
         )
         labels = about.variable_value_labels
         if catalogue is not None:
-            formats = pyreadstat.read_sas7bcat(io.BytesIO(catalogue))[1].value_labels
+            _, own = pyreadstat.read_sas7bcat(io.BytesIO(catalogue), encoding=options.encoding)
+            formats = own.value_labels
             labels = {name: formats.get(key) for name, key in about.variable_to_label.items()}
         variables, impossible = [], []
         for name in frame:
             column = frame[name].infer_objects()
-            dates = _dates(column, kind.split()[0], about.original_variable_types.get(name) or "")
-            if dates is None:
+            # A format that has labels is the user's own, whatever it is called.
+            display = (
+                ""
+                if labels.get(name) and "SAS" in kind
+                else about.original_variable_types.get(name)
+            )
+            if (dated := read_calendar(column, kind.split()[0], display or "")) is None:
                 is_single = about.readstat_variable_types[name] == "float"
                 measure = about.variable_measure.get(name)
                 variables.append(interpret(column, labels.get(name) or {}, measure, is_single))
             else:
-                variables.append(Variable(dates))
-                if dates.null_count > column.isna().sum():
+                variables.append(dated)
+                if dated.cells.null_count > column.isna().sum():
                     impossible.append(name)
     table = typed_table(frame.columns, [variable.cells for variable in variables], Reading(kind))
     named = dict(zip(table.cells, variables, strict=True))
-    described = zip(table.cells, about.column_labels, strict=True)
-    return replace(
+    titles = (tidy(label or "") for label in about.column_labels)
+    table = replace(
         table,
-        reading=_account(kind, named, impossible),
-        variable_labels={n: tidy(label) for n, label in described if label and tidy(label) != n},
-        with_codes={name: v.stored for name, v in named.items() if v.not_measured},
-        unlabelled={name: v.stored for name, v in named.items() if v.is_labelled},
+        described={
+            name: replace(variable.description, label="" if title == name else title)
+            for (name, variable), title in zip(named.items(), titles, strict=True)
+        },
+        with_codes={name: v.stored for name, v in named.items() if v.description.no_values},
+        stored={name: v.stored for name, v in named.items() if v.stored is not None},
     )
+    return replace(table, reading=_account(table, named, impossible))
 
 
-def _dates(column: pd.Series, package: str, display: str) -> pa.Array | None:
-    """The column as text if it holds dates or times, with null for any that no calendar has."""
-    for pattern, unit, shown in _CALENDARS[package]:
-        if re.match(pattern, display) and pd.api.types.is_numeric_dtype(column):
-            epoch = np.datetime64("1582-10-14" if package == "SPSS" else "1960-01-01", "s")
-            seconds = column.to_numpy(float) * unit + epoch.astype(int)
-            first, last = np.array(["1000", "10000"], "datetime64[s]").astype(int)
-            possible = (seconds >= first) & (seconds < last)
-            moments = np.where(possible, seconds, 0).round().astype("datetime64[s]")
-            written = pa.array(moments, mask=~possible).cast(TEXT)
-            return pc.utf8_slice_codeunits(written, *shown)
-    return None
-
-
-def _account(kind: str, variables: dict[str, Variable], impossible: list[str]) -> Reading:
-    notes, warnings = [], []
-    if labelled := sum(variable.is_labelled for variable in variables.values()):
+def _account(table: Table, variables: dict[str, Variable], impossible: list[str]) -> Reading:
+    notes, warnings = [], list(about_no_values(table))
+    if labelled := sum(bool(about.levels) for about in table.described.values()):
         notes.append(f"Applied the value labels of {counted(labelled, 'column')}.")
     if impossible:
         notes.append(f"Impossible dates in {listed(impossible)} were read as missing.")
-    if codes := [
-        f"{listed(variable.not_measured, most=3)} in {quoted(name)}"
-        for name, variable in variables.items()
-        if variable.not_measured
-    ]:
-        warnings.append(f"Read as missing, since they label no measurement: {joined(codes)}.")
     if doubtful := [name for name, variable in variables.items() if variable.is_doubtful]:
         warnings.append(
             f"The file declares {listed(doubtful)} to be text or nominal, so those numbers were "
             "read as categories. Give the role numeric to any that is a measurement."
         )
-    return Reading(kind, notes=tuple(notes), warnings=tuple(warnings))
+    return replace(table.reading, notes=tuple(notes), warnings=tuple(warnings))

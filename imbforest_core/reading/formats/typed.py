@@ -1,6 +1,7 @@
 """Tables whose columns come named and typed: Parquet files and frames made in code."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,15 @@ import pyarrow.compute as pc
 
 from imbforest_core.errors import FileError
 from imbforest_core.reading.cells import TEXT
+from imbforest_core.reading.description import Description
+from imbforest_core.reading.notations import DAYS
+from imbforest_core.reading.rows.names import name_columns
 from imbforest_core.reading.table import (
     Reading,
     Table,
     check_size,
     check_unpacked_size,
     reading_as,
-    unique_names,
 )
 from imbforest_core.text import listed
 
@@ -29,21 +32,32 @@ def typed_table(names: Iterable[object], columns: list[pa.Array], reading: Readi
         raise FileError("The table has no rows of data. Export it again with rows.")
     check_size(len(columns[0]), len(columns))
     check_unpacked_size(sum(_spelt_out_size(c) for c in columns if pa.types.is_dictionary(c.type)))
-    named = dict(zip(unique_names(list(map(str, names))), columns, strict=True))
+    described = name_columns(list(map(str, names)), [])
+    named = dict(zip(described, columns, strict=True))
     return Table(
         cells={name: _as_cells(column) for name, column in named.items()},
         reading=reading,
         row_numbers=np.arange(1, len(columns[0]) + 1),
-        categorical=frozenset(
-            name for name, column in named.items() if pa.types.is_dictionary(column.type)
-        ),
+        described={name: _with_type(described[name], column) for name, column in named.items()},
     )
+
+
+def _with_type(description: Description, column: pa.Array) -> Description:
+    if pa.types.is_duration(column.type):
+        return replace(description, kind="duration", unit=DAYS)
+    if not pa.types.is_dictionary(column.type):
+        return description
+    levels = _as_cells(column.dictionary).cast(TEXT).drop_null().to_pylist()
+    kind = "scale" if column.type.ordered else "category"
+    return replace(description, kind=kind, levels=tuple(levels))  # type: ignore[arg-type]
 
 
 def _as_cells(column: pa.Array) -> pa.Array:
     kind = column.type
     if pa.types.is_dictionary(kind):
         return _as_cells(column.dictionary).take(column.indices)
+    if getattr(kind, "extension_name", "") in ("pandas.interval", "pandas.period"):
+        return frame_column(column.to_pandas().astype("str")).cast(TEXT)
     if pa.types.is_integer(kind) or pa.types.is_float64(kind):
         return column
     if pa.types.is_duration(kind):
@@ -76,6 +90,7 @@ def read_frame(frame: pd.DataFrame) -> Table:
 def read_parquet(content: bytes) -> Table:
     from pyarrow.parquet import ParquetFile
 
+    pa.array(pd.period_range("2000", periods=1))  # Makes pandas register its types with Arrow.
     with reading_as("Parquet"):
         file = ParquetFile(pa.BufferReader(content))
         about, schema = file.metadata, file.schema_arrow

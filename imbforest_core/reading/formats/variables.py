@@ -11,9 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from imbforest_core.reading import cells as text
+from imbforest_core.reading.description import UNDESCRIBED, Description
 from imbforest_core.reading.formats.typed import frame_column
 from imbforest_core.reading.missing import is_usual_code
 from imbforest_core.reading.numeric import as_typed_in
+from imbforest_core.reading.table import Table
+from imbforest_core.text import joined, listed, quoted
 
 _NO_MEASUREMENT = re.compile(
     r"(?i)missing|unknown|refus|declined|n[o'’]t (know|app|ask|done|meas|rec|stat|avail)|"
@@ -27,12 +30,10 @@ _LONGEST_LIST_OF_KINDS = 7
 @dataclass(frozen=True, eq=False)
 class Variable:
     cells: pa.Array
-    """A dictionary array if they are categories."""
+    """A dictionary array if they are labels, which may be long."""
+    description: Description = UNDESCRIBED
     stored: pa.Array | None = None
-    """The values as stored, where labels have changed them."""
-    is_labelled: bool = False
-    not_measured: tuple[str, ...] = ()
-    """The labels, such as "refused", of the values that were read as missing."""
+    """The values as stored, where it has labels or a format for dates."""
     is_doubtful: bool = False
     """It is declared to be categories, yet looks like a measurement."""
 
@@ -47,22 +48,54 @@ def interpret(
     values = column.dropna().unique()
     plain = np.array([value for value in values if value not in labels])
     is_nominal = measure == "nominal" and (len(values) <= _MANY_VALUES or (values % 1 == 0).all())
-    if len(plain) == len(values):
+    if not labels:
         cells = frame_column(column)
         return _categories(cells) if is_nominal else Variable(cells)
+    if len(plain) == len(values) and is_nominal:
+        return (
+            _labelled(column, labels)
+            if len(values) <= _MANY_VALUES
+            else _categories(frame_column(column))
+        )
     # Writers other than SPSS call every number a scale, so a short list of labels outweighs that.
     is_long_scale = measure == "scale" and len(values) > _LONGEST_LIST_OF_KINDS
     is_mostly_plain = len(plain) > len(values) / 2
-    if (is_nominal and not is_mostly_plain) or (len(plain) < 2 and not is_long_scale):
+    if (is_nominal and not is_mostly_plain) or (
+        len(plain) < min(2, len(values)) and not is_long_scale
+    ):
         return _labelled(column, labels)
-    codes = [v for v in values if v in labels and _is_no_measurement(v, labels[v], plain)]
+    codes = [v for v in values if v in labels and is_no_measurement(v, labels[v], plain)]
     cells = frame_column(column.mask(column.isin(codes)))
     if is_nominal and not codes and len(values) <= _MANY_VALUES:
         return _labelled(column, labels)
-    return Variable(cells, frame_column(column), not_measured=tuple(labels[c] for c in codes))
+    about = Description(value_labels=_pairs(labels), no_values=tuple(map(float, codes)))
+    return Variable(cells, about, frame_column(column))
 
 
-def _is_no_measurement(value: float, label: str, plain: np.ndarray) -> bool:
+def as_code(value: Any) -> str:
+    """A stored value as a text file would spell it."""
+    return str(value).removesuffix(".0")
+
+
+def _pairs(labels: Mapping[Any, str]) -> tuple[tuple[str, str], ...]:
+    return tuple((as_code(value), label) for value, label in labels.items() if label)
+
+
+def about_no_values(table: Table) -> tuple[str, ...]:
+    """The warning, if there is one, that some labelled values were read as missing."""
+    found = [
+        f"{listed(labels, most=3)} in {quoted(name)}"
+        for name, about in table.described.items()
+        if (
+            labels := [
+                dict(about.value_labels).get(as_code(x), as_code(x)) for x in about.no_values
+            ]
+        )
+    ]
+    return (f"Read as missing, since they label no measurement: {joined(found)}.",) * bool(found)
+
+
+def is_no_measurement(value: float, label: str, plain: np.ndarray) -> bool:
     """999 = "refused" is none; the ends of a scale, and 90 = "90 or older", are values."""
     if _NO_MEASUREMENT.search(label):
         return True
@@ -74,10 +107,14 @@ def _is_no_measurement(value: float, label: str, plain: np.ndarray) -> bool:
 
 
 def _labelled(column: pd.Series, labels: Mapping[Any, str]) -> Variable:
-    places, values = pd.factorize(column)
-    words = [labels.get(value) or str(value).removesuffix(".0") for value in values]
+    places, values = pd.factorize(column, sort=True)
+    words = [labels.get(value) or as_code(value) for value in values]
     cells = pa.DictionaryArray.from_arrays(places, pa.array(words, text.TEXT), mask=places < 0)
-    return Variable(cells, frame_column(column), is_labelled=True)
+    is_numbered = pd.api.types.is_numeric_dtype(column)
+    # A text that has no label of its own may still be a way to write "missing".
+    levels = tuple(x for v, x in zip(values, words, strict=True) if is_numbered or v in labels)
+    about = Description("scale" if is_numbered else "category", "", levels, _pairs(labels))
+    return Variable(cells, about, frame_column(column))
 
 
 def _text(cells: pa.Array) -> Variable:
@@ -92,4 +129,4 @@ def _categories(cells: pa.Array) -> Variable:
     count = pc.count_distinct(written).as_py()
     is_short = text.matches(written, r"^-?(0|[1-9]\d{0,2})$").all()
     is_doubtful = _MANY_VALUES < count < 0.95 * len(written) and bool(is_short)
-    return Variable(cells.dictionary_encode(), is_doubtful=is_doubtful)
+    return Variable(cells, Description("category"), is_doubtful=is_doubtful)

@@ -32,8 +32,11 @@ class Grid:
     def _starts(self) -> NDArray[np.int64]:
         return np.cumsum(self.lengths) - self.lengths
 
+    def cells_of(self, index: int) -> pa.Array:
+        return self.cells.slice(self._starts[index], self.lengths[index])
+
     def row(self, index: int) -> list[str]:
-        return trimmed(self.cells.slice(self._starts[index], self.lengths[index])).to_pylist()
+        return trimmed(self.cells_of(index)).to_pylist()
 
     def column(self, place: int, rows: NDArray[np.int64]) -> pa.Array:
         """The cells at `place` of `rows`, null where a row is too short."""

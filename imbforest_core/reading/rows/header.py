@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise, takewhile, zip_longest
 
@@ -13,6 +14,7 @@ from imbforest_core.reading.rows.grid import HEAD_ROWS, Grid
 
 _VALUE = re.compile(r"[<>=≤≥(+\-−$€£ ]*[.,]?\d[\d.,'\s]*([eE][+-]?\d+)?[ %)€]*|[+-]?[iI]nf")
 _WIDEST_LOOK = 200
+_MOST_TITLES = 30
 COMMENT = re.compile(r'"?(//|#(?!\d|N/A| ?of\b))')
 
 
@@ -47,6 +49,11 @@ class Head:
         self.grid = grid
         used = np.flatnonzero(grid.filled)
         comments = list(takewhile(lambda index: COMMENT.match(grid.row(index)[0]), used[:5000]))
+        # A comment may start "#1" too, but so may every patient's number.
+        after = used[len(comments) : len(comments) + HEAD_ROWS] if comments else used[:0]
+        is_hashed = [grid.row(index)[0].startswith("#") for index in after]
+        if (more := sum(is_hashed)) < len(after) and all(is_hashed[:more]):
+            comments += list(after[:more])
         # Of the comments at the top only the last can hold the names, as in "#id,age".
         self.comment = comments[-1] if 0 < len(comments) < min(len(used), 5000) else None
         self.indices = used[used >= (self.comment or 0)][:HEAD_ROWS].tolist()
@@ -54,6 +61,7 @@ class Head:
         cells = (row for index, row in self.rows.items() if index != self.comment)
         columns = zip_longest(*cells, fillvalue="")
         self.profiles = [_Profile.of(cells) for cells in columns]
+        self.wordy = {i: row for i, row in self.rows.items() if self._is_wordy(row)}
         self.usual_fill = float(np.percentile([self._fill(i) for i in self.indices], 60))
         self.usual_length = Counter(grid.lengths[self.indices[::-1]].tolist()).most_common(1)[0][0]
 
@@ -61,22 +69,27 @@ class Head:
         pairs = zip(self.rows[index], self.profiles, strict=False)
         return sum(bool(cell) and profile.is_used for cell, profile in pairs)
 
+    def _is_wordy(self, row: list[str]) -> bool:
+        """It has no number, and a word where numbers belong."""
+        pairs = [pair for pair in zip(row, self.profiles, strict=False) if pair[0] not in MISSING]
+        return any(p.holds_values for _, p in pairs) and not any(is_value(c) for c, _ in pairs)
+
     def _votes(self, index: int) -> tuple[int, int]:
         """How many cells of a row look like names, and how many like their column's data."""
         row = self.rows[index]
-        pairs = [
-            (cell, profile)
-            for cell, profile in zip(row, self.profiles, strict=False)
+        cells = [
+            (place, cell, profile)
+            for place, (cell, profile) in enumerate(zip(row, self.profiles, strict=False))
             if cell not in MISSING and profile.is_used
         ]
-        values = [cell for cell, _ in pairs if is_value(cell)]
-        words = [(cell, profile) for cell, profile in pairs if not is_value(cell)]
-        names = sum(profile.holds_values for _, profile in words)
-        # A header that is repeated further down does not make its own names into labels.
-        own = list(self.rows.values()).count(row) if names and not values else 1
+        values = [cell for _, cell, _ in cells if is_value(cell)]
+        words = [each for each in cells if not is_value(each[1])]
+        names = sum(profile.holds_values for _, _, profile in words)
+        # A header that comes again, whole or in part, does not make its own names into labels.
+        alike = list(self.wordy.values()) if index in self.wordy else [row]
         others = [
-            (profile.seen[cell] > own, profile)
-            for cell, profile in words
+            (profile.seen[cell] > sum(x[place : place + 1] == [cell] for x in alike), profile)
+            for place, cell, profile in words
             if not profile.holds_values
         ]
         labels = sum(recurs for recurs, _ in others)
@@ -101,11 +114,21 @@ class Head:
         return max(
             (index for index in candidates if self._spans_the_table(index)),
             key=lambda index: (
-                self._fill(index) - 1.5 * bool(COMMENT.match(self.rows[index][0])),
+                self._fill(index)
+                - 1.5 * (index == self.comment or bool(COMMENT.match(self.rows[index][0]))),
                 self.grid.lengths[index] == self.usual_length,
             ),
             default=None,
         )
+
+    def row_holding(self, names: Collection[str]) -> int | None:
+        """The first row with all of `names`, each perhaps without the heading that starts it."""
+        for index in self.indices[:_MOST_TITLES] if names else ():
+            cells = set(self.grid.row(index))
+            endings = tuple(f" {cell}" for cell in cells)
+            if all(name in cells or name.endswith(endings) for name in names):
+                return index
+        return None
 
     def _spans_the_table(self, index: int) -> bool:
         if index == self.comment:

@@ -1,6 +1,7 @@
 """Rows that are not patients: totals, headings, comments and footnotes."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow.compute as pc
@@ -27,10 +28,15 @@ _LOOK_BACK = 30
 _SUMMED_COLUMNS = 60
 
 
-def find_asides(grid: Grid, rows: NDArray[np.int64], head: Head) -> NDArray[np.int64]:
-    """Those of `rows` that hold no patient."""
-    body = np.setdiff1d(rows, _labelled_asides(grid, rows, head), assume_unique=True)
+def find_asides(
+    grid: Grid, rows: NDArray[np.int64], head: Head, labels: Collection[str]
+) -> NDArray[np.int64]:
+    """Those of `rows` that hold no patient. One that starts with any of `labels` does hold one."""
+    named = [x for x in _labelled_asides(grid, rows, head) if first_cell(grid, x)[1] not in labels]
+    body = np.setdiff1d(rows, named, assume_unique=True)
     for _ in range(min(_LONGEST_FOOTER, len(body) - 1)):
+        if first_cell(grid, body[-1])[1] in labels:
+            break
         if not (_is_footnote(grid, body) or _adds_up(grid, body)):
             break
         body = body[:-1]

@@ -12,6 +12,7 @@ from imbforest_core.metrics.bootstrap import RESAMPLES
 from imbforest_core.metrics.recalibration import Recalibration
 from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.models.methods import METHODS
+from imbforest_core.reading.reasons import briefly
 from imbforest_core.report import enough_events, wording
 from imbforest_core.report.document.blocks import Document
 from imbforest_core.study.study import Study
@@ -96,7 +97,7 @@ def _predictors(dataset: Dataset) -> Iterator[str]:
     if codes := [code for code in dataset.read_options.missing if code in dataset.missing_codes]:
         yield f"These codes were read as missing: {listed(codes, MOST_NAMED)}."
     if unused := [column for column in dataset.columns if column.role == "ignored"]:
-        kinds_of_reason = ((column.reason or "").partition(":")[0].rstrip(".") for column in unused)
+        kinds_of_reason = (briefly(column.reason) for column in unused)
         names = (
             quoted(column.name) + (f" ({kind})" if kind else "")
             for column, kind in zip(unused, kinds_of_reason, strict=True)

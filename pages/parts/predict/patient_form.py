@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from imbforest_core.data.labels import in_order_of_size
 from imbforest_core.data.matching import Overrules
-from imbforest_core.data.schema import ColumnSchema
+from imbforest_core.data.schema import ColumnSchema, Schema
 from imbforest_core.deploy import patient as patients
 from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.deploy.model import SavedModel
@@ -117,9 +116,13 @@ def show_form(model: SavedModel, form: Form) -> dict[str, patients.Value]:
     return patient
 
 
+def _inputs_of(schema: Schema) -> list[tuple[object, ...]]:
+    return [(x.name, x.role, set(x.levels or ()), x.unit, x.merged) for x in schema.predictors]
+
+
 def _show_start(model: SavedModel, form: Form) -> dict[str, patients.Value]:
     dataset = state.current_dataset()
-    has_rows = dataset.schema.predictors == model.schema.predictors
+    has_rows = _inputs_of(dataset.schema) == _inputs_of(model.schema)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.segmented_control(
             "Start from",
@@ -173,7 +176,7 @@ def _show_field(
 def _choices(column: ColumnSchema, seen: InputSummary) -> dict[float | str, str] | None:
     """Each value and how it is shown. None for a number that is typed."""
     if column.levels is not None:
-        return {level: level for level in in_order_of_size(column.levels)}
+        return {level: level for level in column.shown_levels}
     if not seen.is_two_valued or seen.low is None or seen.high is None:
         return None
     if (seen.low, seen.high) == (0, 1):

@@ -15,6 +15,19 @@ from pages.shell.linking import linked
 MOST_BOXES = 10
 
 
+def show_question(
+    question: QuestionError, overrules: Overrules, on_change: Callable[[Overrules], None], key: str
+) -> None:
+    answer = question.answers[0]
+    if answer.option == "units":
+        show_units_question(question, lambda said: on_change(overrules.with_units(said)), key)
+        return
+    with st.container(border=True):
+        st.markdown(text.literal(question.question))
+        label, changed = answer.meaning.capitalize(), overrules.switched(answer.value, True)
+        st.button(label, f"{key}_{answer.value}_answer", on_click=on_change, args=(changed,))
+
+
 def show_units_question(
     question: QuestionError, on_answer: Callable[[str], None], key: str
 ) -> None:

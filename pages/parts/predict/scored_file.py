@@ -30,7 +30,7 @@ from imbforest_core.text import counted, listed
 from imbforest_core.writing.tables import to_csv_bytes
 from pages.parts.predict.file_validation import show_shifts, show_validation
 from pages.parts.predict.model_choice import InUse
-from pages.parts.predict.questions import show_undoing, show_units_question
+from pages.parts.predict.questions import show_question, show_undoing
 from pages.shell import address, jobs, python_script, sources, state, text
 from pages.shell.linking import linked
 from pages.shell.tables import show_table
@@ -119,9 +119,7 @@ def show_file(in_use: InUse, top: DeltaGenerator) -> None:
     if isinstance(scored, QuestionError):
         with top:
             text.answer(text.literal(f"{upload.name} is not scored until this is settled."))
-        show_units_question(
-            scored, lambda answer: upload.overrule(overrules.with_units(answer)), "scoring"
-        )
+        show_question(scored, overrules, upload.overrule, "scoring")
         return
     python_script.note(can_validate=scored.is_judged.any(), has_training_table=has_training_table)
     with top:
