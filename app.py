@@ -14,6 +14,7 @@ from pages.shell import (
     address,
     charts,
     focus,
+    history,
     linking,
     python_script,
     sources,
@@ -49,9 +50,9 @@ def _page(name: str, title: str, icon: str) -> st.Page:
     )
 
 
-def _shared_state() -> object:
+def _shared_state(page: str) -> object:
     visit = state.visit()
-    return visit.dataset.key, replace(visit.analysis, tried=()), visit.q, address.parameters()
+    return visit.dataset.key, replace(visit.analysis, tried=()), visit.q, address.addresses(page)
 
 
 def main() -> None:
@@ -68,10 +69,13 @@ def main() -> None:
     corner = python_script.reserve_corner()
     with notices:
         startup.wait_for_imports(is_front_page=page.title == "Data")
-    address.arrive()
+    address.arrive(page.url_path)
+    history.note()
     address.keep_work()
-    shown = _shared_state()
-    address.write_address(page.url_path)
+    shown = _shared_state(page.url_path)
+    address.write_address(
+        page.url_path, [each.url_path for part in sections.values() for each in part]
+    )
     has_own_model = page.title == "Predict" and state.OPENED_MODEL in st.session_state
     show_sidebar(with_data=page.title != "Lessons" and not has_own_model)
     with notices:
@@ -87,9 +91,10 @@ def main() -> None:
     except ImbForestError as error:
         text.show_error(error)
     python_script.show_control(corner, page.title)
+    history.note()
     address.keep_work()
     # The sidebar and the address were drawn before the page, which may have changed what they say.
-    if _shared_state() != shown:
+    if _shared_state(page.url_path) != shown:
         st.rerun()
     charts.guard_downloads()
     focus.keep_focus()

@@ -102,8 +102,11 @@ class Number(Kind):
     metavar = "N"
     noun = "number"
 
-    def parse(self, name: str, typed: str) -> Any:
-        return read_number(typed)
+    def parse(self, name: str, typed: str) -> float:
+        try:
+            return read_number(typed)
+        except SettingError as error:
+            raise SettingError(f"{name}: {error}") from None
 
     def read(self, name: str, value: Any) -> float:
         number = (
@@ -134,7 +137,7 @@ class Share(Number):
     noun = "share"
 
     def parse(self, name: str, typed: str) -> float:
-        number = read_number(typed.removesuffix("%"))
+        number = super().parse(name, typed.removesuffix("%"))
         return round(number / 100, 15) if typed.endswith("%") else number
 
     @property
@@ -182,7 +185,7 @@ def by_keyword(option: Option) -> str:
 class Declaration:
     """The options that set one field."""
 
-    options: tuple[Option, ...]
+    options: Iterable[Option]
     merge: Callable[[Any, Keywords, Spelling], Any]
     """The field's new value, from its old one and those of these options that were given."""
     split: Callable[[Any], Keywords]
@@ -220,7 +223,7 @@ def part(holder: type, *, is_optional: bool = False) -> Any:
         if old is not None:
             return edited(old, given, spell)
         needed = {
-            name: declaration.options[0]
+            name: next(iter(declaration.options))
             for name, declaration in _declarations(holder)
             if _default_of(holder, name) is MISSING
         }

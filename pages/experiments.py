@@ -4,18 +4,18 @@ import streamlit as st
 
 from pages.parts.experiments.reproduction import show_reproduction
 from pages.parts.experiments.stress_test import show_stress_test
+from pages.shell import view
 
 VIEWS = {"Stress-test this table": show_stress_test, "Reproduce the papers": show_reproduction}
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Experiments", anchor=False)
-    view = st.segmented_control(
+    shown = view.one(
+        st.segmented_control,
         "Experiment",
+        "experiments",
         list(VIEWS),
-        default=next(iter(VIEWS)),
         required=True,
-        key="experiments_view",
-        persist_state="session",
         label_visibility="collapsed",
     )
-VIEWS[view]()
+VIEWS[shown]()

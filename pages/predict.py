@@ -7,22 +7,21 @@ from pages.parts.predict import model_choice
 from pages.parts.predict.patient_form import ONE_PATIENT, VIEW
 from pages.parts.predict.patient_result import show_patient
 from pages.parts.predict.scored_file import show_file
-from pages.shell import state
+from pages.shell import state, view
 from pages.shell.event_choice import ask_for_event
 
 VIEWS = (ONE_PATIENT, "A file")
 
-st.session_state.setdefault(VIEW, ONE_PATIENT)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Predict", anchor=False, width="content")
     st.caption(wording.NOT_A_DEVICE, width="stretch")
-    view = st.segmented_control(
+    shown = view.one(
+        st.segmented_control,
         "Predict for",
+        VIEW,
         VIEWS,
         required=True,
         label_visibility="collapsed",
-        key=VIEW,
-        persist_state="session",
     )
     model_choice.show_opener()
 with st.container():
@@ -33,7 +32,7 @@ with st.container():
     in_use = model_choice.current_model()
     if in_use is not None:
         model_choice.show_description(in_use)
-if in_use is not None and view == VIEWS[0]:
+if in_use is not None and shown == VIEWS[0]:
     show_patient(in_use, top)
 elif in_use is not None:
     show_file(in_use, top)

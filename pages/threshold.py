@@ -18,7 +18,7 @@ from imbforest_core.threshold.q_scale import Landmarks, landmarks, score_bins
 from imbforest_core.validation.held_out import HeldOutScores
 from imbforest_core.validation.splits import test_set_name
 from pages.parts.threshold.board import show_board
-from pages.shell import charts, jobs, results, state, text
+from pages.shell import charts, jobs, results, state, text, view
 from pages.shell.event_choice import ask_for_event
 from pages.shell.staleness import show_stale
 
@@ -155,10 +155,10 @@ def show_all_samples() -> None:
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Threshold", anchor=False, width="stretch")
-    view = st.segmented_control(
-        "View", VIEWS, default=VIEWS[0], required=True, label_visibility="collapsed"
+    shown = view.one(
+        st.segmented_control, "View", "curves", VIEWS, required=True, label_visibility="collapsed"
     )
-if view == VIEWS[1]:
+if shown == VIEWS[1]:
     show_all_samples()
 else:
     ask_for_event()

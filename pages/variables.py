@@ -25,7 +25,7 @@ if ranked.open:
         if ranking is not None:
             importance.show_ranking(ranking, method)
             if done and METHODS[method].importance:
-                offer_refit(ranking, method)
+                offer_refit(ranking)
         importance.explain(method)
 elif effects.open:
     with effects:

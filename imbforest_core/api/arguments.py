@@ -56,14 +56,13 @@ def as_column(name: str, values: Any, frame: pd.DataFrame) -> pd.Series:
 
 
 def given_in(arguments: Any) -> dict[str, Any]:
-    """Those fields of a dataclass of arguments that the caller set. None sets nothing, except
-    where the default is AUTO.
-    """
+    """Those fields of a dataclass of arguments that the caller set."""
     given = {}
     for each in fields(arguments):
-        value = getattr(arguments, each.name)
-        is_default = value is each.default or (isinstance(value, str) and value == each.default)
-        if not is_default and (value is not None or each.default == AUTO):
+        value, default = getattr(arguments, each.name), each.default
+        is_default = value is default or (isinstance(value, str) and value == default)
+        # None asks for nothing, unless the default is something.
+        if not is_default and not (value is None and (default in ((), "") or default is False)):
             given[each.name] = value
     return given
 

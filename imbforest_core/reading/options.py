@@ -41,7 +41,10 @@ class _Codes(Texts):
                 for code in as_texts(codes)
             ]
         items = value if isinstance(value, list | tuple) else as_texts(value)
-        codes = {x if isinstance(x, MissingCode) else MissingCode.parse(str(x)) for x in items}
+        codes = {
+            MissingCode(*x) if isinstance(x, list | tuple) else MissingCode.parse(str(x))
+            for x in items
+        }
         return tuple(sorted(codes, key=str))
 
     def written(self, value: Any) -> Any:

@@ -1,7 +1,7 @@
 """The one table of threshold rules: ways of saying what matters, and where each flags."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -289,31 +289,36 @@ class Rule:
         return flags.risk(self.value, prevalence) if isinstance(flags, AtRisk) else None
 
 
+def _option(key: str) -> Option:
+    kind = RULES[key]
+    return Option(kind.keyword, kind.value.limits if kind.value else Switch(), kind.help)
+
+
+class _Options:
+    def __iter__(self) -> Iterator[Option]:
+        return map(_option, RULES)
+
+
+def _given_rule(old: Rule, given: Keywords, spell: Spelling) -> Rule:
+    chosen = [key for key, kind in RULES.items() if given.get(kind.keyword, False) is not False]
+    if len(chosen) > 1:
+        names = joined(spell(_option(key)) for key in chosen)
+        raise SettingError(f"{names} each set the threshold. Give only one.")
+    for key in chosen:
+        return Rule(key, given[RULES[key].keyword]) if RULES[key].value else Rule(key)
+    return old
+
+
+def _checked(rule: Rule) -> Rule:
+    if rule.has_value:
+        _option(rule.kind).kind.read(RULES[rule.kind].keyword, rule.value)
+    return rule
+
+
 def rule_field() -> Any:
     """The field of an Analysis, with an option for each of RULES."""
-    options = {
-        key: Option(kind.keyword, kind.value.limits if kind.value else Switch(), kind.help)
-        for key, kind in RULES.items()
-    }
-
-    def merge(old: Rule, given: Keywords, spell: Spelling) -> Rule:
-        chosen = [
-            key for key, each in options.items() if given.get(each.keyword, False) is not False
-        ]
-        if len(chosen) > 1:
-            names = joined(spell(options[key]) for key in chosen)
-            raise SettingError(f"{names} each set the threshold. Give only one.")
-        for key in chosen:
-            return Rule(key, given[options[key].keyword]) if RULES[key].value else Rule(key)
-        return old
-
-    def check(rule: Rule) -> Rule:
-        if rule.has_value:
-            options[rule.kind].kind.read(options[rule.kind].keyword, rule.value)
-        return rule
-
     return declared(
-        Rule, Declaration(tuple(options.values()), merge, lambda rule: rule.keywords, check)
+        Rule, Declaration(_Options(), _given_rule, lambda rule: rule.keywords, _checked)
     )
 
 

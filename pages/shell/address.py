@@ -1,33 +1,31 @@
 """The page's address, and coming back to it after a reload or a lost connection.
 
-A sample, a method and a q fit in the address, which anyone can then follow. All other work stays
-in this server's memory, under a token in the address that counts only in the browser that got it.
+The address is only a view of the Visit. It is read once, as a session begins. A sample's choices
+fit in it, and anyone can follow them. All other work stays in this server's memory, for the
+browser that did it.
 """
 
 import copy
 import secrets
 import threading
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
 
+from imbforest_core.errors import ImbForestError
 from imbforest_core.examples.samples import DEFAULT_SAMPLE
-from imbforest_core.models.methods import DEFAULT_METHOD, METHODS
-from imbforest_core.study.analysis import Analysis
-from imbforest_core.threshold.rules import UNCHOSEN
 from pages.shell import assets, state
 
 KEPT_SECONDS = 2 * 3600
 KEPT_PER_BROWSER = 6
-UPLOAD = "upload"
+LESSONS = "lessons"
 _COOKIE = "imbforest_browser"
-_PARAMETERS = ("data", "method", "q", "model", "work")
 _LOST = (
     "Your earlier work is no longer here: the app was restarted or left for hours, or the address "
-    "is from another browser. {gone}Every choice is back at its default. If you saved a study, "
-    "open it in the sidebar."
+    "is from another browser. {gone}If you saved a study, open it in the sidebar."
 )
 _WRITER = st.components.v2.component("address", js=assets.read("address.js"))
 
@@ -37,6 +35,8 @@ class _KeptWork:
     browser: str
     values: dict[str, Any]
     seen: float
+    link: str
+    """Its address, if that needs no token. A reload of it finds the history and the jobs here."""
 
 
 _kept: dict[str, _KeptWork] = {}
@@ -48,92 +48,126 @@ _companion_keys = {"visit"}
 def keep_on_reload(*keys: str, is_work: bool = True) -> None:
     """Have these keys of the session state restored, each as a shallow copy.
 
-    One that `is_work` holds a visitor's own input, so its presence is reason to keep the session.
+    One that `is_work` holds a visitor's own input, which no link can carry.
     """
     (_work_keys if is_work else _companion_keys).update(keys)
 
 
-def arrive() -> None:
+def _lesson_names() -> frozenset[str]:
+    from pages.parts.lessons.address import NAMES  # Only Lessons waits for the lessons.
+
+    return NAMES
+
+
+def _query(parameters: Any) -> str:
+    return urlencode(parameters, doseq=True, safe=",")
+
+
+def arrive(page: str) -> None:
     """At the start of a session, restore what its address stands for, or say that it is lost."""
-    if "browser" in st.session_state:
+    session = st.session_state
+    if "token" in session:
         return
-    browser = str(st.context.cookies.get(_COOKIE) or "")
-    st.session_state["browser"] = browser if browser.isalnum() else secrets.token_hex(16)
-    # A token of its own, so that a duplicated tab does not overwrite the first one's work.
-    st.session_state["token"] = secrets.token_hex(8)
-    # Taken out, or the browser would offer these again after a lost connection, and not today's.
-    asked = {name: st.query_params.pop(name) for name in _PARAMETERS if name in st.query_params}
+    cookie = str(st.context.cookies.get(_COOKIE) or "")
+    browser = cookie if cookie.isalnum() else secrets.token_hex(16)
+    asked = {name: st.query_params.get_all(name) for name in st.query_params}
+    # On Lessons a name such as `method` is the lesson's, and never the visitor's own choice.
+    names = _lesson_names() if page == LESSONS else frozenset()
+    lesson = {name: asked.pop(name)[-1] for name in list(asked) if name in names}
     with _kept_lock:
-        kept = _kept.get(asked.get("work", ""))
-    if kept is not None and kept.browser == browser:
-        st.session_state.update({key: copy.copy(value) for key, value in kept.values.items()})
-    elif "visit" not in st.session_state:
-        _follow_link(asked)
+        own = {token: kept for token, kept in _kept.items() if kept.browser == browser}
+    by_link = [kept for kept in own.values() if asked and kept.link == _query(asked)]
+    if kept := own.get(asked.get("work", [""])[-1]) or next(reversed(by_link), None):
+        session.update({key: copy.copy(value) for key, value in kept.values.items()})
+    elif "visit" not in session:
+        session["visit"] = _followed(asked)
+    if lesson:
+        state.visit().lesson = lesson
+    # Last, since a second click can cut this run short. Its own, so that a duplicated tab does
+    # not overwrite the first one's work.
+    session.update(browser=browser, token=secrets.token_hex(8))
 
 
-def _follow_link(asked: dict[str, str]) -> None:
-    key = asked.get("data", DEFAULT_SAMPLE)
+def _followed(asked: Any) -> state.Visit:
+    from pages.shell import link  # Its modules register their keys here.
+
+    (*_, key), notice = asked.get("data", [DEFAULT_SAMPLE]), None
     shown = key if key in state.SHIPPED else DEFAULT_SAMPLE
-    st.session_state["visit"] = visit = state.Visit.of(state.load_shipped(shown), shown)
-    if key == UPLOAD or "work" in asked or "model" in asked:
-        gone = "Your uploaded table is gone, and this is a sample. " * (key == UPLOAD)
-        visit.notice = _LOST.format(gone=gone + "The saved model was closed. " * ("model" in asked))
+    if key == link.UPLOAD or "work" in asked:
+        gone = "Your uploaded table is gone, and this is a sample. " * (key == link.UPLOAD)
+        gone += "The saved model was closed. " * ("model" in asked)
+        notice = _LOST.format(gone=gone or "Only the choices in the address were made. ")
     elif key != shown:
-        visit.notice = "The address names data that are not here. This is the default sample."
-    elif (method := asked.get("method", DEFAULT_METHOD)) not in METHODS:
-        visit.notice = "The address names a method that is not here. This is the default one."
-    else:
-        state.set_method(method)
-        try:
-            if "q" in asked:
-                state.set_q(float(asked["q"]))
-        except ValueError:
-            visit.notice = "The q in the address is not a number from 0 to 1, so it was left out."
+        notice = "The address names data that are not here. This is the default sample."
+    try:
+        visit = link.follow(shown, asked if key == shown else {})
+    except ImbForestError as error:
+        visit, notice = link.follow(shown, {}), f"The choices in the address were left out. {error}"
+    visit.notice = notice
+    return visit
 
 
-def _fits_in_a_link() -> bool:
-    visit = state.visit()
-    analysis = visit.analysis
-    plain = Analysis.of(visit.dataset, method=analysis.method, rule=analysis.rule)
-    return (
-        state.is_shipped(visit.dataset)
-        and replace(analysis, data=plain.data, tried=()) == plain
-        and analysis.rule.kind in (UNCHOSEN, "q")
-        and visit.stale is None
-        and not any(st.session_state.get(key) is not None for key in _work_keys)
-    )
+def _shared() -> tuple[dict[str, Any], bool]:
+    """The parameters of every page but Lessons, and whether they carry all of the work."""
+    from pages.shell import link
+
+    parameters, is_whole = link.of_visit(state.visit())
+    if state.OPENED_MODEL in st.session_state:
+        parameters["model"] = [link.UPLOAD]
+    return parameters, is_whole and all(st.session_state.get(key) is None for key in _work_keys)
 
 
-def parameters() -> dict[str, str | None]:
-    """What a reload should restore. None leaves a parameter out."""
-    visit, is_link = state.visit(), _fits_in_a_link()
-    method, rule = visit.analysis.method, visit.analysis.rule
+def addresses(page: str) -> dict[str, str]:
+    """The query of Lessons, and that of the other pages."""
+    (shared, is_whole), lesson = _shared(), state.visit().lesson
+    work = {"work": st.session_state["token"]}
+    names = _lesson_names() if page == LESSONS else frozenset(lesson)
+    beside = {name: value for name, value in shared.items() if name not in names}
     return {
-        "data": visit.sample_key or UPLOAD,
-        "method": method if is_link and method != DEFAULT_METHOD else None,
-        "q": repr(rule.value) if is_link and rule.kind == "q" else None,
-        "model": UPLOAD if state.OPENED_MODEL in st.session_state else None,
-        "work": None if is_link else st.session_state["token"],
+        "shared": _query(shared if is_whole else shared | work),
+        "lesson": _query(lesson),
+        LESSONS: _query(lesson | (beside if is_whole and beside == shared else beside | work)),
     }
+
+
+def about_sharing() -> str:
+    """What whoever is given this page's address would lack. Empty if nothing."""
+    if _shared()[1]:
+        return ""
+    if state.current_sample_key() is None:
+        return "A link cannot carry your table. To share this work, save the study."
+    return "Some of these choices cannot travel in a link. To share them all, save the study."
 
 
 def keep_work() -> None:
     """Note where the session stands, and forget the work that nobody has come back to."""
-    session, now = st.session_state, time.monotonic()
+    session, now, (shared, is_whole) = st.session_state, time.monotonic(), _shared()
     values = {key: session[key] for key in {*_work_keys, *_companion_keys} if key in session}
-    work = None if _fits_in_a_link() else _KeptWork(session["browser"], values, now)
+    work = _KeptWork(session["browser"], values, now, _query(shared) * is_whole)
     with _kept_lock:
         _kept.pop(session["token"], None)
-        if work is not None:
-            _kept[session["token"]] = work
+        _kept[session["token"]] = work
         own = [token for token, kept in _kept.items() if kept.browser == session["browser"]]
+        # Work that no link could bring back is the last to go.
+        own.sort(key=lambda token: not _kept[token].link or token == session["token"])
         old = [token for token, kept in _kept.items() if now - kept.seen > KEPT_SECONDS]
         for token in {*own[:-KEPT_PER_BROWSER], *old}:
             del _kept[token]
 
 
-def write_address(page: str) -> None:
-    """Changing page empties the address, so naming the `page` has it written again."""
-    cookie = f"{_COOKIE}={st.session_state['browser']}; path=/; SameSite=Strict"
-    data = {"parameters": parameters(), "page": page, "cookie": cookie}
-    _WRITER(key="address", data=data, on_reconnected_change=lambda: None)
+def write_address(page: str, paths: list[str]) -> None:
+    """`paths` are those of all the pages."""
+    session, queries = st.session_state, addresses(page)
+    # After a lost connection Streamlit would offer the query that it last saw, and not today's.
+    if session.setdefault("first_address", queries["shared"]) != queries["shared"]:
+        session["first_address"] = None
+        if st.query_params:
+            st.query_params.clear()
+
+    def go_back() -> None:
+        went = dict(parse_qsl(session["address"]["went"]["query"]))
+        state.visit().lesson = {name: went[name] for name in went if name in _lesson_names()}
+
+    cookie = f"{_COOKIE}={session['browser']}; path=/; SameSite=Strict"
+    data = queries | {"page": page, "paths": paths, "cookie": cookie}
+    _WRITER(key="address", data=data, on_reconnected_change=lambda: None, on_went_change=go_back)

@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.parts.data.controls import showing
 from pages.shell import sources, state
+from pages.shell.linking import with_default
 
 
 def ask_for_event() -> None:
@@ -14,7 +15,8 @@ def ask_for_event() -> None:
     classes = sources.in_use().loaded.classes
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("A threshold sets one class against the rest. The event is", width="content")
-        st.selectbox(
+        with_default(
+            st.selectbox,
             "Event",
             list(classes.counts.index),
             label_visibility="collapsed",

@@ -1,7 +1,8 @@
 """Widgets that show a value which is kept elsewhere, and which other things change too."""
 
+import inspect
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import streamlit as st
@@ -14,8 +15,8 @@ def linked(
 
     With `hold`, it keeps what the visitor chose, while that is still being acted on.
 
-    Give the widget `value` as its default too. A busy browser can miss the one message that sets
-    it, and would then send the default back as if it were the visitor's choice.
+    Give the widget `value` as its default too, as `with_default` does. A busy browser can miss the
+    one message that sets it, and would then send the default back as if it were a choice.
     """
     editions: Counter[str] = st.session_state.setdefault("editions", Counter())
     key = f"{editions[name]}_{name}"
@@ -38,6 +39,25 @@ def linked(
             on_change(shown)
 
     return {"key": key, "on_change": hand_over}
+
+
+def with_default(
+    widget: Callable[..., Any], label: str, options: Iterable[Any], /, **arguments: Any
+) -> None:
+    """Draw a `linked` widget that has options, with the value that it shows as its default.
+
+    With `none=`, a select box gets a first option of those words, which stands for None.
+    """
+    value, options = st.session_state[arguments["key"]], list(options)
+    if "none" in arguments:
+        none, show = arguments.pop("none"), arguments.get("format_func", str)
+        options.insert(0, None)
+        arguments["format_func"] = lambda option: none if option is None else show(option)
+    if "index" in inspect.signature(widget).parameters:
+        arguments["index"] = options.index(value) if value in options else None
+    else:
+        arguments["default"] = value
+    widget(label, options, **arguments)
 
 
 def mark_sent() -> None:

@@ -11,7 +11,7 @@ from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import MAJORITY_RATIO
 from imbforest_core.text import counted
 from imbforest_core.validation.held_out import needs_subsampling
-from pages.shell import jobs, state, study_file, text
+from pages.shell import address, history, jobs, state, study_file, text
 from pages.shell.fields import number_field
 from pages.shell.linking import linked
 
@@ -32,6 +32,7 @@ def show_sidebar(*, with_data: bool) -> None:
             if with_data:
                 _summary()
                 _method()
+                history.show_controls()
             jobs.show_running()
         if with_data:
             with st.expander("Model settings", icon=":material/tune:"):
@@ -63,6 +64,8 @@ def _summary() -> None:
             help=text.defined("Event", "Prevalence", "Score", "Threshold"),
         )
         st.markdown("  \n".join(f":small[{line}]" for line in lines))
+        if lacking := address.about_sharing():
+            st.caption(lacking)
 
 
 def _method() -> None:

@@ -25,7 +25,6 @@ from imbforest_core.reading.options import ReadOptions
 from imbforest_core.reading.read import read_bytes
 from imbforest_core.reading.table import Table
 from imbforest_core.text import quoted
-from pages.parts.predict.questions import show_units_question
 from pages.shell import address, jobs, state, text
 
 Part = Literal["file", "test"]
@@ -63,6 +62,8 @@ class Source:
     """The file was at hand already, and is to be read in another way."""
     dropped: tuple[str, ...] = ()
     """The earlier choices that did not apply once the file was read in this way."""
+    wanted: Choices | None = None
+    """The choices with those among them, for when it is read in another way again."""
 
     @cached_property
     def classes(self) -> Classes:
@@ -76,10 +77,18 @@ class Source:
 
 @dataclass
 class Sources:
-    loaded: Source
+    """The request under way. The Visit owns what is loaded."""
+
     request: Source | None = None
     revision: int = 0
     """Counts requests. It is part of the key of widgets that must forget what they held."""
+
+    @property
+    def loaded(self) -> Source:
+        visit = state.visit()
+        if (source := visit.source) is None or source.dataset is not visit.dataset:
+            source = visit.source = adopt(visit.dataset, visit.sample_key)
+        return source
 
     @property
     def dataset(self) -> Dataset:
@@ -91,7 +100,7 @@ class Sources:
         return self.loaded.tables["file"]
 
 
-def _adopt(dataset: Dataset, key: str | None) -> Source:
+def adopt(dataset: Dataset, key: str | None) -> Source:
     """The source of data that were not built here."""
     if key in SAMPLES and load_sample(key).key == dataset.key:
         table, choices, test = sample_source(key)
@@ -102,13 +111,7 @@ def _adopt(dataset: Dataset, key: str | None) -> Source:
 
 
 def in_use() -> Sources:
-    dataset = state.current_dataset()
-    kept: Sources | None = st.session_state.get("data_sources")
-    if kept is None or kept.dataset.key != dataset.key:
-        revision = 0 if kept is None else kept.revision + 1
-        kept = Sources(_adopt(dataset, state.current_sample_key()), revision=revision)
-        st.session_state["data_sources"] = kept
-    return kept
+    return st.session_state.setdefault("data_sources", Sources())
 
 
 def ask(request: Source | None) -> None:
@@ -133,6 +136,7 @@ def open_sample(key: str | None) -> None:
 def read_upload(base: Source, part: Part, upload: Upload, at: str | None = None) -> None:
     request = base.revised(new_part=part, at=at, is_reread=part in base.uploads)
     request.uploads[part] = upload
+    request.choices = base.wanted or base.choices
     if part == "test":  # Its units were another file's.
         request.choices = replace(base.choices, units=())
     if base.is_guess and part == "file":
@@ -186,7 +190,7 @@ def _meet(request: Source) -> Source:
         load: Callable[[str], Dataset] = (
             load_sample if request.sample_key in SAMPLES else load_simulation
         )
-        return _adopt(load(request.sample_key), request.sample_key)
+        return adopt(load(request.sample_key), request.sample_key)
     with progress.stage(0, 0.6, "reading the file"):
         dropped = _read(request)
     table, choices = request.tables["file"], request.choices
@@ -203,7 +207,11 @@ def _meet(request: Source) -> Source:
     with progress.stage(0.9, 1, "checking the table"):
         dataset = build_dataset(table, choices, request.tables.get("test"))
     return request.revised(
-        choices=choices, dataset=dataset, is_guess=is_guess, dropped=tuple(dropped)
+        choices=choices,
+        dataset=dataset,
+        is_guess=is_guess,
+        dropped=tuple(dropped),
+        wanted=request.choices if dropped else None,
     )
 
 
@@ -236,7 +244,7 @@ def settle() -> None:
         )
     elif request.dataset is not None:
         state.set_dataset(request.dataset, request.sample_key)
-        kept.loaded, kept.request = request, None
+        state.visit().source, kept.request = request, None
         kept.revision += 1
 
 
@@ -247,6 +255,8 @@ def is_asking() -> bool:
 
 def _ask(question: QuestionError) -> None:
     if question.answers[0].option == "units":
+        from pages.parts.predict.questions import show_units_question  # Late, as in `state`.
+
         show_units_question(question, lambda said: _answer(Answer("", "units", said)), "data")
         st.button("Go back", key="answer_none", type="tertiary", on_click=ask, args=(None,))
         return

@@ -4,9 +4,10 @@ A tuned threshold belongs to the model it was tuned on. When that changes, the t
 stale, and never silently tuned again.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
@@ -16,12 +17,18 @@ from imbforest_core.examples.simulations import SIMULATIONS, load_simulation
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.study.analysis import Analysis, usual_majority_ratio
 from imbforest_core.study.results import ResultStore
-from imbforest_core.study.study import Study
 from imbforest_core.threshold.rules import Rule
+
+if TYPE_CHECKING:
+    from imbforest_core.study.study import Study
+    from pages.shell.sources import Source
 
 SHIPPED = {*SAMPLES, *SIMULATIONS}
 OPENED_MODEL = "opened_model"
 """The session's key for a saved model that Predict uses in place of What-if's."""
+_NAMING_COLUMNS = ("existing_score", "subgroups")
+_ABOUT_THE_TABLE = (*_NAMING_COLUMNS, "pins", "notes", "tried", "with_patient_rows")
+_UNFIT = "unfit"
 
 
 @dataclass(frozen=True)
@@ -43,9 +50,21 @@ class Visit:
     stale: Tuning | None = None
     notice: str | None = None
     store: ResultStore | None = None
+    source: "Source | None" = None
+    """Where `dataset` came from, once the Data page has had a hand in it."""
+    view: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """What each page shows: see `view.py`."""
+    lesson: dict[str, str] = field(default_factory=dict)
+    rule_values: dict[str, float] = field(default_factory=dict)
+    """The value last typed for each rule."""
+    aside: Mapping[object, Mapping[str, Any]] = field(default_factory=dict)
+    """Choices that do not fit the present data, under what they were made for."""
 
     @property
-    def study(self) -> Study:
+    def study(self) -> "Study":
+        # It brings scikit-learn and Numba, which the first page must not wait for.
+        from imbforest_core.study.study import Study
+
         study = Study(self.dataset, self.analysis, self.store)
         self.store = study.store
         return study
@@ -67,6 +86,32 @@ class Visit:
             if (then.rule, then.prevalence) == (now.rule, now.prevalence):
                 return known.q
         return now.rule.fixed_q(now.method, self.dataset.prevalence)
+
+    def return_to(self, source: "Source", analysis: Analysis, stale: Tuning | None) -> None:
+        """Take earlier choices again. The report still owns up to every method that was tried."""
+        assert source.dataset is not None
+        if _table(source.dataset) == _table(self.dataset):
+            analysis = replace(analysis, tried=self.analysis.tried)
+        else:
+            self.set_aside()
+        self.aside = {**self.aside, _UNFIT: {}}
+        self.source, self.dataset, self.sample_key = source, source.dataset, source.sample_key
+        self.analysis, self.stale, self.notice = analysis, stale, None
+
+    def set_aside(self) -> None:
+        """Keep what was decided about the present table and event, for when they come back."""
+        analysis = self.analysis
+        decided = {name: getattr(analysis, name) for name in _ABOUT_THE_TABLE}
+        about_event = {
+            "rule": (self.stale or self).analysis.rule,
+            "prevalence": analysis.prevalence,
+            "model": self.stale.model_key if self.stale else self.model_key,
+        }
+        self.aside = {
+            **self.aside,
+            _table(self.dataset): {**decided, **self.aside.get(_UNFIT, {})},
+            _question(self.dataset): about_event,
+        }
 
     def change(self, dataset: Dataset, analysis: Analysis) -> None:
         """Take these, and notice if the threshold was tuned on another model than theirs."""
@@ -97,7 +142,7 @@ def visit() -> Visit:
     return st.session_state["visit"]
 
 
-def current_study() -> Study:
+def current_study() -> "Study":
     return visit().study
 
 
@@ -133,26 +178,49 @@ def has_shipped_event(dataset: Dataset) -> bool:
 
 
 def set_dataset(dataset: Dataset, sample_key: str | None = None) -> None:
-    """Make `dataset` current. With another file or event, what was decided about it goes."""
+    """Make `dataset` current. What does not fit it is set aside, and what fits again comes back."""
     now = visit()
-    old, analysis, now.sample_key = now.dataset, now.analysis.on(dataset), sample_key
+    old, before, now.sample_key = now.dataset, now.analysis, sample_key
+    now.set_aside()
+    wanted = before
+    if is_another_table := _table(dataset) != _table(old):
+        settings = replace(before.settings, majority_ratio=usual_majority_ratio(dataset))
+        kept = {name: getattr(before, name) for name in ("method", "validation", "compared")}
+        wanted = Analysis.of(dataset, settings=settings, **kept)
+    wanted = replace(wanted, **now.aside.get(_table(dataset), {}))
+    if is_another_question := _question(dataset) != _question(old):
+        wanted = replace(wanted, prevalence=now.aside.get(_question(dataset), {}).get("prevalence"))
+    analysis = wanted.on(dataset)
+    unfit = [name for name in _NAMING_COLUMNS if getattr(analysis, name) != getattr(wanted, name)]
+    now.aside = {**now.aside, _UNFIT: {name: getattr(wanted, name) for name in unfit}}
     if dataset.key != old.key:
         now.notice = None
-    if _question(dataset) == _question(old):
+    if not is_another_table and dataset.choices.events == old.choices.events:
         now.change(dataset, analysis)
-        return
-    settings = replace(analysis.settings, majority_ratio=usual_majority_ratio(dataset))
-    kept = {name: getattr(analysis, name) for name in ("method", "validation", "compared")}
-    start_over(dataset, Analysis.of(dataset, settings=settings, **kept))
-    if analysis.rule.is_about_patients or analysis.prevalence or analysis.pins or analysis.notes:
+        is_lost = is_another_question and before.prevalence and not analysis.prevalence
+    else:
+        rule = now.aside.get(_question(dataset), {}).get("rule", Rule())
+        is_same_model = now.aside.get(_question(dataset), {}).get("model") == analysis.model_key(
+            dataset
+        )
+        start_over(
+            dataset,
+            replace(analysis, rule=rule if rule.is_about_patients or is_same_model else Rule()),
+        )
+        is_lost = before.rule.is_about_patients or before.prevalence or before.pins or before.notes
+    if is_lost:
         now.notice = (
-            "This is another table or event, so the threshold's rule, the clinic's prevalence, the "
-            "pins and the notes on What-if start afresh."
+            "What you chose on What-if for the last table, event or horizon is set aside. It comes "
+            "back when they do."
         )
 
 
+def _table(dataset: Dataset) -> object:
+    return dataset.file_digest, dataset.outcome
+
+
 def _question(dataset: Dataset) -> object:
-    return dataset.file_digest, dataset.outcome, dataset.event, dataset.choices.follow_up
+    return _table(dataset), dataset.event, dataset.choices.follow_up
 
 
 def start_over(dataset: Dataset, analysis: Analysis) -> None:
@@ -163,6 +231,8 @@ def start_over(dataset: Dataset, analysis: Analysis) -> None:
 def edit(**changes: Any) -> None:
     """Change fields of the Analysis, other than its data, method and rule."""
     now = visit()
+    unfit = {name: old for name, old in now.aside.get(_UNFIT, {}).items() if name not in changes}
+    now.aside = {**now.aside, _UNFIT: unfit}
     now.change(now.dataset, replace(now.analysis, **changes))
 
 

@@ -1,6 +1,7 @@
 """Saving the study, and opening one: first its file, then the table that it was made on."""
 
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 from uuid import UUID, uuid4
 
 import streamlit as st
@@ -13,12 +14,13 @@ from imbforest_core.reading.read import read_bytes
 from imbforest_core.reading.table import Table
 from imbforest_core.study.analysis import DataFile
 from imbforest_core.study.file import ENDING, SavedStudy, read_study, study_bytes
-from imbforest_core.study.opening import resume
-from imbforest_core.study.study import Study
 from imbforest_core.text import quoted
 from pages.shell import jobs, sources, state, text
 from pages.shell.sources import Part, Source, Upload
 from pages.shell.uploads import ask_for_file
+
+if TYPE_CHECKING:
+    from imbforest_core.study.study import Study
 
 _OPENING = "opening_study"
 
@@ -32,7 +34,7 @@ class _Opening:
     uploads: dict[Part, Upload] = field(default_factory=dict)
     skips_test: bool = False
     ticket: UUID = field(init=False, default_factory=uuid4)
-    found: list[tuple[Source, Study] | ImbForestError] = field(init=False, default_factory=list)
+    found: list[tuple[Source, "Study"] | ImbForestError] = field(init=False, default_factory=list)
     """Its job's result, which would keep old tables in memory if the job held it."""
 
     def needs(self) -> tuple[Part, DataFile] | None:
@@ -144,7 +146,9 @@ def _ask_for(opening: _Opening, part: Part, file: DataFile) -> None:
             )
 
 
-def _resume(opening: _Opening) -> tuple[Source, Study]:
+def _resume(opening: _Opening) -> tuple[Source, "Study"]:
+    from imbforest_core.study.opening import resume  # Late, as in `state`.
+
     files, key = _files(opening.study), opening.sample_key
     tables: dict[Part, Table] = {}
     if key in SAMPLES:

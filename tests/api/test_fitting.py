@@ -162,9 +162,9 @@ def test_a_method_that_cannot_be_saved_is_refused_but_can_be_evaluated(ward):
     [
         ({"q": 0.0, "min_sensitivity": 0.9}, "min_sensitivity and q each set"),
         ({"min_sensitivity": 90}, "such as 0.9 for 90%"),
-        ({"risk": "10%"}, "must be a number"),
+        ({"risk": "10%"}, "risk is '10%'. Give a share"),
         ({"cost": 0}, "above 0"),
-        ({"prevalence": 0}, "between 0% and 100%"),
+        ({"prevalence": 0}, "above 0 and below 1"),
         ({"method": "xgb"}, "no method “xgb”"),
         ({"random_state": None}, "whole number from 0"),
         ({"n_estimators": 0}, "whole number from 1"),
@@ -175,7 +175,7 @@ def test_a_method_that_cannot_be_saved_is_refused_but_can_be_evaluated(ward):
         ({"groups": "nurse"}, "no column “nurse”"),
         ({"subgroups": "patient_id"}, "cannot make subgroups"),
         ({"existing_score": "hospital"}, "cannot be the existing score"),
-        ({"existing_cut_off": 3}, "No existing score"),
+        ({"existing_cut_off": 3}, "Give existing_score too"),
         ({"y": None}, "no outcome"),
         ({"y": pd.Series([0, 1] * 200)[::-1]}, "different orders"),
         ({"X": "ward.csv"}, "`read_table` reads a file"),
@@ -190,7 +190,7 @@ def test_bad_arguments_are_named(ward, keywords, words):
 def test_study_data_is_not_overruled(ward):
     with pytest.raises(ImbForestError, match="method='rfq'"):
         fit_model(StudyData(ward, "sepsis"), "brf")
-    with pytest.raises(ImbForestError, match="both time and horizon"):
+    with pytest.raises(ImbForestError, match="Give horizon too"):
         StudyData(ward, "sepsis", time="age")
 
 

@@ -105,8 +105,8 @@ def test_the_flags_for_the_outcome_and_the_cohort(describe):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--time days", "go together"),
-        ("--competing tx", "Add --time"),
+        ("--time days", "Give --horizon too"),
+        ("--competing tx", "Give --time and --horizon too"),
         ("--merge ward", "two or more"),
         ("--numeric code --ignore code", "both numeric and ignored"),
     ],

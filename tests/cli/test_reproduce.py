@@ -71,7 +71,7 @@ def test_a_cluster_gives_the_local_results(run, monkeypatch):
     # Table 4's trials run tasks of their own, which must stay on the worker.
     keep_trials(monkeypatch, "table4", [0, 12])
     words = "table4", "--repeats", "1", "--trees", "5", "--json"
-    local_only = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "plan": "tcp://"}
+    local_only = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
     with LocalCluster(n_workers=2, threads_per_worker=1, processes=False, **local_only) as cluster:
         assert run(*words, "--scheduler", cluster.scheduler_address) == run(*words)
         assert sum(worker.state.executed_count for worker in cluster.workers.values()) == 2

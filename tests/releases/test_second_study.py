@@ -18,6 +18,13 @@ def test_a_version_1_study_gives_its_cohort_and_every_choice():
     dataset = resumed.dataset
     assert (dataset.rows, dataset.events, dataset.test.rows, resumed.changes) == (402, 59, 95, ())
     stored = json.loads(path.read_text("utf-8"))["analysis"]
-    stored["data"]["choices"] |= {"overruled": [], "units": []}
-    stored["data"]["choices"]["follow_up"]["censored"] = ["*"]
-    assert stored.items() <= json.loads(json.dumps(asdict(resumed.analysis))).items()
+    kept = json.loads(json.dumps(asdict(resumed.analysis)))
+    kept["existing_score"]["higher_is_event"] = not kept["existing_score"]["is_reversed"]
+    assert holds(kept, stored)
+
+
+def holds(now, then):
+    """Whether `now` has all that `then` had, whatever fields it has gained."""
+    if isinstance(then, dict):
+        return all(name in now and holds(now[name], value) for name, value in then.items())
+    return now == then

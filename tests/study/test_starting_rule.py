@@ -13,7 +13,7 @@ from imbforest_core.cli import main
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.threshold import rules
 from imbforest_core.threshold.rules import RULES, AtRate, Rule, RuleKind, RuleValue
-from tests.pages.widgets import linked
+from tests.pages.widgets import linked, sent
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -81,10 +81,9 @@ def test_the_app_starts_there_too_and_the_published_threshold_is_a_click_away(op
 def test_a_link_never_drops_the_published_threshold(open_app):
     app = open_app("what_if", data="yeast", trees=None)
     linked(app, "method").set_value("logistic").run()
-    token = app.session_state["token"]
-    assert token not in str(app.get("bidi_component")[0].proto)
+    assert "threshold" not in sent(app, "address")["shared"]
     linked(app, "whatif_kind").set_value("published").run()
-    assert token in str(app.get("bidi_component")[0].proto)
+    assert "published-threshold=yes" in sent(app, "address")["shared"]
 
 
 def test_a_new_rule_is_one_row_and_one_function(fit, monkeypatch):

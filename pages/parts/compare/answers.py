@@ -10,9 +10,8 @@ from imbforest_core.figures.compare import measures_figure
 from imbforest_core.formatting import as_set, number
 from imbforest_core.models.methods import METHODS
 from imbforest_core.threshold.rules import RULES, Rule
-from pages.shell import charts, state, text
+from pages.shell import charts, state, text, view
 
-_FAIR, _PUBLISHED = "Fair thresholds", "Published thresholds"
 _AVERAGE_PRECISION = (
     "**Average precision.** The share of events among the rows that score as high as an event."
 )
@@ -38,16 +37,16 @@ def show_finding(comparison: Comparison) -> Comparison:
     several = comparison.dataset.all_classes
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.caption(f"**{verdict.CLASS_QUESTION if several else verdict.FINDING_QUESTION}**")
-        rule = st.segmented_control(
+        rule = view.one(
+            st.segmented_control,
             "Thresholds",
-            [_FAIR, _PUBLISHED],
-            default=_FAIR,
+            "thresholds",
+            ["fair", "published"],
+            format_func=lambda kind: f"{kind.title()} thresholds",
             required=True,
-            key="compare_thresholds",
-            persist_state="session",
             label_visibility="collapsed",
         )
-    judged = comparison.at(fair=rule == _FAIR)
+    judged = comparison.at(fair=rule == "fair")
     text.answer(text.literal(verdict.verdict(judged)))
     measures = list(CLASS_MEASURES) if several else ["g_mean", "tpr", "tnr"]
     _picture(judged, measures, "methods", "What each method finds at its threshold")

@@ -14,7 +14,7 @@ from imbforest_core.figures.compare import differences_figure, types_figure
 from imbforest_core.formatting import as_set
 from imbforest_core.models.methods import ETE_METHODS, METHODS
 from imbforest_core.taxonomy import event_types
-from pages.shell import charts, jobs, state, text
+from pages.shell import charts, jobs, state, text, view
 
 _EVENT_TERMS = (
     "**PPV**, or precision, is the share of flagged rows that are events, and is undefined when "
@@ -72,14 +72,21 @@ def _differences(comparison: Comparison) -> None:
         st.caption("A difference needs two methods.")
         return
     with st.container(horizontal=True):
-        measure = st.selectbox(
+        measure = view.one(
+            st.selectbox,
             "Measure",
+            "measure",
             list(comparison.measures),
             format_func=comparison.measures.__getitem__,
             width=240,
         )
-        best_first = dict.fromkeys([*Standing.of(comparison, measure).ranking, *comparison.results])
-        reference = st.selectbox("Against", best_first, format_func=comparison.label, width=240)
+        # By one measure at one kind of threshold, so that neither of those changes it.
+        fair = comparison.at(fair=True)
+        leaders = Standing.of(fair, next(iter(fair.measures))).ranking
+        best_first = list(dict.fromkeys([*leaders, *comparison.results]))
+        reference = view.one(
+            st.selectbox, "Against", "against", best_first, format_func=comparison.label, width=240
+        )
     table = comparison.difference_table(reference, measure)
     alt = "Paired differences, with 95% intervals"
     charts.show_chart(differences_figure(table), table.drop(columns="key"), "differences", alt=alt)
@@ -92,12 +99,12 @@ def _differences(comparison: Comparison) -> None:
 
 
 def _curves(comparison: Comparison) -> None:
-    kind = st.segmented_control(
+    kind = view.one(
+        st.segmented_control,
         "Curve",
+        "curve",
         ["G-mean against q", "ROC", "Precision and recall", "Net benefit"],
-        default="G-mean against q",
         required=True,
-        key="compare_curve",
         label_visibility="collapsed",
     )
     if kind == "Net benefit":
@@ -137,7 +144,14 @@ def _counts(comparison: Comparison) -> None:
 
 
 def _class_counts(comparison: Comparison) -> None:
-    key = st.selectbox("Method", list(comparison.results), format_func=comparison.label, width=240)
+    key = view.one(
+        st.selectbox,
+        "Method",
+        "counts-of",
+        list(comparison.results),
+        format_func=comparison.label,
+        width=240,
+    )
     table = comparison.confusion_table(key).add_prefix("Called ")
     table = table.rename_axis("True class").reset_index()
     st.dataframe(table.round(1), hide_index=True)
@@ -182,13 +196,13 @@ def _kept_trees(comparison: Comparison) -> None:
     )
     if table is None:
         return
-    rate = st.segmented_control(
+    rate = view.one(
+        st.segmented_control,
         "Measure",
+        "kept-rate",
         list(RATES),
         format_func=EVENT_MEASURES.__getitem__,
-        default="g_mean",
         required=True,
-        key="compare_kept_rate",
         label_visibility="collapsed",
     )
     figure = compare_curves.kept_trees_figure(table, rate, EVENT_MEASURES[rate], PUBLISHED_SHARE)

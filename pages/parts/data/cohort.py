@@ -12,6 +12,7 @@ from imbforest_core.text import counted
 from pages.parts.data.controls import show_refusal_at, showing
 from pages.parts.data.files import show_reading, uploader
 from pages.shell import charts, sources, text
+from pages.shell.linking import with_default
 from pages.shell.sources import in_use
 from pages.shell.tables import show_table
 
@@ -119,7 +120,8 @@ def _show_classes() -> None:
         others = [label for label in classes.counts.index if label not in classes.of(events)]
     if len(others) < 2 and not left_out:
         return
-    st.multiselect(
+    with_default(
+        st.multiselect,
         "Classes that mean “no outcome”",
         list(dict.fromkeys([*others, *left_out])),
         select_all=False,
@@ -162,11 +164,11 @@ def _choose_group() -> None:
             overruled += (f"patients:{dataset.group_column}",)
         sources.choose(at="group", group=name, overruled=overruled)
 
-    st.selectbox(
+    with_default(
+        st.selectbox,
         "Group column",
         [column.name for column in dataset.columns],
-        index=None,
-        placeholder="None: every row stands alone",
+        none="None: every row stands alone",
         help="If a patient has several rows, choose the column that identifies them. Their rows "
         "then stay together, so no model is tested on a patient it has learnt from.",
         **showing("data_group", dataset.group_column, choose),
@@ -178,11 +180,11 @@ def _choose_group() -> None:
 
 def _choose_sites() -> None:
     dataset = in_use().dataset
-    st.selectbox(
+    with_default(
+        st.selectbox,
         "Site column",
         [column.name for column in dataset.columns],
-        index=None,
-        placeholder="None: do not validate by site",
+        none="None: do not validate by site",
         help="Each hospital or centre is left out in turn, and judges a model that has learnt from "
         "the others.",
         **showing(

@@ -8,7 +8,8 @@ from imbforest_core.reading.columns import ROLES
 from imbforest_core.text import counted, listed
 from pages.parts.data.controls import show_refusal_at, showing
 from pages.parts.data.files import choose_missing_codes
-from pages.shell import charts, sources, text
+from pages.shell import charts, sources, text, view
+from pages.shell.linking import with_default
 from pages.shell.sources import in_use
 
 PREVIEW_ROWS = 100
@@ -63,7 +64,8 @@ def _merge_case() -> None:
     dataset = in_use().dataset
     merged = dataset.choices.merge_case
     if mixed := [c.name for c in dataset.columns if c.case_variants or c.name in merged]:
-        st.multiselect(
+        with_default(
+            st.multiselect,
             "Merge labels that differ only in letter case, in",
             mixed,
             **showing(
@@ -120,7 +122,7 @@ def _merge_levels() -> None:
 
 def show_preview() -> None:
     dataset, table = in_use().dataset, in_use().table
-    if st.toggle("Show the file's own cells", key="data_raw", persist_state="session"):
+    if view.switch("Show the file's own cells", "own-cells"):
         shown = overview.first_cells(table, PREVIEW_ROWS)
     else:
         shown = overview.first_rows(dataset, PREVIEW_ROWS)

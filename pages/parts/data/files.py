@@ -15,6 +15,7 @@ from imbforest_core.reading.table import Reading
 from imbforest_core.text import counted, quoted
 from pages.parts.data.controls import show_refusal_at, showing
 from pages.shell import sources, text
+from pages.shell.linking import with_default
 from pages.shell.sources import Part, Source, Upload, in_use
 from pages.shell.uploads import ask_for_file
 
@@ -51,10 +52,10 @@ _ENCODINGS = {
 def choose_table() -> None:
     titles = {key: sample.title for key, sample in SAMPLES.items()}
     titles |= {key: f"Simulated: {simulation.title}" for key, simulation in SIMULATIONS.items()}
-    st.selectbox(
+    with_default(
+        st.selectbox,
         "Sample",
         list(titles),
-        index=None if in_use().loaded.sample_key is None else 0,
         format_func=titles.__getitem__,
         placeholder="Choose a sample instead",
         **showing("data_sample", in_use().loaded.sample_key, sources.open_sample),
@@ -80,7 +81,8 @@ def _show_file(upload: Upload, reading: Reading) -> None:
     encoding = reading.encoding or "utf"
     if len(reading.sheets) > 1:
         sheets = _sheet_names(reading)
-        st.selectbox(
+        with_default(
+            st.selectbox,
             f"Sheet of {name}",
             list(sheets),
             format_func=sheets.__getitem__,
@@ -88,7 +90,8 @@ def _show_file(upload: Upload, reading: Reading) -> None:
         )
     elif upload.options.encoding or not encoding.startswith(("utf", "ascii")):
         encodings = {encoding: encoding} | _ENCODINGS
-        st.selectbox(
+        with_default(
+            st.selectbox,
             f"Encoding of {name}",
             list(encodings),
             format_func=encodings.__getitem__,
@@ -105,7 +108,8 @@ def choose_missing_codes() -> None:
     if "file" not in in_use().loaded.uploads:
         return
     declared = [str(code) for code in in_use().table.options.missing]
-    st.multiselect(
+    with_default(
+        st.multiselect,
         "Codes that mean “missing”",
         declared,
         accept_new_options=True,

@@ -15,6 +15,7 @@ from imbforest_core.data.traps.classes import ALL_OTHERS
 from pages.parts.data.controls import show_refusal_at, showing
 from pages.shell import sources
 from pages.shell.fields import number_field
+from pages.shell.linking import with_default
 from pages.shell.sources import in_use
 
 _CUTOFF = "Use a cut-off…"
@@ -49,7 +50,8 @@ def set_follow_up(time: str | None) -> None:
 def choose_outcome() -> None:
     dataset = in_use().dataset
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox(
+        with_default(
+            st.selectbox,
             "Outcome",
             list(in_use().table.cells),
             help="The column to predict.",
@@ -83,7 +85,8 @@ def _choose_event() -> list[str]:
         else:
             _set_events((label,))
 
-    st.selectbox(
+    with_default(
+        st.selectbox,
         "Event",
         [*classes, _CUTOFF] if can_cut else classes,
         help="The class you want to find: usually the rare one.",
@@ -105,7 +108,8 @@ def _choose_among_classes(others: list[str]) -> None:
     dataset = in_use().dataset
     first, *rest = _events()
     if len(others) > 1:
-        st.multiselect(
+        with_default(
+            st.multiselect,
             "Also count as the event",
             others,
             placeholder="No other class",
@@ -113,7 +117,8 @@ def _choose_among_classes(others: list[str]) -> None:
             **showing("data_also", rest, lambda labels: _set_events((first, *labels))),
         )
     if (classes := len(dataset.labels.cat.categories)) > 2:
-        st.radio(
+        with_default(
+            st.radio,
             f"With {classes} classes, model",
             [False, True],
             format_func=lambda every: "All classes" if every else "One against the rest",
@@ -141,11 +146,11 @@ def _choose_follow_up(others: list[str]) -> None:
             _choose(follow_up=replace(follow_up, **changes))
 
     with st.container(horizontal=True, wrap=False):
-        st.selectbox(
+        with_default(
+            st.selectbox,
             "Follow-up time",
             times,
-            index=None,
-            placeholder="None",
+            none="None",
             help="If the outcome is a status at the end of follow-up, choose the column that says "
             "how long that was. You can then predict the event by a horizon, such as one year.",
             **showing("data_time", follow_up.time if follow_up else None, set_follow_up),
@@ -166,7 +171,8 @@ def _choose_follow_up(others: list[str]) -> None:
         len(others := [label for label in others if label not in _events()]) > 1
         or follow_up.competing
     ):
-        st.multiselect(
+        with_default(
+            st.multiselect,
             "Statuses that rule the event out",
             others,
             placeholder="None: all are censored",
@@ -186,7 +192,8 @@ def _choose_cutoff(cutoff: Cutoff) -> None:
         _choose(events=(str(replace(cutoff, **changes)),))
 
     with st.container(horizontal=True, wrap=False):
-        st.selectbox(
+        with_default(
+            st.selectbox,
             "Event",
             list(ORDERINGS),
             help="The outcome is a number, so a cut-off decides which rows are events. It starts "

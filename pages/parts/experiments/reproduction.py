@@ -8,7 +8,7 @@ from imbforest_core.experiments.catalogue import EXPERIMENTS
 from imbforest_core.experiments.design import MAX_REPEATS, Reproduction, Setting, reproduce
 from imbforest_core.figures.experiments import MOST_METHODS_AS_DOTS, reproduction_figure
 from imbforest_core.limits import MAX_TREES
-from pages.shell import charts, jobs, python_script, text
+from pages.shell import charts, jobs, python_script, text, view
 
 _MTRY: dict[str, tuple[str, float | str]] = {"√d": ("sqrt", "sqrt"), "d/3": ("1/3", 1 / 3)}
 """By label: the command's word for it, and its value."""
@@ -16,12 +16,12 @@ _MTRY: dict[str, tuple[str, float | str]] = {"√d": ("sqrt", "sqrt"), "d/3": ("
 
 def show_reproduction() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        key = st.selectbox(
+        key = view.one(
+            st.selectbox,
             "Experiment to reproduce",
+            "experiment",
             list(EXPERIMENTS),
             format_func=lambda key: EXPERIMENTS[key].title,
-            key="reproduce_experiment",
-            persist_state="session",
             label_visibility="collapsed",
             width=310,
         )
@@ -49,10 +49,9 @@ def show_reproduction() -> None:
 
 def _choose_setting(key: str) -> Setting:
     experiment = EXPERIMENTS[key]
-    full = st.toggle(
+    full = view.switch(
         "The paper's full setting",
-        key=f"reproduce_full_{key}",
-        persist_state="session",
+        f"full.{key}",
         help=f"{experiment.full.describe()}. Most take hours on one machine.",
     )
     base = experiment.setting(full, None, None)
@@ -60,13 +59,13 @@ def _choose_setting(key: str) -> Setting:
         repeats = _optional_count("Repeats", key, 1, MAX_REPEATS, base.repeats)
         trees = _optional_count("Trees", key, 10, MAX_TREES, base.trees)
         seed = _optional_count("Seed", key, 0, 2**31 - 1, base.seed) or base.seed
-        mtry = st.segmented_control(
+        mtry = view.one(
+            st.segmented_control,
             "Columns tried per split (mtry)",
+            "paper-mtry",
             list(_MTRY),
-            default="√d",
+            first="√d",
             required=True,
-            key="reproduce_mtry",
-            persist_state="session",
             help="d is the number of columns. The RFQ paper says d/3, but its tables match √d.",
         )
     word, value = _MTRY[mtry]
@@ -84,27 +83,19 @@ def _choose_setting(key: str) -> Setting:
 
 
 def _optional_count(label: str, key: str, least: int, most: int, default: int) -> int | None:
-    return st.number_input(
-        label,
-        least,
-        most,
-        None,
-        placeholder=f"{default:,}",
-        key=f"reproduce_{label.lower()}_{key}",
-        persist_state="session",
-        width=170,
-    )
+    name = f"paper-{label.lower()}.{key}"
+    return view.count(label, name, least, most, None, placeholder=f"{default:,}", width=170)
 
 
 def _show_result(key: str, result: Reproduction) -> None:
     measures, (answer, *remarks) = result.experiment.measures, result.findings
     text.answer(text.literal(answer))
-    measure = st.selectbox(
+    measure = view.one(
+        st.selectbox,
         "Measure",
+        f"paper-measure.{key}",
         list(measures),
         format_func=lambda measure: measures[measure].title,
-        key=f"reproduce_measure_{key}",
-        persist_state="session",
         label_visibility="collapsed",
         width=310,
     )

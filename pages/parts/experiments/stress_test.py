@@ -10,7 +10,7 @@ from imbforest_core.experiments.design import describe_mtry
 from imbforest_core.experiments.stress import StressPlan, StressResult
 from imbforest_core.figures.experiments import stress_figure
 from imbforest_core.models.settings import ModelSettings
-from pages.shell import charts, jobs, state, text
+from pages.shell import charts, jobs, state, text, view
 from pages.shell.event_choice import ask_for_event
 
 TREES = 300
@@ -52,62 +52,59 @@ def show_stress_test() -> None:
 
 def _choose_plan(dataset: Dataset) -> StressPlan:
     choices = [noise for noise in NOISE_CHOICES if noise <= stress.noise_room(dataset)]
-    noise = st.pills(
+    noise = view.several(
+        st.pills,
         "Noise columns",
+        "noise",
         choices,
+        [noise for noise in StressPlan.noise if noise in choices],
         selection_mode="multi",
-        default=[noise for noise in StressPlan.noise if noise in choices],
         format_func="{:,}".format,
-        key=f"stress_noise_{len(choices)}",
-        persist_state="session",
         help="Each is a randomly chosen column of the table, resampled so that it says nothing "
         "about any row. The paper adds 200, 500 and 1,000.",
     )
     with st.container(horizontal=True):
         halvings = _count(
             "Halvings of the events",
+            "halvings",
             (0, 4, StressPlan.halvings),
             "Each keeps half of the last one's training events, and never fewer than "
             f"{stress.FEWEST_EVENTS}. The rows that are scored keep all theirs.",
         )
         folds = _count(
             "Folds",
+            "stress-folds",
             (2, 10, StressPlan.folds),
             "Each fold is scored by forests grown on the others. A test file replaces them.",
             disabled=dataset.test is not None,
         )
         repeats = _count(
             "Repeats",
+            "stress-repeats",
             (1, 50, StressPlan.repeats),
             "Each repeat deals the folds and thins the events afresh, and they are averaged.",
         )
     return StressPlan(tuple(sorted(noise)), halvings, folds, repeats)
 
 
-def _count(label: str, bounds: tuple[int, int, int], help: str, disabled: bool = False) -> int:
+def _count(
+    label: str, name: str, bounds: tuple[int, int, int], help: str, disabled: bool = False
+) -> int:
     """A whole number, given its least, greatest and first value."""
-    return st.number_input(
-        label,
-        *bounds,
-        key=f"stress_{label.split()[0].lower()}",
-        persist_state="session",
-        help=help,
-        disabled=disabled,
-        width=190,
-    )
+    return view.count(label, name, *bounds, help=help, disabled=disabled, width=190)
 
 
 def _show_picture(outcomes: list[StressResult], done: bool) -> None:
     table = stress.stress_table(outcomes)
     with st.container(horizontal=True, vertical_alignment="center"):
-        measure = st.segmented_control(
+        measure = view.one(
+            st.segmented_control,
             "Measure",
+            "stress-measure",
             list(stress.MEASURES),
-            default="g_mean",
-            required=True,
+            first="g_mean",
             format_func=lambda measure: stress.MEASURES[measure].label,
-            key="stress_measure",
-            persist_state="session",
+            required=True,
             label_visibility="collapsed",
         )
         if done:

@@ -15,6 +15,10 @@ LESSONS = {
     module.LESSON.key: module.LESSON
     for module in (accuracy, densities, costs, regions, event_types, balancing, luck)
 }
+NAMES = frozenset({"lesson", "view"}).union(
+    *(scene.defaults for lesson in LESSONS.values() for scene in lesson.scenes)
+)
+"""On Lessons, these parameters are the lesson's."""
 
 
 @dataclass(frozen=True)

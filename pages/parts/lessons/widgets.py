@@ -1,4 +1,4 @@
-"""The Lessons page's widgets. The address is their only state: they show it, and change it."""
+"""The Lessons page's widgets. They show the place that the Visit holds, and change it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,19 +9,17 @@ import streamlit as st
 from pages.parts.lessons import address
 from pages.parts.lessons.address import LESSONS, Place
 from pages.parts.lessons.lesson import Control
-from pages.shell.address import parameters as shared_parameters
+from pages.shell import state
 from pages.shell.linking import linked
 
 
 def current_place() -> Place:
-    return address.read(st.query_params.to_dict())
+    return address.read(state.visit().lesson)
 
 
 def _go(parameters: Mapping[str, Any]) -> None:
-    """Write the address in one step, so that the browser's Back undoes one move."""
     place = address.read({name: str(value) for name, value in parameters.items()})
-    shell = {name: value for name, value in shared_parameters().items() if value}
-    st.query_params.from_dict(place.parameters() | shell)
+    state.visit().lesson = place.parameters()
 
 
 def _change(changes: Mapping[str, Any]) -> None:

@@ -12,12 +12,12 @@ from imbforest_core.deploy.model import SavedModel
 from imbforest_core.formatting import as_set
 from imbforest_core.locations import app_directory
 from imbforest_core.text import counted
-from pages.shell import address, state, text
+from pages.shell import address, state, text, view
 from pages.shell.fields import number_field
 from pages.shell.linking import linked
 
 BLANK, TYPICAL, ROW = "An empty form", "Typical values", "A row of the table"
-VIEW, ONE_PATIENT = "predict_view", "One patient"
+VIEW, ONE_PATIENT = "predict", "One patient"
 """The session's key for what Predict shows, and the value for this form."""
 FIRST_FIELDS = 12
 MOST_FIELDS = 60
@@ -25,7 +25,6 @@ MOST_BUTTON_LETTERS, BUTTON_PADDING = 26, 5
 """Choices that are this short together, with their buttons' padding, fit side by side."""
 _ASKED_ROW = "predict_asked_row"
 address.keep_on_reload("patient")
-address.keep_on_reload(VIEW, is_work=False)
 
 
 @dataclass
@@ -72,7 +71,8 @@ class Form:
 def open_row(row_number: int) -> None:
     """Leave this page for Predict, with that row of the current table in the form."""
     st.session_state.pop(state.OPENED_MODEL, None)
-    st.session_state[_ASKED_ROW], st.session_state[VIEW] = row_number, ONE_PATIENT
+    st.session_state[_ASKED_ROW] = row_number
+    view.put(VIEW, ONE_PATIENT)
     st.switch_page(str(app_directory() / "pages" / "predict.py"))
 
 

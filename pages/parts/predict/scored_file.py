@@ -32,7 +32,7 @@ from pages.parts.predict.file_validation import show_shifts, show_validation
 from pages.parts.predict.model_choice import InUse
 from pages.parts.predict.questions import show_question, show_undoing
 from pages.shell import address, jobs, python_script, sources, state, text
-from pages.shell.linking import linked
+from pages.shell.linking import linked, with_default
 from pages.shell.tables import show_table
 from pages.shell.text import file_stem
 
@@ -153,8 +153,8 @@ def _ask_for_outcome(model: SavedModel, scored: ScoredFile, upload: FileToScore)
             column = linked("scoring_outcome", upload.outcome, upload.choose_outcome)
             name = model.schema.outcome.name
             hint = name if name in spare else "Choose a column"
-            st.selectbox(
-                "The outcome in this file", spare, None, placeholder=hint, width=280, **column
+            with_default(
+                st.selectbox, "The outcome in this file", spare, none=hint, width=280, **column
             )
         labels = outcome_labels(table, scored.outcome)
         if 0 < len(labels) <= MOST_LABELS and (
@@ -162,7 +162,7 @@ def _ask_for_outcome(model: SavedModel, scored: ScoredFile, upload: FileToScore)
         ):
             events = linked("scoring_event", list(upload.events), upload.choose_events)
             question = text.literal(f"The labels that mean “{model.schema.event_words}”")
-            st.multiselect(question, labels, select_all=False, width=280, **events)
+            with_default(st.multiselect, question, labels, select_all=False, width=280, **events)
 
 
 def _read(model: SavedModel, upload: FileToScore) -> Table | None:

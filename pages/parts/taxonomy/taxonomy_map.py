@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.figures.taxonomy import map_figure
 from imbforest_core.taxonomy import event_map, event_types
 from imbforest_core.taxonomy.event_map import Axis
-from pages.shell import charts, state
+from pages.shell import charts, state, view
 
 VIEWS = ("Principal components", "Two columns")
 
@@ -38,29 +37,18 @@ def chosen_position(typed: pd.DataFrame) -> int:
     return int(typed.index[typed["type"] == typed["type"].mode()[0]][0])
 
 
-def _choose_column(
-    place: DeltaGenerator, label: str, names: list[str], first: str, dataset: Dataset
-) -> str:
-    key = f"taxonomy_{label}_{dataset.key}"
-    return place.selectbox(label, names, names.index(first), key=key, persist_state="session")
-
-
 def _choose_axes(dataset: Dataset, components: tuple[Axis, Axis]) -> tuple[Axis, Axis]:
-    view = st.segmented_control(
-        "Map",
-        VIEWS,
-        default=VIEWS[0],
-        required=True,
-        label_visibility="collapsed",
-        key="taxonomy_view",
-        persist_state="session",
+    shown = view.one(
+        st.segmented_control, "Map", "map", VIEWS, required=True, label_visibility="collapsed"
     )
-    if view == VIEWS[0]:
+    if shown == VIEWS[0]:
         return components
     names = list(dataset.X.columns)
     numeric_first = sorted(names, key=lambda name: dataset.X[name].dtype == "category")
     x, y = (
-        event_map.column_axis(dataset.X[_choose_column(place, label, names, first, dataset)], seed)
+        event_map.column_axis(
+            dataset.X[view.one(place.selectbox, label, label.lower(), names, first=first)], seed
+        )
         for seed, (place, label, first) in enumerate(
             zip(st.columns(2), ("Across", "Up"), numeric_first * 2, strict=False)
         )

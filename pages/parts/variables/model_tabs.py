@@ -9,7 +9,7 @@ from imbforest_core.models.methods import METHODS
 from imbforest_core.study.study import Study
 from imbforest_core.variables.effects import MOST_LEVELS
 from imbforest_core.variables.equation import EQUATION_KEY
-from pages.shell import charts, results, state, text
+from pages.shell import charts, results, state, text, view
 from pages.shell.tables import show_table
 
 FIRST_CHARTS, MOST_CHARTS = 4, 8
@@ -30,13 +30,13 @@ def show_effects(ranking: pd.DataFrame | None) -> None:
     fitted = results.whole_fit()
     if fitted is None or (model := results.saved_model()) is None:
         return
-    names = st.multiselect(
+    names = view.several(
+        st.multiselect,
         "Columns, most important first",
+        "effects",
         list(ranking["column"]),
-        list(ranking["column"].head(FIRST_CHARTS)),
+        ranking["column"].head(FIRST_CHARTS),
         max_selections=MOST_CHARTS,
-        key=f"effects_{method}_{dataset.key}",
-        persist_state="session",
     )
     effects = results.get(state.current_study().effects_of(names))
     if not effects:

@@ -12,7 +12,7 @@ from imbforest_core.variables.ranking import (
     refit_verdict,
     suggested_columns,
 )
-from pages.shell import charts, results, state, text
+from pages.shell import charts, results, state, text, view
 
 
 def _cell(row: pd.Series, name: str, *, signed: bool = False) -> str:
@@ -49,15 +49,15 @@ def _show_refit(table: pd.DataFrame, size: int, dataset: Dataset, folds: int) ->
     charts.download_table(table, "refit")
 
 
-def offer_refit(ranking: pd.DataFrame, method: str) -> None:
-    dataset, settings = state.current_dataset(), state.current_analysis().method_settings
+def offer_refit(ranking: pd.DataFrame) -> None:
+    dataset = state.current_dataset()
     st.subheader("Would fewer columns do?", anchor=False)
-    chosen = st.multiselect(
+    chosen = view.several(
+        st.multiselect,
         "Columns to keep",
+        "columns",
         list(ranking["column"]),
         suggested_columns(ranking),
-        key=f"kept_{method}_{dataset.key}_{settings}",
-        persist_state="session",
     )
     if not chosen:
         st.caption("Choose at least one column.")

@@ -33,15 +33,17 @@ def find_offer(scenario: Scenario, others: dict[str, CalibratedScores]) -> Offer
 
 
 def show_offer(scenario: Scenario, offer: Offer) -> None:
-    other = offer.challenger.scores
+    # Any other rule means the same for the other method. A q does not.
+    other, is_by_hand = offer.challenger.scores, scenario.rule.kind == "q"
 
     def switch() -> None:
-        rule = scenario.rule
         state.set_method(other.key)
-        state.set_rule(rule if rule.kind == offer.rule.kind else offer.rule)
+        if is_by_hand:
+            state.set_rule(offer.rule)
 
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(
             f":material/lightbulb: {text.literal(offer.sentence(scenario))}", width="stretch"
         )
-        st.button(f"Switch to {other.label}", type="primary", on_click=switch)
+        label = f"Switch to {other.label}{', at that sensitivity' * is_by_hand}"
+        st.button(label, type="primary", on_click=switch)

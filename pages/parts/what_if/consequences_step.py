@@ -13,9 +13,8 @@ from imbforest_core.threshold.consequences import Scenario, free_names
 from imbforest_core.threshold.subgroups import subgroup_columns
 from pages.parts.predict.patient_form import open_row
 from pages.parts.what_if.board import stops
-from pages.shell import charts, results, state, text
+from pages.shell import charts, results, state, text, view
 from pages.shell.fields import number_field
-from pages.shell.linking import linked
 from pages.shell.tables import show_table
 
 MOST_PINS = 5
@@ -106,14 +105,9 @@ def show_details(scenarios: Sequence[Scenario]) -> None:
 def _show_subgroups(scenarios: Sequence[Scenario]) -> None:
     dataset = scenarios[0].calibrated.held_out.dataset
     columns = subgroup_columns(dataset)
-    if (column := st.session_state.get("viewed_subgroup")) not in columns:
-        column = next(
-            iter(dataset.X.select_dtypes("category").columns.intersection(columns)), columns[0]
-        )
-    link = linked(
-        "whatif_subgroup", column, lambda name: st.session_state.update(viewed_subgroup=name)
-    )
-    st.selectbox("Subgroups of", columns, width=320, **link)
+    categories = dataset.X.select_dtypes("category").columns.intersection(columns)
+    first = next(iter(categories), columns[0])
+    column = view.one(st.selectbox, "Subgroups of", "subgroups-of", columns, first=first, width=320)
     subgroups = results.get(state.current_study().subgroups_of(column))
     if subgroups is None:
         return

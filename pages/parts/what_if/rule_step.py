@@ -12,7 +12,7 @@ from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.rules import RULES, Rule, RuleValue
 from pages.shell import results, state, text
 from pages.shell.fields import number_field
-from pages.shell.linking import linked
+from pages.shell.linking import linked, with_default
 
 _NEAREST = 0.0001
 """How near a field comes to a limit that its rule may not reach."""
@@ -20,7 +20,7 @@ _LARGEST = 1e9
 
 
 def show_rule(scenario: Scenario) -> None:
-    typed: dict[str, float] = st.session_state.setdefault("rule_values", {})
+    typed = state.visit().rule_values
     rule = scenario.rule
 
     def pick(key: str) -> None:
@@ -73,19 +73,19 @@ def show_own_choice() -> None:
         state.edit(existing_score=None if column is None else ExistingScore(column, None))
 
     with st.popover("Your existing score", key="whatif_own"):
-        st.selectbox(
+        with_default(
+            st.selectbox,
             "A column that holds a score you already use",
             numeric,
-            index=None,
-            placeholder="None",
+            none="None",
             **linked("whatif_own_column", score and score.column, pick),
         )
         if score is None:
             return
-        st.radio(
+        with_default(
+            st.radio,
             "The event is more likely when it is",
             [False, True],
-            index=None,
             format_func=lambda is_reversed: "Lower" if is_reversed else "Higher",
             horizontal=True,
             **linked(

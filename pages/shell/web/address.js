@@ -1,22 +1,56 @@
+const isLessons = (path) => path.endsWith("/lessons");
+
 // A connection that comes back may lead to a new session, and Streamlit runs nothing until the next
-// click. If that click changes page, the address is emptied and the work is lost. So ask for a run.
-function runOnReconnecting(run) {
+// click. So ask for a run.
+function runOnReconnecting(own) {
   const app = document.querySelector('[data-testid="stApp"]');
-  window.imbforestConnection?.disconnect();
-  window.imbforestConnection = new MutationObserver(() => {
-    if (app.dataset.testConnectionState === "CONNECTED") run();
+  if (!app) return;
+  new MutationObserver(() => {
+    if (app.dataset.testConnectionState === "CONNECTED") own.tell("reconnected", Date.now());
+  }).observe(app, { attributeFilter: ["data-test-connection-state"] });
+}
+
+// Streamlit empties the query on a change of page, and adds a step to the history for each change
+// of it. Here only another page is a step, and the query is always ours.
+function takeOverTheAddress(own) {
+  const [push, replace] = [history.pushState.bind(history), history.replaceState.bind(history)];
+  own.write = (to, isStep) => {
+    const address = new URL(to ?? location.href, location.href);
+    address.search = isLessons(address.pathname) ? own.data.lessons : own.data.shared;
+    (isStep ? push : replace)(history.state, "", address);
+  };
+  history.pushState = (_state, _title, to) =>
+    own.write(to, new URL(to, location.href).pathname !== location.pathname);
+  history.replaceState = (_state, _title, to) => own.write(to, false);
+  window.addEventListener("popstate", () => {
+    if (!isLessons(location.pathname)) return own.write(null, false);
+    own.isGoingBack = true;
+    own.tell("went", { query: location.search.slice(1), at: Date.now() });
   });
-  if (app) window.imbforestConnection.observe(app, { attributeFilter: ["data-test-connection-state"] });
+}
+
+// Streamlit keeps the theme under the path at which the app was opened, so a reload on another page
+// would forget it.
+function shareTheTheme(own) {
+  const setItem = Storage.prototype.setItem;
+  Storage.prototype.setItem = function (key, value) {
+    setItem.call(this, key, value);
+    const [, version] = /^stActiveTheme-.*(-v\d+)$/.exec(key) ?? [];
+    const base = location.pathname.replace(/[^/]*$/, "");
+    for (const path of version ? own.data.paths : [])
+      setItem.call(this, `stActiveTheme-${base}${path}${version}`, value);
+  };
 }
 
 export default function ({ data, setStateValue }) {
-  runOnReconnecting(() => setStateValue("reconnected", Date.now()));
+  const isFirst = !window.imbforestAddress;
+  const own = (window.imbforestAddress ??= {});
+  const before = own.data;
+  Object.assign(own, { data, tell: setStateValue });
+  if (isFirst) [runOnReconnecting, takeOverTheAddress, shareTheTheme].forEach((start) => start(own));
   document.cookie = data.cookie;
-  const address = new URL(location.href);
-  for (const [name, value] of Object.entries(data.parameters)) {
-    if (value === null) address.searchParams.delete(name);
-    else address.searchParams.set(name, value);
-  }
-  // Streamlit would add a step to the browser's history for every q, and Back would never leave.
-  history.replaceState(history.state, "", address);
+  // In a lesson, Back undoes one move.
+  const hasMoved = before?.page === "lessons" && before.lesson !== data.lesson;
+  own.write(null, hasMoved && !own.isGoingBack);
+  if (hasMoved || data.page !== before?.page) own.isGoingBack = false;
 }
