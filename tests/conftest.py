@@ -17,6 +17,7 @@ def open_app(monkeypatch):
     AppTest has no timers, so here a page waits for its jobs instead of polling them.
     """
     from streamlit.testing.v1 import AppTest
+    from streamlit.util import calc_hash
 
     import app
     from pages.shell import jobs, state
@@ -28,6 +29,8 @@ def open_app(monkeypatch):
         test.query_params.update(address)
         if dataset is not None:
             test.session_state["visit"] = state.Visit.of(dataset)
+        if name == "lessons":  # Its parameters count only on a cold link.
+            test._page_hash = calc_hash(name)
         test.run()
         if trees is not None:
             visit = test.session_state["visit"]

@@ -15,7 +15,6 @@ from imbforest_core.data.rows import Rows
 from imbforest_core.errors import DataError
 from imbforest_core.metrics.recalibration import Floats, Recalibration, fit_recalibration
 from imbforest_core.models.methods import METHODS
-from imbforest_core.models.wild import fences
 from imbforest_core.text import quoted
 from imbforest_core.validation.folds import Split, folds_within_reach, make_folds
 from imbforest_core.validation.held_out import HeldOutScores
@@ -145,6 +144,8 @@ def cross_fitting_folds(held_out: HeldOutScores, repeats: int, seed: int) -> lis
 
 def _span(scores: Floats) -> tuple[float, float]:
     """Without wild values, beside which all the others would get one risk."""
+    from imbforest_core.models.wild import fences  # Late: the first page must not wait for Numba.
+
     low, high = fences(scores)
     tame = scores[(low <= scores) & (scores <= high)]
     return float(tame.min()), float(tame.max())

@@ -93,7 +93,7 @@ def _followed(asked: Any) -> state.Visit:
 
     (*_, key), notice = asked.get("data", [DEFAULT_SAMPLE]), None
     shown = key if key in state.SHIPPED else DEFAULT_SAMPLE
-    if key == link.UPLOAD or "work" in asked:
+    if key == link.UPLOAD or asked.keys() & {"work", "model"}:
         gone = "Your uploaded table is gone, and this is a sample. " * (key == link.UPLOAD)
         gone += "The saved model was closed. " * ("model" in asked)
         notice = _LOST.format(gone=gone or "Only the choices in the address were made. ")

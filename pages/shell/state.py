@@ -197,7 +197,7 @@ def set_dataset(dataset: Dataset, sample_key: str | None = None) -> None:
         now.notice = None
     if not is_another_table and dataset.choices.events == old.choices.events:
         now.change(dataset, analysis)
-        is_lost = is_another_question and before.prevalence and not analysis.prevalence
+        is_lost = bool(is_another_question and before.prevalence and not analysis.prevalence)
     else:
         rule = now.aside.get(_question(dataset), {}).get("rule", Rule())
         is_same_model = now.aside.get(_question(dataset), {}).get("model") == analysis.model_key(
@@ -207,7 +207,9 @@ def set_dataset(dataset: Dataset, sample_key: str | None = None) -> None:
             dataset,
             replace(analysis, rule=rule if rule.is_about_patients or is_same_model else Rule()),
         )
-        is_lost = before.rule.is_about_patients or before.prevalence or before.pins or before.notes
+        is_lost = before.rule.is_about_patients or any(
+            (before.prevalence, before.pins, before.notes)
+        )
     if is_lost:
         now.notice = (
             "What you chose on What-if for the last table, event or horizon is set aside. It comes "

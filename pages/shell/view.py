@@ -17,7 +17,7 @@ T = TypeVar("T")
 NAMES = frozenset(
     {"own-cells", "map", "across", "up", "curves", "thresholds", "measure", "against", "curve"}
     | {"counts-of", "kept-rate", "columns", "effects", "subgroups-of", "predict", "experiments"}
-    | {"noise", "halvings", "stress-folds", "stress-repeats", "stress-measure", "experiment"}
+    | {"stress-noise", "halvings", "stress-folds", "stress-repeats", "stress-measure", "experiment"}
     | {"full", "paper-repeats", "paper-trees", "paper-seed", "paper-mtry", "paper-measure"}
 )
 """As the address has them. After a point comes whatever a choice is for, such as one experiment."""
@@ -77,7 +77,7 @@ def switch(label: str, name: str, **more: Any) -> bool:
 def count(label: str, name: str, least: int, most: int, first: T, **more: Any) -> int | T:
     typed = state.visit().view.get(name, ("",))[0]
     is_a_count = typed.isdecimal() and len(typed) < 20 and least <= int(typed) <= most
-    shown = int(typed) if is_a_count else first
+    shown: Any = int(typed) if is_a_count else first
     # Left empty where it may be, since only then can the field be emptied again.
     st.number_input(
         label, least, most, shown if first is not None else None, **more, **_link(name, shown)

@@ -143,7 +143,8 @@ class App:
     def _upload(self, app, frame, units="", overrule=""):
         content = frame.to_csv(index=False).encode()
         upload = scored_file.FileToScore("new.csv", content, hashlib.sha256(content).hexdigest())
-        app.session_state["predict_view"], app.session_state["file_to_score"] = "A file", upload
+        app.session_state["file_to_score"] = upload
+        app.session_state["visit"].view = {"predict": ("A file",)}
         self.shown.clear()
         app.run()
         column, _, answer = units.partition("=")

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-import streamlit as st
 
 from imbforest_core.compare import results
 from imbforest_core.compare.comparison import compare
@@ -14,8 +13,8 @@ from imbforest_core.examples.samples import load_sample
 from imbforest_core.formatting import with_interval
 from imbforest_core.models.methods import DEFAULT_METHODS, FAMILIES
 from imbforest_core.models.settings import ModelSettings
+from imbforest_core.study import study
 from imbforest_core.validation.splits import FoldPlan
-from pages.shell import compared, state
 from pages.shell.text import literal
 from tests.pages.widgets import linked
 
@@ -54,7 +53,7 @@ def test_it_opens_on_the_librarys_figures_with_the_published_thresholds_a_switch
         assert measures(page).loc["G-mean"].to_dict() == {
             judged.label(key): with_interval(judged.estimate(key)) for key in DEFAULT_METHODS
         }
-        page.button_group("compare_thresholds").set_value("Published thresholds").run()
+        linked(page, "thresholds").set_value("published").run()
     assert literal(ete_reading(expected).line) in said(page)
     for name in ("Differences", "Curves", "Event types", "ETE's trees"):
         assert open_tab(page, name).get("plotly_chart")
@@ -66,7 +65,7 @@ def test_only_what_a_change_touches_is_fitted_again(open_app, monkeypatch):
     page = open_app("compare", dataset=table(), trees=20)
     before, asked, run_methods = measures(page), [], results.run_methods
     monkeypatch.setattr(
-        results, "run_methods", lambda *terms: asked.append(terms[1]) or run_methods(*terms)
+        study, "run_methods", lambda *terms: asked.append(terms[1]) or run_methods(*terms)
     )
     page.button("preset_For a clinical model").click().run()
     tick(page, "shrink")
@@ -96,19 +95,12 @@ def test_a_row_hands_its_method_to_the_other_pages(open_app):
     assert any("published threshold of 0.5. For a fair one" in each.value for each in page.caption)
 
 
-def test_the_report_is_offered_all_that_was_tried_on_the_current_terms(monkeypatch):
-    visit = state.Visit.of(table(), compared=("shrink",))
-    monkeypatch.setattr(st, "session_state", {"visit": visit})
-    assert compared.finished_comparison() is None
-    for outcome in results.run_methods(
-        table(), ["logistic", "shrink"], ModelSettings(), FoldPlan()
-    ):
-        compared.Tried().add(outcome)
-    assert list(compared.finished_comparison().results) == ["shrink", "logistic"]
-    state.edit(compared=("shrink", "rfq"))
-    assert compared.finished_comparison() is None
-    state.edit(compared=("shrink",), validation=FoldPlan(folds=3))
-    assert compared.finished_comparison() is None
+def test_the_report_owns_up_to_every_method_that_was_tried(open_app):
+    app = open_app("compare", data="newthyroid", methods="shrink,logistic")
+    linked(app, "compare_logistic").uncheck().run()
+    shown = app.session_state["visit"].study
+    assert shown.methods_to_compare == ("shrink",)
+    assert set(shown.comparison.results) == {"shrink", "logistic"}
 
 
 def test_too_few_events_says_what_to_do_and_that_works(open_app):

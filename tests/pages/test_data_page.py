@@ -41,7 +41,8 @@ def press(app, label):
 
 
 def choose(app, key, value):
-    linked(app, key).set_value(value).run()
+    widget = linked(app, key)
+    (widget.select_index(0) if value is None else widget.set_value(value)).run()
     return current(app)
 
 

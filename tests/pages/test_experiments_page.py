@@ -9,6 +9,7 @@ from imbforest_core.experiments.design import Setting, reproduce
 from imbforest_core.models.settings import ModelSettings
 from pages.parts.experiments import stress_test
 from pages.shell import text
+from tests.pages.widgets import linked
 
 
 def answer(page):
@@ -24,7 +25,7 @@ def test_it_opens_on_the_stress_test_and_follows_its_controls(open_app):
     page = open_app("experiments", data="newthyroid", trees=20)
     assert expected_answer(stress.StressPlan()) in answer(page)
     assert any("20 trees, mtry = √d" in caption.value for caption in page.caption)
-    page.number_input(key="stress_halvings").set_value(0).run()
+    linked(page, "halvings").set_value(0).run()
     assert expected_answer(stress.StressPlan(halvings=0)) in answer(page)
     page.pills[0].set_value([]).run()
     assert "nothing to stress" in page.error[0].value and "G" not in answer(page)
@@ -47,12 +48,12 @@ def small_table_3(monkeypatch):
 
 def test_a_reproduction_runs_unasked_unless_it_is_long(open_app, small_table_3):
     page = open_app("experiments", data="newthyroid", trees=20)
-    page.segmented_control(key="experiments_view").set_value("Reproduce the papers").run()
-    page.segmented_control(key="reproduce_mtry").set_value("d/3").run()
+    linked(page, "experiments").set_value("Reproduce the papers").run()
+    linked(page, "paper-mtry").set_value("d/3").run()
     result = reproduce(small_table_3, Setting(2, 10, 1 / 3))
     assert text.literal(result.findings[0]) in answer(page)
     assert page.dataframe[0].value.equals(result.cells("smoothed_g_mean"))
     assert page.code[0].value.endswith("table3 --repeats 2 --trees 10 --mtry 1/3 --seed 0")
-    page.toggle(key="reproduce_full_table3").set_value(True).run()
+    linked(page, "full.table3").set_value(True).run()
     assert page.button(key="start_reproduce") and not page.get("plotly_chart")
     assert "--full --repeats 250 --trees 5000" in page.code[0].value

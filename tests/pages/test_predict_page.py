@@ -28,7 +28,8 @@ def app(open_app):
 def with_file(app, frame):
     content = frame.to_csv(index=False).encode()
     upload = FileToScore("new.csv", content, hashlib.sha256(content).hexdigest())
-    app.session_state["predict_view"], app.session_state["file_to_score"] = "A file", upload
+    app.session_state["file_to_score"] = upload
+    app.session_state["visit"].view = {"predict": ("A file",)}
     return app.run()
 
 
@@ -83,7 +84,7 @@ def test_an_outcome_with_another_name_and_labels_gives_the_command_lines_figures
     with_file(app, new.drop(columns="sepsis").assign(septic=(new.sepsis == "yes") + 1))
     assert "no column “sepsis”" in said(app.info)
     linked(app, "scoring_outcome").set_value("septic").run()
-    linked(app, "scoring_event").set_value("2").run()
+    linked(app, "scoring_event").set_value(["2"]).run()
     [shown] = [x.value for x in app.table if "Measure" in x.value]
     wanted = validation_table(validate(model, score_table(model, table(new))))
     assert [cell.replace("\\", "") for cell in shown.iloc[:, 1]] == list(wanted.iloc[:, 1])

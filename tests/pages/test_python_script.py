@@ -180,7 +180,7 @@ def test_compare(open_app):
     visit.analysis = replace(visit.analysis, compared=("rf", "logistic"), validation=FoldPlan(2, 2))
     app.switch_page(str(ROOT / "pages" / "compare.py")).run()
     for thresholds in (0, 1):
-        choice = app.button_group(key="compare_thresholds")
+        choice = linked(app, "thresholds")
         choice.set_value(choice.options[thresholds])
         verdict = run(script_of(app))["comparison"].attrs["verdict"]
         assert all(sentence in said(app.markdown) for sentence in verdict.split(". "))
@@ -215,7 +215,7 @@ def test_predict_for_a_patient_and_a_file(open_app):
     (risk,) = run(script_of(app))["scored"]["risk"]
     assert f"**{share(risk)}**" in said(app.markdown)
 
-    app.button_group(key="predict_view").set_value("A file").run()
+    linked(app, "predict").set_value("A file").run()
     content = Path(TEST_FILE).read_bytes()
     app.file_uploader(key="scoring_upload").set_value((TEST_FILE, content, "text/csv")).run()
     found = run(script_of(app))
@@ -230,11 +230,11 @@ def test_predict_for_a_file_that_names_the_event_otherwise(open_app):
         TEST_FILE, index=False
     )
     app = open_app("predict", dataset=dataset_with(), trees=30)
-    app.button_group(key="predict_view").set_value("A file").run()
+    linked(app, "predict").set_value("A file").run()
     upload = TEST_FILE, Path(TEST_FILE).read_bytes(), "text/csv"
     app.file_uploader(key="scoring_upload").set_value(upload).run()
-    (question,) = (box for box in app.selectbox if "label that means" in box.label)
-    question.set_value("gone").run()
+    (question,) = (box for box in app.multiselect if "labels that mean" in box.label)
+    question.set_value(["gone"]).run()
     assert run(script_of(app))["validation"]["events"] == (later[STATUS] == "d'ied").sum()
 
 

@@ -66,7 +66,8 @@ def test_too_few_rows_is_a_message(open_app):
     assert "needs 5 neighbours" in test.error[0].value
 
 
-def test_tables_that_were_replaced_are_let_go(open_app):
+def test_tables_that_were_replaced_are_let_go(open_app, monkeypatch):
+    monkeypatch.setattr("pages.shell.history.MOST_BYTES", 0)
     sample, alive = load_sample("newthyroid"), weakref.WeakSet()
     test = open_app("taxonomy", dataset=sample, trees=10)
     for key in "abcd":

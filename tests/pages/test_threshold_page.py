@@ -74,11 +74,11 @@ def test_a_big_table_is_subsampled_says_so_and_can_be_told_not_to(open_app):
     [
         ({"data": "upload", "q": "0.3"}, "uploaded table is gone"),
         ({"data": "nonsense", "q": "0.3"}, "not here"),
-        ({"data": "yeast", "work": "0123", "q": "0.3"}, "no longer here"),
-        ({"method": "magic", "q": "0.3"}, "method that is not here"),
-        ({"q": "1.5"}, "not a number from 0 to 1"),
-        ({"q": "nan"}, "not a number from 0 to 1"),
-        ({"q": "half"}, "not a number from 0 to 1"),
+        ({"data": "yeast", "work": "0123"}, "no longer here"),
+        ({"method": "magic", "q": "0.3"}, "There is no method"),
+        ({"q": "1.5"}, "share from 0 to 1"),
+        ({"q": "nan"}, "is not a number"),
+        ({"q": "half"}, "is not a number"),
     ],
 )
 def test_an_address_that_cannot_be_restored_says_so_and_sets_no_q(open_app, address, warning):
@@ -90,8 +90,8 @@ def test_an_address_that_cannot_be_restored_says_so_and_sets_no_q(open_app, addr
 def test_the_q_of_an_upload_stays_out_of_the_address(open_app):
     test = open_app("threshold", dataset=load_sample("yeast"), trees=20)
     set_q(test, 0.2)
-    parameters = sent(test.run(), "address")["parameters"]
-    assert (parameters["data"], parameters["q"]) == ("upload", None) and parameters["work"]
+    token = test.session_state["token"]
+    assert sent(test.run(), "address")["shared"] == f"data=upload&work={token}"
 
 
 def test_all_samples_are_laid_side_by_side(open_app):

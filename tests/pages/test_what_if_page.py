@@ -85,7 +85,7 @@ def test_an_existing_score_waits_for_its_direction_and_joins_every_view(open_app
     app, column = open_app("what_if", data="yeast", trees=60), YEAST.X.columns[0]
     linked(app, "whatif_own_column").set_value(column).run()
     assert "higher or lower" in said(app.info) and app.table[0].value.shape[1] == 3
-    linked(app, "whatif_own_higher").set_value(True).run()
+    linked(app, "whatif_own_higher").set_value(False).run()
     linked(app, "whatif_clinic_percent").set_value("20").run()
     assert app.table[0].value.shape[1] == 4 and "This assumes" in said(app.info)
     assert f"“{column}”" in said(app.markdown).split("treating all")[1]
@@ -104,7 +104,7 @@ def test_an_existing_score_waits_for_its_direction_and_joins_every_view(open_app
 def test_predict_uses_the_tuned_threshold_and_warns_of_an_odd_patient(open_app):
     app, column = open_app("predict", data="yeast", q="0", trees=60), YEAST.X.columns[0]
     assert not app.metric and not app.warning
-    linked(app, f"input_numeric_{column}").set_value("50").run()
+    linked(app, f"input_numeric_{column}").set_value("1.4").run()
     assert app.metric[2].value == "Flagged"
     assert "outside the training range" in said(app.warning)
     linked(app, "patient_start").set_value("A row of the table").run()
@@ -147,7 +147,7 @@ def test_predict_flags_nobody_by_a_stale_threshold(tuned):
 
 def test_an_established_cut_off_is_not_tuned_again(open_app):
     app, column = open_app("what_if", data="yeast", trees=60), YEAST.X.columns[0]
-    for name, value in (("column", column), ("higher", True), ("cut_off", "0,6")):
+    for name, value in (("column", column), ("higher", False), ("cut_off", "0,6")):
         linked(app, f"whatif_own_{name}").set_value(value).run()
     app.session_state["whatif_evidence"] = "Will the threshold hold?"
     words = said(app.run().markdown)

@@ -55,7 +55,7 @@ def _choose_plan(dataset: Dataset) -> StressPlan:
     noise = view.several(
         st.pills,
         "Noise columns",
-        "noise",
+        "stress-noise",
         choices,
         [noise for noise in StressPlan.noise if noise in choices],
         selection_mode="multi",

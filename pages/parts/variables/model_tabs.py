@@ -17,7 +17,7 @@ MOST_TERMS = 100
 
 
 def show_effects(ranking: pd.DataFrame | None) -> None:
-    dataset, method = state.current_dataset(), state.current_analysis().method
+    method = state.current_analysis().method
     if not METHODS[method].savable:
         st.info(
             f"{METHODS[method].label} cannot score a patient from one input alone. Choose a method "
