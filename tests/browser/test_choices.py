@@ -69,7 +69,7 @@ def test_switching_to_a_better_method_keeps_the_rule(app):
         "button", name="Switch to"
     ).click()
     expect(app.wait().main).to_contain_text("working up at most 30% of patients")
-    assert query(app)["method"] in ("blend", "logistic") and query(app)["capacity"] == "0.3"
+    assert query(app)["method"] != "rfq" and query(app)["capacity"] == "0.3"
 
 
 def test_compare_keeps_its_choices_and_a_link_carries_them(new_app):

@@ -31,7 +31,7 @@ from imbforest_core.study.analysis import Analysis, ExistingScore
 from imbforest_core.study.study import Study
 from imbforest_core.threshold.rules import Rule
 from imbforest_core.validation.splits import FoldPlan
-from tests.pages.widgets import said
+from tests.pages.widgets import linked, said
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -179,9 +179,9 @@ def test_compare(open_app):
     visit = app.session_state["visit"]
     visit.analysis = replace(visit.analysis, compared=("rf", "logistic"), validation=FoldPlan(2, 2))
     app.switch_page(str(ROOT / "pages" / "compare.py")).run()
-    for thresholds in (0, 1):
+    for thresholds in ("fair", "published"):
         choice = linked(app, "thresholds")
-        choice.set_value(choice.options[thresholds])
+        choice.set_value(thresholds)
         verdict = run(script_of(app))["comparison"].attrs["verdict"]
         assert all(sentence in said(app.markdown) for sentence in verdict.split(". "))
 
