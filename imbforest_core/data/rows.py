@@ -38,6 +38,12 @@ class Rows:
     def prevalence(self) -> float:
         return self.mean(self.y)
 
+    @property
+    def weights_within_class(self) -> Floats:
+        """The weights, scaled so that those of each class average 1."""
+        weights, classes = self.each_weight, pd.factorize(self.y)[0]
+        return weights * (np.bincount(classes) / np.bincount(classes, weights))[classes]
+
     def take(self, places: Places) -> "Rows":
         """Some of the rows, each as it is."""
         parts: tuple[Any, ...] = self.groups, self.sites, self.weights

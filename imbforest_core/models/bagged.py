@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import Tags
 
-from imbforest_core.data.labels import encode_groups
+from imbforest_core.data.rows import Rows
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.limits import MAX_CLASSES
 from imbforest_core.models.base import ForestClassifier, Training
@@ -57,11 +57,11 @@ class BaggedClassifier(ForestClassifier):
             return [bag.forest for bag in self.pairs_.values()]
         return super()._forests()
 
-    def _plan(self, is_event: Array, groups: Array | None) -> Plan:
+    def _plan(self, training: Training) -> Plan:
         raise NotImplementedError
 
     def _grow_bag(self, training: Training, kept: Array | slice = slice(None)) -> Bag:
-        plan, seeds = self._plan(training.is_event, training.groups), self._seeds(training.random)
+        plan, seeds = self._plan(training), self._seeds(training.random)
         grown = self._grow(training.values[kept], training.is_event, plan.sampling, seeds, kept)
         return Bag(grown.forest, plan, seeds, scale_odds(grown.oob_scores, plan.odds_factor))
 
@@ -75,12 +75,11 @@ class BaggedClassifier(ForestClassifier):
     def _scores(self, values: Array) -> Array:
         return self.bag_.scores(values, self._threads)
 
-    def _fit_classes(
-        self, values: Array, places: Array, groups: Array | None, random: np.random.RandomState
-    ) -> None:
+    def _fit_classes(self, values: Array, rows: Rows, random: np.random.RandomState) -> None:
         """One forest for each pair of classes, whose event is the rarer of the two."""
         self._check_classes()
-        counts = np.bincount(places)
+        places, groups = rows.y, rows.groups
+        counts = np.bincount(places, rows.weights)
         pairs = [
             (first, last) if counts[first] < counts[last] else (last, first)
             for first, last in combinations(range(len(counts)), 2)
@@ -88,11 +87,11 @@ class BaggedClassifier(ForestClassifier):
         bags, held_out = {}, []
         for number, (event, other) in enumerate(pairs):
             inside = (places == event) | (places == other)
-            pair_groups = None if groups is None else groups[inside]
-            pair_groups = encode_groups(pair_groups, int(inside.sum()))
             scores = np.full(len(places), np.nan)
             with step(2 * number, 2 * len(pairs)):
-                training = Training(values[:, inside], places[inside] == event, pair_groups, random)
+                training = Training(values, places == event, groups, random, rows.weights).take(
+                    inside
+                )
                 bags[event, other] = bag = self._grow_bag(training)
             scores[inside] = bag.oob_scores
             with step(2 * number + 1, 2 * len(pairs)):
@@ -102,7 +101,7 @@ class BaggedClassifier(ForestClassifier):
                 scores[~inside & np.isin(groups, groups[inside])] = np.nan
             held_out.append((event, other, scores, bag.plan.threshold))
         self.oob_decision_function_ = count_votes(held_out, len(counts))[0]
-        self.prevalence_ = counts / len(places)
+        self.prevalence_ = counts / counts.sum()
         self.pairs_ = bags
 
     def _check_classes(self) -> None:

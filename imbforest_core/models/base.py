@@ -1,6 +1,7 @@
 """What our estimators share: reading X and y and flagging at a threshold; and growing trees."""
 
 import zlib
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from imbforest_core.data.labels import encode_groups, event_place
+from imbforest_core.data.rows import Rows, checked_weights
 from imbforest_core.errors import DataError
 from imbforest_core.models import checks
 from imbforest_core.models.columns import Columns, as_table
@@ -31,6 +33,21 @@ class Training(NamedTuple):
     is_event: Array
     groups: Array | None
     random: np.random.RandomState
+    weights: Array | None = None
+    """Above 0, if there are any."""
+
+    @property
+    def rows(self) -> Rows:
+        return Rows(self.is_event, self.groups, weights=self.weights)
+
+    @property
+    def chances(self) -> Array | None:
+        """Of being drawn from among a row's class."""
+        return None if self.weights is None else self.rows.weights_within_class
+
+    def take(self, inside: Array) -> "Training":
+        rows = self.rows.apart(inside)
+        return Training(self.values[:, inside], rows.y, rows.groups, self.random, rows.weights)
 
     def digest(self) -> int:
         """A quick checksum, to tell whether later data are these."""
@@ -43,12 +60,16 @@ class EventClassifier(ClassifierMixin, BaseEstimator):
     pos_label: Any
     threshold_: float
     prevalence_: float | Array
+    sample_weight_: Array | None = None
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Learn from X, an array or a DataFrame with text and missing values.
 
         `groups` names the rows that belong together, such as one patient's. Whatever is judged on
         left-out rows in RFQ, BRF, RFQvsel and the blend then leaves out whole groups.
+
+        `sample_weight` is how many patients each row stands for. The prevalence goes by it, and a
+        tree draws rows in proportion to it. A row of weight 0 plays no part.
         """
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, name)
@@ -58,17 +79,31 @@ class EventClassifier(ClassifierMixin, BaseEstimator):
             table = as_table(X)
             validate_data(self, table, skip_check_array=True)
             self.classes_, places = checks.encode_labels(y, len(table))
+        groups = encode_groups(groups, len(table))
+        weights = self.sample_weight_ = checked_weights(sample_weight, len(table))
+        if weights is None or weights.all():
+            self._fit_rows(table, Rows(places, groups, weights=weights), random)
+            return self
+        kept = Rows(self.classes_[places], groups, weights=weights).apart(weights > 0)
+        self.classes_, places = checks.encode_labels(kept.y, len(kept))
+        self._fit_rows(table[weights > 0], replace(kept, y=places), random)
+        for name in vars(self).keys() & {"oob_scores_", "oob_decision_function_"}:
+            scores = np.full((len(weights), *getattr(self, name).shape[1:]), np.nan)
+            scores[weights > 0] = getattr(self, name)
+            setattr(self, name, scores)
+        return self
+
+    def _fit_rows(self, table: Any, rows: Rows, random: np.random.RandomState) -> None:
+        """Each row's `y` is the place of its class in `classes_`."""
         self.columns_ = Columns.learn(table)
         values = kernel_ready(self.columns_.encode(table))
-        groups = encode_groups(groups, len(table))
         if len(self.classes_) > 2:
-            self._fit_classes(values, places, groups, random)
-            return self
-        event = event_place(self.classes_, np.bincount(places), self.pos_label)
+            self._fit_classes(values, rows, random)
+            return
+        event = event_place(self.classes_, np.bincount(rows.y, rows.weights), self.pos_label)
         self.pos_label_ = self.classes_[event]
-        self.prevalence_ = float(np.mean(places == event))
-        self._fit_event(Training(values, places == event, groups, random))
-        return self
+        self.prevalence_ = rows.mean(rows.y == event)
+        self._fit_event(Training(values, rows.y == event, rows.groups, random, rows.weights))
 
     def event_scores(self, X: Any) -> Array:
         """Each row's score for the event, `pos_label_`. A score is not a calibrated risk."""
@@ -109,9 +144,7 @@ class EventClassifier(ClassifierMixin, BaseEstimator):
         """Set what is learnt and, last of all, `threshold_`."""
         raise NotImplementedError
 
-    def _fit_classes(
-        self, values: Array, places: Array, groups: Array | None, random: np.random.RandomState
-    ) -> None:
+    def _fit_classes(self, values: Array, rows: Rows, random: np.random.RandomState) -> None:
         raise DataError(
             f"Only binary classification is supported. {type(self).__name__} is a two-class "
             f"method, and the outcome has {len(self.classes_)} classes. "

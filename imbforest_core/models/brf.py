@@ -3,8 +3,8 @@
 from typing import Any
 
 from imbforest_core.models.bagged import BaggedClassifier, Plan
+from imbforest_core.models.base import Training
 from imbforest_core.models.docstrings import with_shared_parts
-from imbforest_core.trees.compiling import Array
 from imbforest_core.trees.sampling import by_class
 
 
@@ -57,7 +57,8 @@ class BRFClassifier(BaggedClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _plan(self, is_event: Array, groups: Array | None) -> Plan:
+    def _plan(self, training: Training) -> Plan:
+        is_event = training.is_event
         # The smaller class, even if the event is the other: it is undersampling that balances.
         size = int(min(is_event.sum(), (~is_event).sum()))
-        return Plan(by_class(is_event, size, size, groups), 0.5)
+        return Plan(by_class(is_event, size, size, training.groups, training.chances), 0.5)

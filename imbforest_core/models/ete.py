@@ -12,7 +12,7 @@ from imbforest_core.models.synthetic import synthetic_events
 from imbforest_core.progress import stage, step
 from imbforest_core.trees.compiling import Array
 from imbforest_core.trees.routing import UNIT
-from imbforest_core.trees.sampling import bootstrap, subsample
+from imbforest_core.trees.sampling import bootstrap, in_proportion, subsample
 
 BALANCING_SHARE = 0.05
 """Of a fit's progress bar."""
@@ -33,7 +33,8 @@ class ETEClassifier(ForestClassifier):
         The number of trees grown.
     selection : {"oob", "subsample"}, default="oob"
         Whether trees grow on bootstraps or on samples without replacement. Either way a tree is
-        ranked by its error on the rows it left out.
+        ranked by its error on the rows it left out. With `sample_weight`, both draw with
+        replacement.
     keep : float, default=0.2
         The share of the trees kept.
     subsample : float, default=0.9
@@ -107,9 +108,13 @@ class ETEClassifier(ForestClassifier):
     def _fit_event(self, training: Training) -> None:
         values, is_event = training.values, training.is_event
         self.n_synthetic_ = max(0, len(is_event) - 2 * int(is_event.sum()))
+        events, chances = np.flatnonzero(is_event), training.chances
+        if chances is not None:
+            shares = chances[events] / chances[events].sum()
+            events = training.random.choice(events, len(events), p=shares)
         with stage(0, BALANCING_SHARE):
             synthetic = synthetic_events(
-                values[:, is_event], self.columns_.level_counts, self.n_synthetic_, training.random
+                values[:, events], self.columns_.level_counts, self.n_synthetic_, training.random
             )
         values = np.hstack([values, synthetic])
         is_event = np.concatenate([is_event, np.ones(self.n_synthetic_, bool)])
@@ -118,6 +123,8 @@ class ETEClassifier(ForestClassifier):
             sampling = bootstrap(rows)
         else:
             sampling = subsample(rows, min(rows - 1, checks.share_of(rows, self.subsample)))
+        if chances is not None:
+            sampling = in_proportion(np.append(chances, np.ones(self.n_synthetic_)), sampling.size)
         with stage(BALANCING_SHARE, 1):
             seeds = self._seeds(training.random)
             grown = self._grow(values, is_event, sampling, seeds, synthetic_rows=self.n_synthetic_)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from imbforest_core.data.labels import encode_groups
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.models import checks
 from imbforest_core.models.bagged import Bag, BaggedClassifier
@@ -100,13 +99,13 @@ def _training_data(model: BaggedClassifier, X: Any, y: Any) -> Training:
     values = kernel_ready(model._encode(X))
     if len(model.classes_) > 2:
         raise DataError("Importance is for two classes. Fit one class against the rest.")
-    groups = model.bag_.plan.sampling.groups
-    training = Training(
-        values,
-        np.asarray(y).ravel() == model.pos_label_,
-        groups if len(groups) else None,
-        np.random.RandomState(int(model.bag_.seeds[0]) % 2**32),
-    )
+    groups, weights = model.bag_.plan.sampling.groups, model.sample_weight_
+    is_event = np.asarray(y).ravel() == model.pos_label_
+    if weights is not None and len(weights) == len(is_event) == values.shape[1]:
+        kept = weights > 0
+        values, is_event, weights = kernel_ready(values[:, kept]), is_event[kept], weights[kept]
+    random = np.random.RandomState(int(model.bag_.seeds[0]) % 2**32)
+    training = Training(values, is_event, groups if len(groups) else None, random, weights)
     if training.digest() != model.training_digest_:
         raise DataError(
             "X and y are not the data this model was fitted to. Importance uses each tree's "
@@ -128,6 +127,7 @@ def bag_importance(model: BaggedClassifier, bag: Bag, training: Training) -> Arr
         block=1 if single_trees else min(BLOCK_TREES, len(bag.forest)),
         threshold=float(scale_odds(np.array(bag.plan.threshold), 1 / bag.plan.odds_factor)),
         threads=model._threads,
+        row_weights=training.weights,
     )
     rows, right, change = (np.concatenate(parts) for parts in zip(*batches, strict=True))
     defined = rows.any(axis=1) if plain else rows.all(axis=1)
@@ -139,7 +139,9 @@ def bag_importance(model: BaggedClassifier, bag: Bag, training: Training) -> Arr
     rows, right, change = rows[defined, None], right[defined, None], change[defined]
     if plain:
         return np.asarray(-change.sum(axis=2) / rows.sum(axis=2)).mean(axis=0)
-    before, after = (np.sqrt((hits / rows).prod(axis=2)) for hits in (right, right + change))
+    before, after = (
+        np.sqrt((hits.clip(0) / rows).prod(axis=2)) for hits in (right, right + change)
+    )
     return np.asarray(before - after).mean(axis=0)
 
 
@@ -180,13 +182,7 @@ def standard_errors(model: BaggedClassifier, training: Training, subsamples: int
     draws = []
     for number in range(subsamples):
         chosen = [training.random.permutation(s)[: round(share * len(s))] for s in strata]
-        inside = np.isin(units, np.concatenate(chosen))
-        groups = None if training.groups is None else units[inside]
-        part = training._replace(
-            values=training.values[:, inside],
-            is_event=training.is_event[inside],
-            groups=encode_groups(groups, int(inside.sum())),
-        )
+        part = training.take(np.isin(units, np.concatenate(chosen)))
         with step(2 * number, 2 * subsamples):
             bag = model._grow_bag(part)
         with step(2 * number + 1, 2 * subsamples):

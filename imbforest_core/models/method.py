@@ -56,6 +56,11 @@ class Method:
     effort: float = 1.0
     """Roughly how long a fit takes beside RFQ's, for a progress bar and its estimate."""
 
+    @property
+    def learns_from_weights(self) -> bool:
+        """ImbForest's own estimators do. Any other is still calibrated and judged with them."""
+        return self.savable
+
     def published_q(self, prevalence: float) -> float:
         return prevalence if self.threshold is None else self.threshold
 

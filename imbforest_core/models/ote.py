@@ -11,7 +11,7 @@ from imbforest_core.models.docstrings import with_shared_parts
 from imbforest_core.progress import stage, step
 from imbforest_core.trees.compiling import Array
 from imbforest_core.trees.forest import Forest
-from imbforest_core.trees.sampling import bootstrap
+from imbforest_core.trees.sampling import bootstrap, in_proportion
 
 GROWING_SHARE = 0.95
 """Of a fit's progress bar."""
@@ -90,23 +90,29 @@ class OTEClassifier(ForestClassifier):
             raise DataError("OTE sets rows aside to choose its trees, so it needs more than two.")
         with stage(0, GROWING_SHARE):
             sampling, seeds = bootstrap(int((~aside).sum())), self._seeds(training.random)
+            if training.weights is not None:
+                sampling = in_proportion(training.weights[~aside], sampling.size)
             grown = self._grow(values[:, ~aside], is_event[~aside], sampling, seeds)
         ranking = np.argsort(grown.oob_errors, kind="stable")
         offered = grown.forest.take(ranking[: checks.share_of(len(ranking), self.keep)])
         with stage(GROWING_SHARE, 1):
-            self.forest_ = offered.take(helpful_trees(offered, values[:, aside], is_event[aside]))
+            judges = training.take(aside)
+            helpful = helpful_trees(offered, judges.values, judges.is_event, judges.weights)
+            self.forest_ = offered.take(helpful)
         self.n_kept_ = len(self.forest_)
         self.threshold_ = 0.5
 
 
-def helpful_trees(offered: Forest, values: Array, is_event: Array) -> list[int]:
+def helpful_trees(
+    offered: Forest, values: Array, is_event: Array, weights: Array | None = None
+) -> list[int]:
     """The trees that, taken in order, each lower the Brier score of those before."""
     kept: list[int] = []
     total, best = np.zeros(len(is_event)), np.inf
     for tree in range(len(offered)):
         with step(tree, len(offered)):
             trial = total + offered.part(tree, tree + 1).scores(values, threads=1)
-        brier = float(np.mean((trial / (len(kept) + 1) - is_event) ** 2))
+        brier = float(np.average((trial / (len(kept) + 1) - is_event) ** 2, weights=weights))
         if brier < best:
             kept.append(tree)
             total, best = trial, brier

@@ -5,8 +5,8 @@ from typing import Any
 
 from imbforest_core.models import checks
 from imbforest_core.models.bagged import BaggedClassifier, Plan
+from imbforest_core.models.base import Training
 from imbforest_core.models.docstrings import with_shared_parts
-from imbforest_core.trees.compiling import Array
 from imbforest_core.trees.sampling import bootstrap, by_class
 
 
@@ -73,17 +73,22 @@ class RFQClassifier(BaggedClassifier):
         holds = ratio is None or (checks.is_number(ratio) and ratio > 0)
         checks.require(holds, "majority_ratio", ratio, "above 0, or None to draw from all rows")
 
-    def _plan(self, is_event: Array, groups: Array | None) -> Plan:
+    def _plan(self, training: Training) -> Plan:
+        is_event, prevalence = training.is_event, training.rows.prevalence
         rows, events = len(is_event), int(is_event.sum())
-        threshold = events / rows if self.q is None else float(self.q)
-        if self.majority_ratio is None:
-            return Plan(bootstrap(rows, groups), threshold)
-        others = math.ceil(min(rows - events, self.majority_ratio * events))
-        return Plan(by_class(is_event, events, others, groups), threshold, others / (rows - events))
+        threshold = prevalence if self.q is None else float(self.q)
+        if self.majority_ratio is None and training.weights is None:
+            return Plan(bootstrap(rows, training.groups), threshold)
+        # By class, so that light events, as in a case-cohort sample, are still all learnt from.
+        others = math.ceil(min(rows - events, (self.majority_ratio or math.inf) * events))
+        weights = training.rows.each_weight
+        odds_factor = float(others * weights[is_event].mean() / weights[~is_event].sum())
+        sampling = by_class(is_event, events, others, training.groups, training.chances)
+        return Plan(sampling, threshold, odds_factor)
 
 
 class RFClassifier(RFQClassifier):
     """The plain forest: RFQ at 0.5, which unlike `q=0.5` also votes among several classes."""
 
-    def _plan(self, is_event: Array, groups: Array | None) -> Plan:
-        return super()._plan(is_event, groups)._replace(threshold=0.5)
+    def _plan(self, training: Training) -> Plan:
+        return super()._plan(training)._replace(threshold=0.5)

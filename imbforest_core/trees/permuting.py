@@ -27,7 +27,7 @@ _BOTH_WAYS = 2
 
 
 class BlockCounts(NamedTuple):
-    """Out-of-bag rows of each block of trees. The last axis is (others, events)."""
+    """Weights of out-of-bag rows, by block of trees. The last axis is (others, events)."""
 
     rows: Array
     """(blocks, 2): rows that some tree of the block left out."""
@@ -74,13 +74,15 @@ def shuffled_counts(
     block: int,
     threshold: float,
     threads: int,
+    row_weights: Array | None = None,
 ) -> list[BlockCounts]:
     """Counts for consecutive blocks of `block` trees, each flagging at `threshold`."""
     columns, rows = values.shape
+    worth = np.ones(rows) if row_weights is None else np.array(row_weights, np.float64)
 
     def count(blocks: slice) -> BlockCounts:
         size = blocks.stop - blocks.start
-        counts = BlockCounts(*(np.zeros((size, *s), np.int64) for s in [(2,), (2,), (columns, 2)]))
+        counts = BlockCounts(*(np.zeros((size, *s)) for s in [(2,), (2,), (columns, 2)]))
         trees = slice(blocks.start * block, blocks.stop * block)
         part = forest.part(trees.start, trees.stop)
         depth = part.most_splits
@@ -89,7 +91,7 @@ def shuffled_counts(
             np.empty(depth + 1, np.int64), new_forks(depth),
         )  # fmt: skip
         _count_blocks(
-            part.trees, values, is_event,
+            part.trees, values, is_event, worth,
             tree_weights(sampling, seeds[trees]), seeds[trees] ^ SHUFFLE_STREAM, threshold,
             _Shuffles(*(np.empty((block, n), np.int32) for n in (rows, rows, 1, columns))),
             changes, counts,
@@ -105,6 +107,7 @@ def _count_blocks(
     forest: Trees,
     values: Array,
     is_event: Array,
+    worth: Array,
     weights: Array,
     states: Array,
     threshold: float,
@@ -131,11 +134,11 @@ def _count_blocks(
                 continue
             label = int(is_event[row])
             right = int((total / (trees * UNIT) >= threshold) == label)
-            counts.rows[block, label] += 1
-            counts.right[block, label] += right
+            counts.rows[block, label] += worth[row]
+            counts.right[block, label] += worth[row] * right
             for column in changes.columns[:listed]:
                 flagged = (total + changes.amounts[column]) / (trees * UNIT) >= threshold
-                counts.change[block, column, label] += int(flagged == label) - right
+                counts.change[block, column, label] += worth[row] * (int(flagged == label) - right)
                 changes.amounts[column] = 0
 
 

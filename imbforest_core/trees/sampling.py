@@ -6,10 +6,12 @@ import numpy as np
 
 from imbforest_core.trees.compiling import (
     Array,
+    Word,
     draw_below,
     helper,
     kernel,
     routine,
+    signed,
     unsigned,
 )
 
@@ -27,6 +29,8 @@ class Sampling(NamedTuple):
     replace: bool
     groups: Array
     """Each row's group, numbered from 0; empty when rows are independent."""
+    chances: Array = np.empty(0)
+    """Each row's relative chance in a draw from its stratum; empty when they are equal."""
 
     @property
     def size(self) -> int:
@@ -35,7 +39,11 @@ class Sampling(NamedTuple):
 
 
 def _sampling(
-    strata: list[Array], draws: list[int], replace: bool, groups: Array | None
+    strata: list[Array],
+    draws: list[int],
+    replace: bool,
+    groups: Array | None,
+    chances: Array | None = None,
 ) -> Sampling:
     return Sampling(
         np.concatenate(strata).astype(np.uint32),
@@ -43,6 +51,7 @@ def _sampling(
         np.array(draws, np.int64),
         replace,
         np.array([] if groups is None else groups, np.int64),
+        np.array([] if chances is None else chances, np.float64),
     )
 
 
@@ -51,15 +60,26 @@ def bootstrap(rows: int, groups: Array | None = None) -> Sampling:
     return _sampling([np.arange(rows)], [rows], True, groups)
 
 
+def in_proportion(chances: Array, size: int) -> Sampling:
+    """`size` draws with replacement, each row in proportion to its chance."""
+    return _sampling([np.arange(len(chances))], [size], True, None, chances)
+
+
 def subsample(rows: int, size: int) -> Sampling:
     """`size` different rows."""
     return _sampling([np.arange(rows)], [size], False, None)
 
 
-def by_class(is_event: Array, events: int, others: int, groups: Array | None = None) -> Sampling:
+def by_class(
+    is_event: Array,
+    events: int,
+    others: int,
+    groups: Array | None = None,
+    chances: Array | None = None,
+) -> Sampling:
     """A set number from each class, with replacement; with groups, from a bootstrap of them."""
     strata = [np.flatnonzero(is_event), np.flatnonzero(~is_event)]
-    return _sampling(strata, [events, others], True, groups)
+    return _sampling(strata, [events, others], True, groups, chances)
 
 
 def tree_weights(sampling: Sampling, seeds: Array) -> Array:
@@ -78,7 +98,7 @@ def _draw_each(sampling: Sampling, states: Array, weights: Array, spare: Array) 
 @routine
 def draw_rows(sampling: Sampling, state: Array, weights: Array, spare: Array) -> None:
     """Fill `weights` with the times each row is drawn, OUT_OF_BAG or WITHHELD."""
-    pool, bounds, draws, replace, groups = sampling
+    pool, bounds, draws, replace, groups, chances = sampling
     for row in range(len(weights)):
         weights[row] = OUT_OF_BAG
     if len(groups):
@@ -99,6 +119,9 @@ def draw_rows(sampling: Sampling, state: Array, weights: Array, spare: Array) ->
                 spare[unsigned(size)] = member
                 size += 1
             members = spare
+        if len(chances) and size:
+            _draw_in_proportion(members[:size], chances, draws[stratum], state, weights)
+            continue
         for _ in range(draws[stratum] if size else 0):
             pick = unsigned(draw_below(state, size))
             member = members[pick]
@@ -106,6 +129,27 @@ def draw_rows(sampling: Sampling, state: Array, weights: Array, spare: Array) ->
             if not replace:
                 size -= 1
                 spare[pick] = spare[unsigned(size)]
+
+
+@helper
+def _draw_in_proportion(
+    members: Array, chances: Array, draws: Word, state: Array, weights: Array
+) -> None:
+    """Uniform points along the summed chances, made from the highest down, so one pass serves.
+
+    The highest of k such points lies at the k-th root of one.
+    """
+    point = 0.0
+    for member in members:
+        point += chances[member]
+    place = len(members) - 1
+    below = point - chances[members[place]]
+    for left in range(draws, 0, -1):
+        point *= ((draw_below(state, signed(2**52)) + 1) / 2**52) ** (1 / left)
+        while below >= point and place > 0:
+            place -= 1
+            below -= chances[members[place]]
+        weights[members[place]] = max(weights[members[place]], 0) + 1
 
 
 @helper

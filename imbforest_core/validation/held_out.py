@@ -19,6 +19,8 @@ from imbforest_core.validation.predictions import predict_events
 from imbforest_core.validation.splits import Fold, FoldPlan, Splits, by_site, groups_kept
 
 BIG_TABLE_ROWS = 50_000
+HEAVIEST_LEFT_OUT = 3.0
+"""Times its class's mean weight. A row this heavy is out of bag for one tree in twenty."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,10 @@ def needs_subsampling(dataset: Dataset) -> bool:
 
 def uses_out_of_bag(dataset: Dataset, method: str) -> bool:
     """Rows that belong together are kept together by the same folds as on Compare."""
-    return METHODS[method].out_of_bag and dataset.groups is None and dataset.sites is None
+    rows = dataset.per_row
+    if rows.weights is not None and rows.weights_within_class.max() > HEAVIEST_LEFT_OUT:
+        return False
+    return METHODS[method].out_of_bag and rows.groups is None and rows.sites is None
 
 
 def check_test_classes(dataset: Dataset) -> None:

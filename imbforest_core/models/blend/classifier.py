@@ -89,7 +89,7 @@ class BlendClassifier(EventClassifier):
         self._forest()._check_settings()
 
     def _fit_event(self, training: Training) -> None:
-        y, prevalence = training.is_event, float(training.is_event.mean())
+        y, prevalence = training.is_event, training.rows.prevalence
         if training.groups is not None and not training.groups.any():
             raise DataError(
                 "Every row is in one group, and the blend weighs its members on groups that they "
@@ -106,9 +106,9 @@ class BlendClassifier(EventClassifier):
         held_out = np.nan_to_num(
             assessment(np.array([rfq_scores, hellinger_scores, trend_scores]), prevalence)
         )
-        stack = Stack.fit(held_out, y, prevalence)
+        stack = Stack.fit(held_out, y, prevalence, training.rows.weights_within_class)
         with stage(0.97, 1):
-            self.oob_scores_ = cross_fitted_risks(held_out, y, folds)
+            self.oob_scores_ = cross_fitted_risks(held_out, training.rows, folds)
         self.oob_decision_function_ = self._by_class(self.oob_scores_)
         self.blend_ = FrozenBlend(self.columns_, (rfq, hellinger), trend, stack, prevalence)
         self.weights_ = dict(zip(MEMBERS, stack.weights.tolist(), strict=True))

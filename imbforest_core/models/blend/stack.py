@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from imbforest_core.data.labels import stratified_units
+from imbforest_core.data.rows import Rows
 from imbforest_core.models.linear.solving import log_loss
 from imbforest_core.models.voting import scale_odds
 from imbforest_core.progress import report
@@ -38,10 +39,13 @@ class Stack:
     weights: Array
 
     @classmethod
-    def fit(cls, members: Array, y: Array, prevalence: float) -> "Stack":
+    def fit(
+        cls, members: Array, y: Array, prevalence: float, worth: Array | float = 1.0
+    ) -> "Stack":
         """`members` is their held-out evidence, as (members, rows).
 
-        The intercept is for `prevalence`, whatever the share of events in these rows.
+        The intercept is for `prevalence`, whatever the share of events in these rows. `worth` is
+        how much each row counts.
         """
         even = np.full(len(members), 1 / len(members))
         if y.all() or not y.any():
@@ -50,15 +54,19 @@ class Stack:
         def loss_and_gradient(line: Array) -> tuple[float, Array]:
             weights = line[1:]
             log_odds = line[0] + weights @ members
-            errors, uneven, excess = expit(log_odds) - y, weights - weights.mean(), sum(weights) - 1
-            loss = log_loss(log_odds, y) + EVENNESS * uneven @ uneven + STEADINESS * excess**2
+            errors = worth * (expit(log_odds) - y)
+            uneven, excess = weights - weights.mean(), sum(weights) - 1
+            loss = (
+                log_loss(log_odds, y, worth) + EVENNESS * uneven @ uneven + STEADINESS * excess**2
+            )
             slopes = members @ errors + 2 * EVENNESS * uneven + 2 * STEADINESS * excess
             return loss, np.append(errors.sum(), slopes)
 
         bounds = [(None, None), *[(LEAST_WEIGHT, None)] * len(members)]
-        start = np.append(logit(y.mean()), even)
+        own = logit(np.mean(worth * y) / np.mean(worth))
+        start = np.append(own, even)
         line = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-        return cls(float(line[0] + logit(prevalence) - logit(y.mean())), line[1:])
+        return cls(float(line[0] + logit(prevalence) - own), line[1:])
 
     def log_odds(self, members: Array) -> Array:
         # Not a matrix product, whose rounding would depend on how many rows are scored together.
@@ -66,13 +74,14 @@ class Stack:
         return np.asarray(self.intercept + weighted)
 
 
-def cross_fitted_risks(members: Array, y: Array, folds: Array) -> Array:
+def cross_fitted_risks(members: Array, rows: Rows, folds: Array) -> Array:
     """Each row's risk from a stack that was fitted without its fold."""
+    y, worth = rows.y, rows.weights_within_class
     log_odds, count = np.empty(len(y)), folds.max() + 1
     for fold in range(count):
         report(fold / count)
         inside = folds == fold
-        stack = Stack.fit(members[:, ~inside], y[~inside], y.mean())
+        stack = Stack.fit(members[:, ~inside], y[~inside], rows.prevalence, worth[~inside])
         log_odds[inside] = stack.log_odds(members[:, inside])
     return expit(log_odds)
 

@@ -38,8 +38,9 @@ def fit_trend(training: Training, level_counts: Array, folds: Array) -> tuple[Ad
     """The model, and each row's score from a fit without it or, with groups, without its fold."""
     values, y = without_wild(training.values, level_counts), training.is_event
     rows = _rows_to_learn_from(y, training.random)
-    weights = _weights(y[rows])
-    shift = logit(y.mean()) - logit(np.average(y[rows], weights=weights))
+    weights = _weights(y[rows]) * training.rows.weights_within_class[rows]
+    prevalence = training.rows.prevalence
+    shift = logit(prevalence) - logit(np.average(y[rows], weights=weights))
     with stage(0, 0.2):
         design = _design(values, level_counts, room=MAX_DESIGN_CELLS / len(rows))
     with stage(0.2, 0.3):
@@ -63,7 +64,7 @@ def fit_trend(training: Training, level_counts: Array, folds: Array) -> tuple[Ad
             model, log_odds = model_of(coefficients), np.empty(len(y))
             for fold, without in enumerate(by_fold):
                 log_odds[folds == fold] = model_of(without).log_odds(values[:, folds == fold])
-    return model.at_average_risk(values, y.mean()), expit(log_odds)
+    return model.at_average_risk(values, prevalence), expit(log_odds)
 
 
 def _weights(y: Array) -> Array:

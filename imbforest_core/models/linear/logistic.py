@@ -68,7 +68,7 @@ class LogisticClassifier(EventClassifier):
     coefficients_ : ndarray of shape (1 + terms,)
         The intercept, then the terms of `design_`: standardised numbers and centred 0/1 levels.
     covariance_ : ndarray of shape (1 + terms, 1 + terms)
-        Of the coefficients, allowing for groups; None past 600 terms.
+        Of the coefficients, allowing for groups and sampling weights; None past 600 terms.
 
     Examples
     --------
@@ -111,7 +111,11 @@ class LogisticClassifier(EventClassifier):
         values = without_wild(training.values, level_counts)
         self.wild_values_ = int(np.isnan(values).sum() - np.isnan(training.values).sum())
         room = MAX_DESIGN_CELLS / len(y) - np.sum(level_counts == 0)
-        terms_of = partial(_plain_terms, most=levels_within(room, level_counts, LEVEL_TERMS))
+        terms_of = partial(
+            _plain_terms,
+            most=levels_within(room, level_counts, LEVEL_TERMS),
+            weights=training.weights,
+        )
         with stage(0, 0.2):
             self.design_ = self._bent(
                 Design.learn(values, level_counts, terms_of), values, training
@@ -121,15 +125,15 @@ class LogisticClassifier(EventClassifier):
         self.covariance_: Array | None
         with stage(0.2, 1):
             if matrix.shape[1] > MAX_NEWTON_TERMS:
-                self.coefficients_ = descend(matrix, y, PENALTY)
+                self.coefficients_ = descend(matrix, y, PENALTY, training.rows.each_weight)
                 self.covariance_, self.penalty_reason_ = None, "many terms"
             else:
                 solution, self.penalty_reason_ = _solve(matrix, training, self.design_, values)
                 self.coefficients_ = solution.coefficients
                 self.covariance_ = _covariance(matrix, training, solution, self.penalty_reason_)
         fitted = self.design_.model(self.coefficients_, values)
-        self.additive_ = fitted.at_average_risk(values, y.mean())
-        self.threshold_ = float(y.mean() if self.q is None else self.q)
+        self.additive_ = fitted.at_average_risk(values, training.rows.prevalence)
+        self.threshold_ = float(training.rows.prevalence if self.q is None else self.q)
 
     def _names(self) -> list[str]:
         return list(
@@ -166,10 +170,10 @@ class LogisticClassifier(EventClassifier):
         return self.additive_.scores(values)
 
 
-def _plain_terms(values: Array, levels: int, most: int) -> Terms:
+def _plain_terms(values: Array, levels: int, most: int, weights: Array | None) -> Terms:
     """A level is set against the first or, if that is rare, the commonest."""
     if not levels:
-        return Line.learn(values)
+        return Line.learn(values, weights)
     counts = level_counts_in(values, levels)
     by_size = np.argsort(-counts, kind="stable")
     first_serves = counts[0] >= SMALLEST_REFERENCE * counts.sum()
@@ -186,18 +190,18 @@ def _solve(
     matrix: Array, training: Training, design: Design, values: Array
 ) -> tuple[Solution, PenaltyReason | None]:
     reason: PenaltyReason = "separation"
-    y = training.is_event
+    y, weights = training.is_event, training.rows.each_weight
     if fewest_units(training) < FEWEST_EVENTS_PER_TERM * (matrix.shape[1] - 1):
         reason = "few events"
     elif _terms_overlap(matrix):
         reason = "overlap"
     elif not _blanks_hide_separation(matrix, y, design, values):
         with stage(0, 0.6), suppress(np.linalg.LinAlgError):
-            solution = newton(matrix, y, 0.0)
+            solution = newton(matrix, y, 0.0, weights=weights)
             if solution.settled and not _nearly_separates(matrix, y, solution):
                 return solution, None
     with stage(0.6, 1):
-        return newton(matrix, y, PENALTY), reason
+        return newton(matrix, y, PENALTY, weights=weights), reason
 
 
 def _blanks_hide_separation(matrix: Array, y: Array, design: Design, values: Array) -> bool:
@@ -232,11 +236,14 @@ def _terms_overlap(matrix: Array) -> bool:
 def _covariance(
     matrix: Array, training: Training, solution: Solution, reason: PenaltyReason | None
 ) -> Array:
-    """The inverse Hessian or, with groups, the sandwich of Liang and Zeger (1986)."""
+    """The inverse Hessian or, with groups or weights, the sandwich of Liang and Zeger (1986)."""
     inverse, groups = solution.covariance(), training.groups
+    if groups is None and training.weights is not None:
+        groups = np.arange(len(matrix))
     if groups is None or (count := groups.max() + 1) < 2:
         return inverse
     residuals = training.is_event - expit(matrix @ solution.coefficients)
+    residuals *= training.rows.each_weight
     pulls = pd.DataFrame(matrix * residuals[:, None]).groupby(groups).sum().to_numpy()
     spread = pulls.T @ pulls * count / (count - 1)
     if reason:

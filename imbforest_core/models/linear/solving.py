@@ -61,7 +61,7 @@ def newton(
     return Solution(coefficients, root, False)
 
 
-def descend(matrix: Array, y: Array, penalty: float) -> Array:
+def descend(matrix: Array, y: Array, penalty: float, weights: Array | float = 1.0) -> Array:
     """The same coefficients by L-BFGS, for more terms than a Hessian can be made for."""
     penalties, calls = _penalties(matrix, penalty), 0
 
@@ -70,10 +70,10 @@ def descend(matrix: Array, y: Array, penalty: float) -> Array:
         calls += 1
         report(calls / (calls + 50))
         log_odds = matrix @ coefficients
-        gradient = matrix.T @ (expit(log_odds) - y) + penalties * coefficients
-        return log_loss(log_odds, y) + _penalty_on(coefficients, penalties), gradient
+        gradient = matrix.T @ (weights * (expit(log_odds) - y)) + penalties * coefficients
+        return log_loss(log_odds, y, weights) + _penalty_on(coefficients, penalties), gradient
 
-    start, options = _null_model(matrix, y), {"maxiter": GRADIENT_STEPS}
+    start, options = _null_model(matrix, y, weights), {"maxiter": GRADIENT_STEPS}
     return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x
 
 

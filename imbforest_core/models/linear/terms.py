@@ -25,14 +25,16 @@ class Line:
     slopes: Array
 
     @classmethod
-    def learn(cls, values: Array) -> "Line":
+    def learn(cls, values: Array, weights: Array | None = None) -> "Line":
         """One term, or none for a constant column."""
         known = values[~np.isnan(values)]
         if len(known) and known.min() < known.max():
             size = np.abs(known).max()
             shares = known / size
-            if deviation := float(shares.std() * size):
-                return cls(float(shares.mean() * size), deviation, np.ones(1))
+            worth = None if weights is None else weights[~np.isnan(values)]
+            mean = np.average(shares, weights=worth)
+            if deviation := float(np.sqrt(np.average((shares - mean) ** 2, weights=worth)) * size):
+                return cls(float(mean * size), deviation, np.ones(1))
         return cls(0.0, 1.0, np.ones(0))
 
     @property
