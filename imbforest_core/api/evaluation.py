@@ -39,7 +39,8 @@ class Evaluation:
     held_out : DataFrame
         Each row's `event`, `score`, `risk` and `flagged`, with its index in the table. Neither the
         score nor the risk has learnt from that row. The risks are at these rows' own prevalence,
-        even if another is assumed. Give these to the `plot_` functions.
+        even if another is assumed. Give these to the `plot_` functions, with the column `weight`
+        as `sample_weight` if there is one.
     performance : Series
         On those rows, under the names that `Model.validate` uses. They also chose the threshold,
         so a rule that is read off the scores, such as a least sensitivity, looks a little better
@@ -88,6 +89,8 @@ class Evaluation:
             "risk": calibrated.risks,
             "flagged": scenario.flagged.astype(int),
         }
+        if (weights := calibrated.held_out.per_row.weights) is not None:
+            columns["weight"] = weights
         return pd.DataFrame(columns, self._index[calibrated.held_out.rows])
 
     @property

@@ -51,12 +51,20 @@ class StudyData:
         Have `compare_methods` tell every class apart, and not only the event from the rest.
     time : str, optional
         The column of follow-up times. The outcome is then the event by `horizon`.
-    horizon : float, optional
-        In the unit of `time`.
+    start, end : str, optional
+        Columns of dates, in place of `time`. The outcome may then be the event's date, which is
+        blank for those who had none.
+    horizon : float or str, optional
+        In the unit of `time`, in days with dates, or such as "3 years". Patients whose outcome is
+        known by then are weighted to stand for those who were lost.
     competing : label or list of labels, optional
         Statuses that rule the event out.
     censored : label or list of labels, optional
         Statuses that only end the follow-up. Of a status that could be either, you must say which.
+    weight : str, optional
+        A column that says how many patients each row is, or stands for.
+    weight_kind : {"count", "sampling"}, optional
+        Which of the two it says. The intervals differ, so with `weight` you must give it.
     where : str or list of str, optional
         Conditions, such as "age>=18", all of which a row must meet.
     group : str, optional
@@ -89,6 +97,8 @@ class StudyData:
         True for an event.
     groups : Series or None
         A number for each group.
+    sample_weight : Series or None
+        Each row's sampling weight times its weight for loss to follow-up, if they differ.
     columns : DataFrame
         Each column's role, and why it is ignored if it is.
     flow : DataFrame
@@ -112,9 +122,13 @@ class StudyData:
     no_outcome: Any = ()
     all_classes: bool = False
     time: str | None = None
-    horizon: float | None = None
+    start: str | None = None
+    end: str | None = None
+    horizon: float | str | None = None
     competing: Any = ()
     censored: Any = ()
+    weight: str | None = None
+    weight_kind: str | None = None
     where: Names = ()
     group: str | None = None
     split_by: str | None = None
@@ -151,6 +165,13 @@ class StudyData:
         codes, name = self._dataset.groups, self._dataset.group_column
         return None if codes is None else pd.Series(codes, self._index, name=name, copy=True)
 
+    @cached_property
+    def sample_weight(self) -> pd.Series | None:
+        weights = self._dataset.per_row.weights
+        return (
+            None if weights is None else pd.Series(weights, self._index, name="weight", copy=True)
+        )
+
     @property
     def columns(self) -> pd.DataFrame:
         return overview.column_overview(self._dataset).set_index("column")
@@ -169,7 +190,7 @@ class StudyData:
             "Event": dataset.schema.event_words,
             "Rows": (
                 f"{dataset.rows:,}, with {counted(dataset.events, 'event')} "
-                f"({share(dataset.prevalence)})"
+                f"({overview.prevalence_words(dataset, share)})"
             ),
             "Follow-up": overview.about_follow_up(dataset),
             "Cohort": " and ".join(dataset.conditions),

@@ -8,24 +8,27 @@ import pandas as pd
 
 from imbforest_core.data import checks, guesses, privacy, testing
 from imbforest_core.data.choices import Choices, in_the_names_of
+from imbforest_core.data.cohort.censoring import Loss
 from imbforest_core.data.cohort.conditions import Condition
-from imbforest_core.data.cohort.follow_up import about_losses
+from imbforest_core.data.cohort.follow_up import check_reach
 from imbforest_core.data.cohort.selection import (
     Selection,
     check_sites,
     marks_a_setting,
     select_rows,
 )
+from imbforest_core.data.cohort.weights import as_patients
 from imbforest_core.data.dataset import ColumnSummary, Dataset
-from imbforest_core.data.labels import Indices
+from imbforest_core.data.labels import Indices, merge_labels
 from imbforest_core.data.outcome import Observed, observe, settle_outcome
 from imbforest_core.data.patients.grouping import Grouping, group_patients, with_copies
 from imbforest_core.data.patients.groups import check_groups, fill_in, join_spellings
-from imbforest_core.data.patients.identifiers import find_identifiers, is_private
+from imbforest_core.data.patients.identifiers import Identifier, find_identifiers, is_private
 from imbforest_core.data.predictors import (
     Typed,
     about_merges,
     describe_predictors,
+    merges_in,
     type_column,
     without_late_visits,
 )
@@ -34,6 +37,7 @@ from imbforest_core.data.schema import Schema
 from imbforest_core.data.traps.codes import find_codes
 from imbforest_core.data.traps.policy import Precautions, caution_from
 from imbforest_core.data.traps.predictors import calendar_columns, leaking_columns
+from imbforest_core.data.weighing import weighed, weighting_words
 from imbforest_core.digests import digest
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.reading.cells import is_text
@@ -52,6 +56,7 @@ def build_dataset(table: Table, choices: Choices, test: Table | None = None) -> 
     name = guesses.suggest_outcome(table) if choices.outcome is None else choices.outcome
     choices = in_the_names_of(table, replace(choices, outcome=name))
     precautions = Precautions(choices.overruled, choices.vouched)
+    table = as_patients(table, choices.weight, choices.weight_kind)
     codes = find_codes(table, choices, precautions)
     table = table.with_missing(codes)
     columns, notices = without_late_visits(table.columns, choices.outcome), []
@@ -65,10 +70,13 @@ def build_dataset(table: Table, choices: Choices, test: Table | None = None) -> 
         notices += joined
     flow, held_out = selection.flow, selection.held_out
     outcome = settle_outcome(table, choices, flow.is_in, flow.is_in | held_out, precautions)
-    observed = observe(outcome.schema, table, columns, flow)
+    if choices.weight_kind == "count":
+        flow.steps[0] = replace(flow.steps[0], label="Patients in the file, by its counts")
+    schema = replace(outcome.schema, weight=choices.weight, weight_kind=choices.weight_kind)
+    observed = observe(schema, table, columns, flow)
     choices = replace(choices, events=outcome.events)
     dataset, grouped = _assemble(
-        table, columns, choices, duties, outcome.schema, observed, selection, precautions
+        table, columns, choices, duties, schema, observed, selection, precautions
     )
     dataset = replace(dataset, precautions=tuple(precautions.taken))
     warnings = (
@@ -92,7 +100,7 @@ def build_dataset(table: Table, choices: Choices, test: Table | None = None) -> 
     )
     dataset = replace(dataset, key=_key(table, dataset, precautions))
     if test is not None:
-        test = test.with_missing(codes)
+        test = as_patients(test.with_missing(codes), choices.weight, choices.weight_kind)
         dataset = testing.with_test_file(dataset, columns, selection, test, precautions)
     elif choices.hold_out:
         dataset = testing.with_held_out(dataset, columns, selection, table, precautions)
@@ -107,6 +115,7 @@ def _key(table: Table, dataset: Dataset, precautions: Precautions) -> str:
         (choices.merged_levels, sorted(choices.merge_case)),
         *sorted(choices.overruled),
         *((precaution.keys, precaution.is_overruled) for precaution in precautions.taken),
+        *filter(None, [dataset.weighting]),
     )
     return digest(table.digest, table.options, dataset.schema, about)
 
@@ -117,6 +126,8 @@ def _duties(columns: Columns, choices: Choices) -> dict[str, str]:
     for name, duty in (
         (choices.outcome, "outcome"),
         (choices.follow_up.time if choices.follow_up else None, "follow-up time"),
+        (choices.follow_up.start if choices.follow_up else None, "follow-up start"),
+        (choices.weight, "weight"),
         (choices.group, "group"),
         (choices.split_by, "site"),
     ):
@@ -152,11 +163,13 @@ def _assemble(
     """With notices of what it took to find the groups."""
     name, flow = schema.outcome.name, selection.flow
     is_event = np.asarray(observed.labels == schema.event)
-    time = schema.follow_up.time if schema.follow_up else None
-    others = {n: column for n, column in columns.items() if n not in (name, time)}
+    time = schema.follow_up.time if schema.follow_up and not schema.follow_up.start else None
+    others = {n: column for n, column in columns.items() if n not in (name, time, choices.weight)}
     outcomes = is_event[flow.places].astype(float)
     found = find_identifiers(others, flow.places, outcomes, choices.vouched, choices.group)
     found.pop(choices.split_by or "", None)
+    if is_counted := choices.weight_kind == "count":
+        found = _unrepeated(found, columns, table)
     named = _named_grouping(table, columns, choices.group, flow.places)
     grouping = group_patients(named, columns, found, flow, is_event, precautions)
     sure = [n for n, identifier in found.items() if identifier.is_sure]
@@ -190,17 +203,20 @@ def _assemble(
         check_sites(str(choices.split_by), sites)
     predictors = describe_predictors(frame, tuple(summaries), columns, choices)
     X = frame[[column.name for column in predictors]]
+    known = Rows(y, groups if is_counted else with_copies(groups, X, y, precautions), sites)
+    schema = replace(schema, predictors=predictors)
+    per_row, loss = _weighed(known, rows, X, observed, schema, columns, grouping, choices)
     dataset = Dataset(
         name=table.name,
         key="",
         X=X,
-        per_row=Rows(y, with_copies(groups, X, y, precautions), sites),
+        per_row=per_row,
         labels=frame[name],
         outcome=name,
         event=schema.event,
         table=frame,
         row_numbers=table.row_numbers[rows],
-        schema=replace(schema, predictors=predictors),
+        schema=schema,
         group_column=next(iter(patients), None),
         grouped_by=tuple(grouping.columns),
         site_column=choices.split_by,
@@ -208,6 +224,8 @@ def _assemble(
         rows_without_outcome=observed.without_outcome,
         flow=tuple(flow.steps),
         horizon_risk=observed.risk,
+        loss=loss,
+        weighting=weighting_words(per_row, observed, schema),
         columns=tuple(summaries),
         identifiers=tuple(n for n, c in others.items() if n in sure or is_private(c)),
         file_digest=table.digest,
@@ -216,6 +234,41 @@ def _assemble(
         encoding=table.training_reading.options.encoding,
     )
     return dataset, grouping.notices
+
+
+def _unrepeated(
+    found: dict[str, Identifier], columns: Columns, table: Table
+) -> dict[str, Identifier]:
+    """A number that repeats only because its row has a count is no one patient's."""
+    in_file = len(np.unique(table.row_numbers))
+    return {
+        name: replace(each, repeats=each.repeats and columns[name].distinct < in_file)
+        for name, each in found.items()
+    }
+
+
+def _weighed(
+    known: Rows,
+    rows: Indices,
+    X: pd.DataFrame,
+    observed: Observed,
+    schema: Schema,
+    columns: Columns,
+    grouping: Grouping,
+    choices: Choices,
+) -> tuple[Rows, Loss | None]:
+    places, sites, endpoint = np.append(rows, observed.lost), None, schema.follow_up
+    if not len(observed.lost) or endpoint is None or observed.times is None:
+        return weighed(known, places, X, observed, schema)
+    if choices.split_by:
+        column = columns[choices.split_by]
+        labels = merge_labels(column.labels, merges_in(column, choices))[places]
+        sites, is_lost = labels.codes.astype(np.intp), np.arange(len(places)) >= len(rows)
+        for site in np.unique(sites):
+            where, times = f" at {quoted(labels.categories[site])}", observed.times[places]
+            check_reach(endpoint, times[sites == site], is_lost[sites == site], where)
+    X = testing.predictors_in(schema, columns, places)[0].iloc[places]
+    return weighed(known, places, X, observed, schema, grouping.codes(places), sites)
 
 
 def _named_grouping(table: Table, columns: Columns, name: str | None, rows: Indices) -> Grouping:
@@ -232,7 +285,7 @@ def _named_grouping(table: Table, columns: Columns, name: str | None, rows: Indi
 
 
 def _about_rows_left_out(dataset: Dataset, blank: int) -> Iterator[str]:
-    risk, endpoint = dataset.horizon_risk, dataset.schema.follow_up
+    endpoint = dataset.schema.follow_up
     if blank:
         rows = f"Left out {counted(blank, 'row')} with no outcome in {quoted(dataset.outcome)}"
         yield (
@@ -240,8 +293,6 @@ def _about_rows_left_out(dataset: Dataset, blank: int) -> Iterator[str]:
             if endpoint
             else f"{rows}. If a blank means “no event”, fill it in."
         )
-    if risk:
-        yield from about_losses(risk, dataset.prevalence)
 
 
 def dataset_from_frame(

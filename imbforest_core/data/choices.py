@@ -6,14 +6,19 @@ from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from imbforest_core.data.cohort.conditions import Condition
+from imbforest_core.data.cohort.follow_up import read_horizon
+from imbforest_core.data.cohort.weights import WEIGHT_KINDS, WeightKind
 from imbforest_core.data.traps.policy import TRAPS
-from imbforest_core.errors import SettingError
+from imbforest_core.errors import Answer, QuestionError, SettingError
 from imbforest_core.options import (
     Declaration,
     Keywords,
     Kind,
     Number,
+    OneOf,
     Option,
     Spelling,
     Switch,
@@ -21,6 +26,7 @@ from imbforest_core.options import (
     check_options,
     declared,
     option,
+    options_of,
     part,
     refusal,
 )
@@ -83,6 +89,28 @@ def _by_role(roles: Mapping[str, Role]) -> Keywords:
     return {keyword: names for keyword, names in named.items() if names}
 
 
+class _Horizon(Kind):
+    """
+    >>> _Horizon().parse("--horizon", "30"), _Horizon().parse("--horizon", "1 Years")
+    (30.0, '1 year')
+    """
+
+    _length = Number(0, includes_limits=False)
+
+    def parse(self, name: str, typed: str) -> Any:
+        return self.read(name, typed if typed[-1:].isalpha() else self._length.parse(name, typed))
+
+    def read(self, name: str, value: Any) -> float | str:
+        if not isinstance(value, str):
+            return self._length.read(name, value)
+        if (found := read_horizon(value)) is None:
+            raise refusal(name, value, "Give a number above 0, or a length such as “3 years”.")
+        length, unit = self._length.read(name, found[0]), found[1]
+        return (
+            f"{np.format_float_positional(length, trim='-')} {unit[:-1] if length == 1 else unit}"
+        )
+
+
 def _column(keyword: str, help: str) -> Any:
     return option(None, keyword, Kind(), help, metavar="COL")
 
@@ -98,20 +126,49 @@ class FollowUp:
     time: str = option(
         MISSING, "time", Kind(), "the follow-up time; the outcome is the status then", metavar="COL"
     )
-    horizon: float = option(
+    horizon: float | str = option(
         MISSING,
         "horizon",
-        Number(0, includes_limits=False),
-        "predict the event by this time, in the unit of the follow-up",
+        _Horizon(),
+        'predict the event by this time: in the unit of the follow-up, or as "3 years"',
         metavar="H",
     )
     competing: tuple[str, ...] = _several("competing", "LABEL", "a status that rules the event out")
     censored: tuple[str, ...] = _several(
         "censored", "LABEL", "a status that only ends the follow-up"
     )
+    start: str | None = _column("start", "the date on which follow-up began, with --end")
+    """With it, `time` is the column of the dates on which follow-up ended."""
 
     def __post_init__(self) -> None:
         check_options(self)
+
+
+def _follow_up_field() -> Any:
+    """`end` is the name of `time` where that goes with `start`."""
+    plain = part(FollowUp, is_optional=True).metadata["declaration"]
+    end = Option("end", Kind(), "the date of the status, or of last contact", metavar="COL")
+
+    def merge(old: FollowUp | None, given: Keywords, spell: Spelling) -> FollowUp:
+        time, start = (next(options_of(FollowUp, name)) for name in ("time", "start"))
+        dates = [each for each in (start, end) if each.keyword in given]
+        if dates and "time" in given:
+            raise SettingError(f"Give {spell(time)}, or {spell(start)} and {spell(end)}, not both.")
+        if len(dates) == 1 and not (old and old.start):
+            raise SettingError(f"{spell(start)} and {spell(end)} go together. Give both.")
+        if "end" in given:
+            given = {**given, "time": given["end"]}
+        elif "time" in given and old:
+            old = replace(old, start=None)
+        return plain.merge(old, given, lambda each: spell(end if dates and each == time else each))
+
+    def split(value: FollowUp | None) -> Keywords:
+        keywords = plain.split(value)
+        if "start" in keywords:
+            keywords["end"] = keywords.pop("time")
+        return keywords
+
+    return declared(None, Declaration((*plain.options, end), merge, split))
 
 
 @dataclass(frozen=True)
@@ -135,7 +192,7 @@ class Choices:
     all_classes: bool = option(
         False, "all_classes", Switch(), "compare on every class, not one against the rest"
     )
-    follow_up: FollowUp | None = part(FollowUp, is_optional=True)
+    follow_up: FollowUp | None = _follow_up_field()
     where: tuple[str, ...] = _several(
         "where", "CONDITION", 'keep only the rows that meet this, such as "age>=18"'
     )
@@ -155,6 +212,10 @@ class Choices:
     )
     units: tuple[str, ...] = _several(
         "units", "COL=ANSWER", "for a test file in other units: a factor, unknown or right"
+    )
+    weight: str | None = _column("weight", "how many patients each row is, or stands for")
+    weight_kind: WeightKind | None = option(
+        None, "weight_kind", OneOf(WEIGHT_KINDS), "whether that is a count or a sampling weight"
     )
 
     def __post_init__(self) -> None:
@@ -189,7 +250,17 @@ def in_the_names_of(table: Table, choices: Choices) -> Choices:
     follow_up = choices.follow_up
     if follow_up:
         time = table.find(follow_up.time, "to use as the follow-up time")
-        follow_up = replace(follow_up, time=time)
+        follow_up = replace(
+            follow_up, time=time, start=named(follow_up.start, "to start follow-up")
+        )
+    weight = named(choices.weight or None, "to weigh the rows by")
+    if weight and not choices.weight_kind:
+        raise QuestionError(
+            f"Is {quoted(weight)} a count or a sampling weight? The intervals differ.",
+            [Answer(means, "weight_kind", kind) for kind, means in WEIGHT_KINDS.items()],
+        )
+    if choices.weight_kind and not weight:
+        raise SettingError("A kind of weight cannot stand alone. Name the weight's column too.")
     return replace(
         choices,
         outcome=named(choices.outcome, "to use as the outcome"),
@@ -200,6 +271,7 @@ def in_the_names_of(table: Table, choices: Choices) -> Choices:
             for name, levels in choices.merged_levels.items()
         },
         follow_up=follow_up,
+        weight=weight,
         where=tuple(dict.fromkeys(map(restated, choices.where))),
         group=named(choices.group or None, "to group by"),
         split_by=named(choices.split_by or None, "to take the sites from"),

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.data.choices import Choices
+from imbforest_core.data.cohort.censoring import Loss
 from imbforest_core.data.cohort.flow import Step
 from imbforest_core.data.cohort.follow_up import HorizonRisk
 from imbforest_core.data.rows import Rows
@@ -73,7 +74,10 @@ class Dataset:
     flow: tuple[Step, ...] = ()
     """From the rows in the file to these."""
     horizon_risk: HorizonRisk | None = None
-    """For an outcome from follow-up: a better prevalence to plan with than these rows' own."""
+    loss: Loss | None = None
+    """Both are for an outcome from follow-up."""
+    weighting: str = ""
+    """Completes "weighted ...". Empty if the rows weigh the same."""
     caution: str = ""
     """Why held-out figures that are measured on these rows may be too good. Usually empty."""
     warnings: tuple[str, ...] = ()
@@ -115,6 +119,11 @@ class Dataset:
     @property
     def events(self) -> int:
         return int(self.y.sum())
+
+    @property
+    def X_lost(self) -> pd.DataFrame:
+        """The predictors of those who were lost before the horizon, and so are not in `X`."""
+        return self.X.iloc[:0] if self.per_row.follow_up is None else self.per_row.follow_up.X_lost
 
     @property
     def preparation(self) -> tuple[str, ...]:

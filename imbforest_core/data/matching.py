@@ -271,7 +271,16 @@ def _read_outcome(
     name, endpoint = schema.outcome.name, schema.follow_up
     columns, notices = {name: column_of(table, sources[name])}, []
     measured = ColumnSchema(endpoint.time, decimal=endpoint.decimal) if endpoint else schema.outcome
-    if measured.levels is None:
+    if endpoint and endpoint.start:
+        if lacking := [date for date in (endpoint.start, endpoint.time) if date not in sources]:
+            raise DataError(
+                f"{quoted(table.name)} has the outcome {quoted(name)}, but not {listed(lacking)}, "
+                "by which follow-up is dated. Add or rename that."
+            )
+        columns |= {
+            date: column_of(table, sources[date]) for date in (endpoint.start, endpoint.time)
+        }
+    elif measured.levels is None:
         if measured.name not in sources:
             raise DataError(
                 f"{quoted(table.name)} has the status {quoted(name)}, but not the follow-up time "

@@ -1,18 +1,21 @@
 """The outcome: its classes, which of them are the event, and each row's class."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from imbforest_core.data.choices import Choices, FollowUp
 from imbforest_core.data.cohort import follow_up
+from imbforest_core.data.cohort.dates import holds_dates
 from imbforest_core.data.cohort.flow import Flow
 from imbforest_core.data.cohort.follow_up import Endpoint, HorizonRisk, Mask
+from imbforest_core.data.cohort.weights import read_weights
 from imbforest_core.data.guesses import MOST_CLASSES, is_continuous
-from imbforest_core.data.labels import merge_labels, recode
+from imbforest_core.data.labels import Indices, merge_labels, recode
 from imbforest_core.data.schema import ColumnSchema, Cutoff, Schema
 from imbforest_core.data.traps.classes import (
     ALL_OTHERS,
@@ -25,6 +28,7 @@ from imbforest_core.data.traps.policy import Precautions
 from imbforest_core.errors import DataError
 from imbforest_core.formatting import as_set
 from imbforest_core.reading import cells as text
+from imbforest_core.reading.cells import find_name
 from imbforest_core.reading.columns import Column
 from imbforest_core.reading.table import Table
 from imbforest_core.text import counted, joined, listed, quoted
@@ -50,8 +54,13 @@ class Observed:
     without_outcome: int
     blank: int
     """Those of them whose outcome or follow-up time is not filled in."""
-    risk: HorizonRisk | None
-    notices: tuple[str, ...]
+    notices: tuple[str, ...] = ()
+    risk: HorizonRisk | None = None
+    times: NDArray[np.float64] | None = None
+    lost: Indices = field(default_factory=lambda: np.empty(0, np.intp))
+    """The rows whose follow-up ended before the horizon, with the outcome open."""
+    sampling: NDArray[np.float64] | None = None
+    """Each row's sampling weight."""
 
 
 def suggest_cutoff(column: Column) -> Cutoff:
@@ -146,6 +155,8 @@ def settle_outcome(
     """From the `rows` that a model will learn from. The `cohort` also has those held out."""
     name, events = str(choices.outcome), choices.events
     column, is_followed = table.columns[name], choices.follow_up is not None
+    if is_dated(column, choices):
+        return _dated(table, choices, rows, cohort)
     if is_measured(column, choices):
         return _cut(column, Cutoff.parse(events[0]), rows)
     _check_is_no_measurement(column, choices)
@@ -161,15 +172,16 @@ def settle_outcome(
     if choices.follow_up:
         statuses = labels[cohort].remove_unused_categories().categories
         endpoint = _endpoint(table, choices.follow_up, name, chosen, statuses, classes)
-        times = table.columns[endpoint.time].numbers.values
-        follow_up.check_times(endpoint.time, times[cohort], table.row_numbers[cohort])
+        times = endpoint.times(table.columns, name, table.row_numbers)
+        follow_up.check_times(endpoint, times[cohort], table.row_numbers[cohort])
         follow_up.check_horizon(endpoint, labels[rows], times[rows])
         said = classes.of(label for label in choices.follow_up.censored if label != ALL_OTHERS)
         censored = (*find_classes(said, name, counts.index), *choices.follow_up.censored)
         check_censored(name, endpoint.censored, censored)
         if not events:
             notices.append(f"No event was named, so {listed(chosen)} in {quoted(name)} was taken.")
-        notices += _about_numbers("the follow-up time", table.columns[endpoint.time])
+        if not endpoint.start:
+            notices += _about_numbers("the follow-up time", table.columns[endpoint.time])
         outcome = ColumnSchema(name, endpoint.classes, merged=tuple(merged.items()))
         schema = Schema((), outcome, endpoint.classes[1], left_out, endpoint)
     else:
@@ -181,6 +193,33 @@ def settle_outcome(
         outcome = ColumnSchema(name, tuple(levels), merged=tuple(merged.items()))
         schema = Schema((), outcome, event, left_out)
     return Outcome(schema, classes.as_named(chosen, events), tuple(notices))
+
+
+def is_dated(column: Column, choices: Choices) -> bool:
+    """Whether the outcome's column holds the dates of the events."""
+    return bool(choices.follow_up and choices.follow_up.start) and holds_dates(column)
+
+
+def _dated(table: Table, choices: Choices, rows: Mask, cohort: Mask) -> Outcome:
+    name, chosen = str(choices.outcome), choices.follow_up
+    assert chosen is not None
+    if choices.events or choices.left_out or chosen.competing or chosen.censored:
+        raise DataError(
+            f"The outcome {quoted(name)} holds dates, so it has no classes to name: a date is an "
+            "event, and a blank is none. For several statuses, use a column of them as the outcome."
+        )
+    endpoint = replace(_timed(table, chosen, (name,), (), (follow_up.NO_DATE,)), is_dated=True)
+    times = endpoint.times(table.columns, name, table.row_numbers)
+    follow_up.check_times(endpoint, times[cohort], table.row_numbers[cohort])
+    statuses = _dated_statuses(table.columns[name], endpoint)
+    follow_up.check_horizon(endpoint, statuses[rows], times[rows])
+    schema = Schema((), ColumnSchema(name, endpoint.classes), endpoint.classes[1], (), endpoint)
+    return Outcome(schema, (), ())
+
+
+def _dated_statuses(column: Column, endpoint: Endpoint) -> pd.Categorical:
+    codes = pd.isna(column.labels).astype(int)
+    return pd.Categorical.from_codes(codes, pd.Index(endpoint.statuses, dtype="str"))
 
 
 def _check_is_no_measurement(column: Column, choices: Choices) -> None:
@@ -271,15 +310,28 @@ def _endpoint(
     statuses: pd.Index,
     classes: Classes,
 ) -> Endpoint:
-    column, known = table.columns[chosen.time], classes.counts.index
-    follow_up.check_time_column(column)
+    known = classes.counts.index
     competing = find_classes(classes.of(chosen.competing), name, known)
     if both := set(competing) & set(events):
         raise DataError(f"{listed(both)} cannot be both the event and compete with it. Choose one.")
     censored = tuple(label for label in statuses if label not in (*events, *competing))
-    return Endpoint(
-        column.name, float(chosen.horizon), events, competing, censored, column.numbers.decimal
-    )
+    return _timed(table, chosen, events, competing, censored)
+
+
+def _timed(table: Table, chosen: FollowUp, *statuses: tuple[str, ...]) -> Endpoint:
+    column, (events, competing, censored) = table.columns[chosen.time], statuses
+    endpoint = Endpoint(column.name, 0, events, competing, censored, start=chosen.start or "")
+    if not chosen.start:
+        follow_up.check_time_column(column)
+        endpoint = replace(endpoint, decimal=column.numbers.decimal)
+    elif plain := [n for n in (chosen.start, chosen.time) if not holds_dates(table.columns[n])]:
+        raise DataError(
+            f"{quoted(plain[0])} holds no dates, so follow-up cannot start or end on it. Choose "
+            "another column, or give a length of follow-up."
+        )
+    horizon = follow_up.horizon_in(chosen.horizon, endpoint.unit, column.name)
+    worded = chosen.horizon if isinstance(chosen.horizon, str) else ""
+    return replace(endpoint, horizon=horizon, worded=worded)
 
 
 def _cut(column: Column, cutoff: Cutoff | None, rows: Mask) -> Outcome:
@@ -311,29 +363,59 @@ def observe(schema: Schema, table: Table, columns: Mapping[str, Column], flow: F
     `columns` has the outcome's column and any follow-up time, under the names in `schema`.
     """
     name, endpoint, before = schema.outcome.name, schema.follow_up, flow.rows
+    labels, blank, notices = _observe_classes(schema, table, columns[name], flow)
+    if endpoint is None:
+        without_outcome = before - flow.rows
+        return Observed(
+            labels, without_outcome, blank, notices, sampling=_sampling(schema, table, flow)
+        )
+    times = endpoint.times(columns, name, table.row_numbers)
+    follow_up.check_times(endpoint, times[flow.is_in], table.row_numbers[flow.is_in])
+    lacking = (
+        f"No date in {quoted(endpoint.start)} or" if endpoint.start else "No follow-up time in"
+    )
+    blank += flow.exclude(f"{lacking} {quoted(endpoint.time)}", np.isnan(times))
+    without_outcome, sampling = before - flow.rows, _sampling(schema, table, flow)
+    rows, weights = flow.places, None if sampling is None else sampling[flow.places]
+    risk = follow_up.horizon_risk(endpoint, labels[rows], times[rows], weights)
+    labels = endpoint.split(labels, times)
+    is_lost = np.asarray(labels.isna())
+    follow_up.check_reach(endpoint, times[rows], is_lost[rows], f" in {quoted(table.name)}")
+    early = f"Follow-up ended before {endpoint.worded or as_set(endpoint.horizon)}, with no event"
+    without_outcome += flow.exclude(early, is_lost, even_none=True)
+    lost = flow.steps[-1].places
+    return Observed(labels, without_outcome, blank, notices, risk, times, lost, sampling)
+
+
+def _sampling(schema: Schema, table: Table, flow: Flow) -> NDArray[np.float64] | None:
+    """The sampling weights, if the file has them. Rows that stand for nobody leave `flow`."""
+    name = find_name(schema.weight or "", table.cells)
+    if name is None or schema.weight_kind != "sampling":
+        return None
+    weights = read_weights(table, name, "sampling", flow.places)
+    flow.exclude(f"A weight of 0 in {quoted(name)}", weights == 0)
+    return weights
+
+
+def _observe_classes(
+    schema: Schema, table: Table, column: Column, flow: Flow
+) -> tuple[pd.Categorical, int, tuple[str, ...]]:
+    """Each row's class or status, how many in `flow` were blank, and notices."""
+    name, endpoint = schema.outcome.name, schema.follow_up
+    if endpoint and endpoint.is_dated:
+        return _dated_statuses(column, endpoint), 0, ()
     if schema.cutoff:
-        labels = schema.cutoff.split(columns[name].numbers.values)
+        labels = schema.cutoff.split(column.numbers.values)
         blank = flow.exclude(f"No number in {quoted(name)}", np.asarray(labels.isna()))
-        return Observed(labels, blank, blank, None, ())
-    written = merge_labels(read_classes(columns[name]), dict(schema.outcome.merged), loosely=True)
+        return labels, blank, ()
+    written = merge_labels(read_classes(column), dict(schema.outcome.merged), loosely=True)
     blank = flow.exclude(f"No outcome in {quoted(name)}", np.asarray(written.isna()))
     classes = endpoint.statuses if endpoint else schema.outcome.levels or ()
-    written, unknown, said = _as_in_training(columns[name], written, classes, schema)
+    written, unknown, said = _as_in_training(column, written, classes, schema)
     for label in (*schema.left_out, *unknown):
         flow.exclude(f"{quoted(label)} counts as no outcome", recode(written, [label]).codes == 0)
     unseen, notices = _unseen_classes(schema, table, written[flow.is_in], classes)
-    notices = (*said, *notices)
-    labels = recode(written, [*classes, *unseen])
-    if endpoint is None:
-        return Observed(labels, before - flow.rows, blank, None, notices)
-    times = columns[endpoint.time].numbers.values
-    follow_up.check_times(endpoint.time, times[flow.is_in], table.row_numbers[flow.is_in])
-    blank += flow.exclude(f"No follow-up time in {quoted(endpoint.time)}", np.isnan(times))
-    risk = follow_up.horizon_risk(endpoint, labels[flow.is_in], times[flow.is_in])
-    labels = endpoint.split(labels, times)
-    early = f"Follow-up ended before {as_set(endpoint.horizon)}, with no event"
-    flow.exclude(early, np.asarray(labels.isna()), even_none=True)
-    return Observed(labels, before - flow.rows, blank, risk, notices)
+    return recode(written, [*classes, *unseen]), blank, (*said, *notices)
 
 
 def _as_in_training(

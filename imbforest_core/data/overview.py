@@ -1,8 +1,11 @@
 """Tidy tables that let a person check how their data were understood."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
+from imbforest_core.data.cohort.weights import as_patients
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.formatting import percent
 from imbforest_core.reading.reasons import briefly
@@ -83,6 +86,7 @@ def site_counts(dataset: Dataset) -> pd.DataFrame:
 
 def rows_left_out(dataset: Dataset, table: Table, most: int | None = None) -> pd.DataFrame:
     """The file's own cells for each row that is not analysed, after its number and the reason."""
+    table = as_patients(table, dataset.choices.weight, dataset.choices.weight_kind)
     places = np.concatenate([step.places for step in dataset.flow])
     reasons = np.repeat([s.label for s in dataset.flow], [s.excluded for s in dataset.flow])
     order = np.argsort(places)[:most]
@@ -98,12 +102,28 @@ def ignored_by_guess(dataset: Dataset) -> str:
 
 
 def about_follow_up(dataset: Dataset) -> str:
-    """A sentence that sets the risk at the horizon beside the prevalence, or nothing."""
-    if (risk := dataset.horizon_risk) is None:
+    """How those who were lost before the horizon are allowed for, or nothing."""
+    if (risk := dataset.horizon_risk) is None or (loss := dataset.loss) is None:
         return ""
     if not risk.lost:
         return f"No row was lost before the horizon, so the {risk.name} risk is the same."
+    words = (
+        f"Follow-up ended before the horizon in {risk.lost:,} of {counted(risk.rows, 'row')}, and "
+        "the others are weighted to stand for them."
+    )
+    if not (loss.depends_on or loss.is_by_site):
+        return f"{words} So the prevalence is the {risk.name} risk, {percent(risk.value)}."
+    cause = (
+        f"the predictors, most on {quoted(loss.depends_on[0])}" if loss.depends_on else "the site"
+    )
     return (
-        f"The {risk.name} risk is {percent(risk.value)}: it also counts the "
-        f"{counted(risk.lost, 'row')} whose follow-up ended before the horizon."
+        f"{words} The weights allow for loss that depends on {cause}, and give a risk of "
+        f"{percent(dataset.prevalence)}. The plain {risk.name} risk is {percent(risk.value)}."
+    )
+
+
+def prevalence_words(dataset: Dataset, written: Callable[[float], str] = percent) -> str:
+    """For brackets after a count of events, whose bare share it may not be."""
+    return written(dataset.prevalence) + f" when weighted {dataset.weighting}" * bool(
+        dataset.weighting
     )

@@ -6,15 +6,17 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+import pandas as pd
 
 from imbforest_core.data.choices import Choices, FollowUp
 from imbforest_core.data.cohort.conditions import Condition
-from imbforest_core.data.cohort.follow_up import suggest_horizon
+from imbforest_core.data.cohort.dates import holds_dates
+from imbforest_core.data.cohort.follow_up import Endpoint, suggest_horizon
 from imbforest_core.data.outcome import Classes, find_class, settle_classes
 from imbforest_core.data.schema import Cutoff
 from imbforest_core.data.traps.classes import ALL_OTHERS, suggest_event
 from imbforest_core.data.traps.policy import TRAPS, Precaution, Precautions
-from imbforest_core.errors import Answer, QuestionError
+from imbforest_core.errors import Answer, DataError, QuestionError
 from imbforest_core.options import as_texts, edited, keywords_of
 from imbforest_core.reading.cells import find_name
 from imbforest_core.reading.table import Table
@@ -49,6 +51,10 @@ def still_applying(choices: Choices, table: Table) -> tuple[Choices, tuple[str, 
         dropped.append(f"the follow-up time {quoted(follow_up.time)}")
     if follow_up and not (choices.outcome and find_name(follow_up.time, table.cells)):
         follow_up = None
+    if follow_up and not keeps(follow_up.start, "the start of follow-up {}"):
+        follow_up = None
+    if not keeps(choices.weight, "the weight {}"):
+        choices = replace(choices, weight=None, weight_kind=None)
     choices = replace(
         choices,
         follow_up=follow_up,
@@ -90,21 +96,32 @@ def _with_known_classes(choices: Choices, table: Table, dropped: list[str]) -> C
     return replace(choices, follow_up=replace(follow_up, competing=competing, censored=censored))
 
 
-def with_follow_up(choices: Choices, table: Table, time: str) -> Choices:
-    """`choices` with `time` as the follow-up, a horizon to start from, and an event if need be."""
-    follow_up = replace(choices.follow_up or FollowUp(time, 1.0), time=time)
+def with_follow_up(choices: Choices, table: Table, time: str, start: str | None = None) -> Choices:
+    """`choices` with that follow-up, a horizon to start from, and an event if need be."""
+    follow_up = replace(choices.follow_up or FollowUp(time, 1.0), time=time, start=start)
+    outcome, times = table.columns[str(choices.outcome)], table.columns[time].numbers.values
+    if start is not None:
+        dates = Endpoint(time, 1.0, (), (), (), start=start, is_dated=holds_dates(outcome))
+        times, time = np.ones(table.rows), "days"
+        with suppress(DataError):  # Building the dataset will say.
+            times = dates.times(table.columns, outcome.name, table.row_numbers)
+        if dates.is_dated:
+            horizon = suggest_horizon(time, times, pd.notna(outcome.labels))
+            return replace(choices, events=(), follow_up=FollowUp(dates.time, horizon, start=start))
     statuses = classes_of(table, replace(choices, follow_up=follow_up))
     events = statuses.of(choices.events)
     with suppress(QuestionError):  # Building the dataset will ask.
         events = events or (suggest_event(str(choices.outcome), statuses.counts, True),)
     is_event = np.asarray(statuses.labels.isin(events or statuses.counts.index))
-    horizon = suggest_horizon(time, table.columns[time].numbers.values, is_event)
+    horizon = suggest_horizon(time, times, is_event)
     named = statuses.as_named(events, choices.events)
     return replace(choices, events=named, follow_up=replace(follow_up, horizon=horizon))
 
 
 def answered(choices: Choices, answer: Answer) -> Choices:
     """`choices` with the answer to a question that building their dataset asked."""
+    if answer.option == "weight_kind":
+        return edited(choices, {answer.option: answer.value})
     earlier = as_texts(keywords_of(choices).get(answer.option))
     return edited(choices, {answer.option: (*earlier, answer.value)})
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from imbforest_core.data.cohort.censoring import FollowedRows
 from imbforest_core.data.labels import Indices, group_codes
 from imbforest_core.errors import DataError
 
@@ -23,6 +24,8 @@ class Rows:
     sites: pd.Categorical | None = None
     weights: Floats | None = None
     """How many patients each row stands for, relative to the others. None if all are alike."""
+    follow_up: FollowedRows | None = None
+    """For an outcome at a horizon: what it takes to weigh some of the rows by themselves."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -48,12 +51,26 @@ class Rows:
         """Some of the rows, each as it is."""
         parts: tuple[Any, ...] = self.groups, self.sites, self.weights
         groups, sites, weights = (None if part is None else part[places] for part in parts)
-        return Rows(self.y[places], groups, sites, weights)
+        followed = self.follow_up and replace(self.follow_up, places=self.follow_up.places[places])
+        return Rows(self.y[places], groups, sites, weights, followed)
 
     def apart(self, places: Places) -> "Rows":
         """Some of the rows as a sample of their own, which owes nothing to the others."""
         rows = self.take(places)
-        return rows if rows.groups is None else replace(rows, groups=group_codes(rows.groups))
+        if rows.groups is not None:
+            rows = replace(rows, groups=group_codes(rows.groups))
+        if rows.follow_up is None:
+            return rows
+        followed = rows.follow_up.apart()
+        weights = followed.sampling[: len(rows)] * followed.loss().weights
+        return replace(rows, follow_up=followed).weighted(weights)
+
+    def weighted(self, weights: Floats) -> "Rows":
+        """The events average 1, so that sums of weights tell about as much as counts would."""
+        if not len(weights) or np.ptp(weights) == 0:
+            return replace(self, weights=None)
+        is_event = self.y if self.y.dtype == bool and self.y.any() else slice(None)
+        return replace(self, weights=weights / weights[is_event].mean())
 
 
 def checked_weights(weights: Any, rows: int) -> Floats | None:

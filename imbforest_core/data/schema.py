@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from imbforest_core.data.cohort.conditions import ORDERINGS
 from imbforest_core.data.cohort.follow_up import Endpoint
+from imbforest_core.data.cohort.weights import WeightKind
 from imbforest_core.data.labels import in_order_of_size
 from imbforest_core.reading.description import UNDESCRIBED, Description
 
@@ -89,6 +90,8 @@ class Schema:
     """With it, the outcome's column holds statuses, and its levels are the endpoint's classes."""
     cohort: tuple[str, ...] = ()
     """The conditions that the training rows met, but for any that name a patient."""
+    weight: str | None = None
+    weight_kind: WeightKind | None = None
 
     @property
     def cutoff(self) -> Cutoff | None:

@@ -66,6 +66,9 @@ class _Endpoint(Record):
     competing: Labels
     censored: Labels
     decimal: Literal[".", ","]
+    start: str = ""
+    is_dated: bool = False
+    worded: str = ""
 
 
 class StoredSchema(Record):
@@ -76,6 +79,8 @@ class StoredSchema(Record):
     left_out: Labels
     follow_up: _Endpoint | None
     cohort: tuple[str, ...]
+    weight: str | None = None
+    weight_kind: Literal["count", "sampling"] | None = None
 
     @classmethod
     def of(cls, schema: Schema) -> Self:
@@ -87,6 +92,8 @@ class StoredSchema(Record):
             left_out=schema.left_out,
             follow_up=_Endpoint(**vars(schema.follow_up)) if schema.follow_up else None,
             cohort=schema.cohort,
+            weight=schema.weight,
+            weight_kind=schema.weight_kind,
         )
 
     def build(self) -> Schema:
@@ -97,6 +104,8 @@ class StoredSchema(Record):
             left_out=self.left_out,
             follow_up=Endpoint(**dict(self.follow_up)) if self.follow_up else None,
             cohort=self.cohort,
+            weight=self.weight,
+            weight_kind=self.weight_kind,
         )
 
     @model_validator(mode="after")

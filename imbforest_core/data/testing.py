@@ -9,7 +9,6 @@ import pandas as pd
 
 from imbforest_core.data import checks
 from imbforest_core.data.cohort.flow import Flow
-from imbforest_core.data.cohort.follow_up import about_losses
 from imbforest_core.data.cohort.selection import Selection
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.labels import Indices, merge_labels
@@ -22,7 +21,9 @@ from imbforest_core.data.patients.identifiers import as_written
 from imbforest_core.data.predictors import Typed, merges_in
 from imbforest_core.data.rows import Rows
 from imbforest_core.data.scales import spans_of
+from imbforest_core.data.schema import Schema
 from imbforest_core.data.traps.policy import Precautions, caution_from
+from imbforest_core.data.weighing import about_missing_weights, weighed, weighting_words
 from imbforest_core.digests import digest
 from imbforest_core.errors import Answer, DataError, QuestionError
 from imbforest_core.reading.cells import find_name
@@ -62,7 +63,8 @@ def with_test_file(
     dataset = replace(
         dataset, key=digest(dataset.key, table.digest, table.options, *overrules.units)
     )
-    source = _TestSource(table, theirs, matched.X, matched.flow, matched.observed, matched.notices)
+    notices = (*matched.notices, *about_missing_weights(schema, list(table.cells)))
+    source = _TestSource(table, theirs, matched.X, matched.flow, matched.observed, notices)
     return _attach(dataset, columns, selection.flow.places, source, precautions, "Test file")
 
 
@@ -77,17 +79,26 @@ def with_held_out(
             f"None of the rows that meet {quoted(condition)} has an outcome, so they can test "
             "nothing. Hold other rows out, or choose an earlier horizon if there is one."
         )
+    X, notices = predictors_in(dataset.schema, columns, flow.places)
+    dataset = replace(dataset, held_out_by=condition)
+    source = _TestSource(table, columns, X, flow, observed, (*observed.notices, *notices))
+    return _attach(dataset, columns, selection.flow.places, source, precautions, "Held-out part")
+
+
+def predictors_in(
+    schema: Schema, columns: Columns, rows: Indices
+) -> tuple[pd.DataFrame, list[str]]:
+    """Every row of the training file, typed as those learnt from, and notices about `rows`."""
     typed: dict[str, Typed] = {}
-    notices = list(observed.notices)
-    for column in dataset.schema.predictors:
+    notices = []
+    among = np.isin(np.arange(len(columns[schema.outcome.name].cells)), rows, kind="table")
+    for column in schema.predictors:
         if column.levels is None:
             typed[column.name] = columns[column.name].numbers.values
         else:
-            typed[column.name], said = match_labels(column, columns[column.name].cells, flow.is_in)
+            typed[column.name], said = match_labels(column, columns[column.name].cells, among)
             notices += [f"Column {quoted(column.name)}: {notice}." for notice in said]
-    dataset = replace(dataset, held_out_by=condition)
-    source = _TestSource(table, columns, pd.DataFrame(typed), flow, observed, tuple(notices))
-    return _attach(dataset, columns, selection.flow.places, source, precautions, "Held-out part")
+    return pd.DataFrame(typed), notices
 
 
 def _test_rows(dataset: Dataset, source: _TestSource) -> Dataset:
@@ -110,7 +121,8 @@ def _test_rows(dataset: Dataset, source: _TestSource) -> Dataset:
     is_named = groups is not None and dataset.group_column in grouping.columns
     site = dataset.site_column if dataset.site_column in others else None
     grouped_by = () if groups is None else tuple(grouping.columns)
-    groups = with_copies(groups, X, y, Precautions(dataset.choices.overruled))
+    if dataset.choices.weight_kind != "count":
+        groups = with_copies(groups, X, y, Precautions(dataset.choices.overruled))
     return Dataset(
         name=table.name,
         key=digest(dataset.key, "test"),
@@ -157,6 +169,9 @@ def _attach(
 ) -> Dataset:
     """`dataset`, which is made of the `rows` of `columns`, with its test set of other patients."""
     test, flow, caution = _test_rows(dataset, source), source.flow, ""
+    # Before any training patient is left out, since those among the lost cannot be told apart.
+    places, schema = np.append(flow.places, source.observed.lost), dataset.schema
+    weights, loss = weighed(test.per_row, places, source.X.iloc[places], source.observed, schema)
     keys = leaks.patient_keys(dataset, columns, rows, source.columns, flow.places)
     is_shared, how = leaks.training_patients_in(test, dataset, columns, keys)
     if is_shared.any() and precautions.take(
@@ -170,9 +185,12 @@ def _attach(
             )
         is_known = np.isin(np.arange(source.table.rows), flow.places[is_shared])
         flow.exclude("The patient is also in the training rows", is_known)
-        test = _test_rows(dataset, source)
+        test, weights = _test_rows(dataset, source), weights.take(~is_shared)
     elif is_shared.any():
         caution = caution_from(precautions.taken[-1:])
+    per_row = replace(test.per_row, weights=weights.weights, follow_up=weights.follow_up)
+    weighting = weighting_words(per_row, source.observed, schema)
+    test = replace(test, per_row=per_row, loss=loss, weighting=weighting)
     notices = (*test.warnings, *_about(test, source.observed.blank, dataset.group_column))
     return replace(
         dataset,
@@ -184,8 +202,6 @@ def _attach(
 def _about(test: Dataset, blank: int, group: str | None) -> Iterator[str]:
     if blank:
         yield f"Left out {counted(blank, 'row')} with no outcome."
-    if test.horizon_risk:
-        yield from about_losses(test.horizon_risk, test.prevalence)
     if test.events == 0:
         yield "It has no events, so sensitivity and the G-mean are undefined."
     elif test.events == test.rows:

@@ -92,11 +92,18 @@ class _Rule(Record):
             raise damaged_model("its threshold's rule is impossible") from error
 
 
+_Sums = Annotated[
+    tuple[Annotated[float, Field(ge=0, le=1e100)], ...], Field(min_length=4, max_length=4)
+]
+
+
 class _Counts(Record):
     tp: Count
     fp: Count
     tn: Count
     fn: Count
+    weights: _Sums | tuple[()] = ()
+    squares: _Sums | tuple[()] = ()
 
 
 class _Threshold(Record):

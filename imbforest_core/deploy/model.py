@@ -200,7 +200,8 @@ def _hold_out(dataset: Dataset) -> str | None:
 def _reading(dataset: Dataset) -> ReadOptions:
     """What carries over to another file: not the sheet, nor the codes of columns left unread."""
     options, schema = dataset.read_options, dataset.schema
-    others = dataset.group_column, schema.follow_up.time if schema.follow_up else None
+    times = (schema.follow_up.time, schema.follow_up.start) if schema.follow_up else ()
+    others = dataset.group_column, schema.weight, *times
     in_cohort = (Condition.parse(condition).column for condition in schema.cohort)
     read = [*dataset.X, dataset.outcome, *filter(None, others), *in_cohort]
     read = [name for name in read if name in dataset.X or not _names_patients(dataset, name)]

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from imbforest_core import __version__
-from imbforest_core.data.rows import Rows
 from imbforest_core.data.scales import units_answer_means
 from imbforest_core.deploy.model import (
     Cohort,
@@ -34,14 +33,15 @@ ABOUT = (
 
 def recalibrated(model: SavedModel, scored: ScoredFile) -> SavedModel:
     """A threshold that was set as a risk stays that risk. Any other stays the same score."""
-    (y, scores), table = scored.judged, scored.matched.table
+    (rows, scores), table = scored.judged, scored.matched.table
+    y = rows.y
     events, others = int(y.sum()), int((~y).sum())
     if min(events, others) < FEWEST_EVENTS:
         raise DataError(
             f"Recalibrating needs at least {FEWEST_EVENTS} events and as many other rows, and "
             f"{quoted(table.name)} has {events:,} and {others:,}. Add patients."
         )
-    cells = Cells.of(Rows(y), scores)
+    cells = Cells.of(rows, scores)
     curve = model.recalibration.refitted(cells.levels, *cells.counts())
     if curve.slope <= FLATTEST:
         raise DataError(
@@ -57,7 +57,7 @@ def recalibrated(model: SavedModel, scored: ScoredFile) -> SavedModel:
             f"{flag_sentence(as_set(q), float(curve.risk(q)))} "
             f"The risks were recalibrated on {quoted(table.name)}, {kept}."
         ),
-        counts=Tally.of(Rows(y), scores >= q).counts,
+        counts=Tally.of(rows, scores >= q).counts,
     )
     measured_on = f"the {counted(len(y), 'row')} of {quoted(table.name)} that recalibrated it"
     digest = values_digest(scored.matched.X[scored.matched.has_outcome])

@@ -9,14 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.data.checks import about_few_groups
-from imbforest_core.data.cohort.follow_up import MOST_LOST
+from imbforest_core.data.cohort.weights import checked_counts, read_weights
 from imbforest_core.data.matching import Matched, Overrules, column_of, match_table, units_answers
 from imbforest_core.data.new_columns import BY_PLACE, BY_PLACE_MEANS, find_columns
-from imbforest_core.data.outcome import find_class, find_classes, read_classes
+from imbforest_core.data.outcome import Observed, find_class, find_classes, read_classes
 from imbforest_core.data.rows import Rows
 from imbforest_core.data.scales import UNKNOWN
 from imbforest_core.data.schema import ColumnSchema, Schema
 from imbforest_core.data.traps.classes import spellings_in, unknown_among
+from imbforest_core.data.weighing import about_missing_weights, weighed
 from imbforest_core.deploy.blanks import Blanks
 from imbforest_core.deploy.cohorts import column_shifts
 from imbforest_core.deploy.frozen_validation import FrozenValidation
@@ -33,7 +34,7 @@ from imbforest_core.deploy.patient_groups import PatientGroups
 from imbforest_core.deploy.row_notes import RowNotes
 from imbforest_core.errors import Answer, DataError, SettingError
 from imbforest_core.formatting import share
-from imbforest_core.metrics.intervals import Accuracy, wilson
+from imbforest_core.metrics.intervals import Accuracy, Tally, accuracy
 from imbforest_core.reading.cells import find_name
 from imbforest_core.reading.formats.typed import read_frame
 from imbforest_core.reading.table import Table
@@ -80,22 +81,42 @@ class ScoredFile:
         return self.rows.has_score & ~self.rows.has_flag
 
     @property
-    def judged(self) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
-        """The outcomes and scores of those rows."""
+    def _y(self) -> NDArray[np.bool_]:
         y = np.zeros(len(self.results), bool)
         if self.matched.y is not None:
             y[self.matched.has_outcome] = self.matched.y
-        return y[self.is_judged], self.results.score.to_numpy()[self.is_judged]
+        return y
+
+    @cached_property
+    def judged(self) -> tuple[Rows, NDArray[np.float64]]:
+        """Those rows as patients, weighted by this file alone, and their scores."""
+        matched, schema = self.matched, self.model.schema
+        observed = matched.observed or Observed(pd.Categorical([]), 0, 0)
+        places = np.append(np.flatnonzero(matched.has_outcome), observed.lost)
+        name, kind = find_name(schema.weight or "", matched.table.cells), schema.weight_kind
+        if name and kind:
+            weights = read_weights(matched.table, name, kind, places)
+            if kind == "count":
+                places = places.repeat(checked_counts(weights[places], name, matched.X.shape[1]))
+            else:
+                places, observed = places[weights[places] > 0], replace(observed, sampling=weights)
+        known = places[matched.has_outcome[places]]
+        rows = weighed(Rows(self._y[known]), places, matched.X.iloc[places], observed, schema)[0]
+        rows, known = rows.take(self.is_judged[known]), known[self.is_judged[known]]
+        if (codes := self.patients.codes) is not None:
+            rows = replace(rows, groups=codes[np.cumsum(self.is_judged)[known] - 1])
+        return rows, self.results.score.to_numpy()[known]
 
     @cached_property
     def patients(self) -> PatientGroups:
         if not self.is_judged.any():
             return PatientGroups()
-        group, may_infer = (
-            self.model.training.group_column,
-            "patients" not in self.overrules.overruled,
+        is_counted = self.model.schema.weight_kind == "count" and find_name(
+            self.model.schema.weight or "", self.matched.table.cells
         )
-        return PatientGroups.of(self.matched, self.is_judged, self.judged[0], group, may_infer)
+        may_infer = "patients" not in self.overrules.overruled and not is_counted
+        y, group = self._y[self.is_judged], self.model.training.group_column
+        return PatientGroups.of(self.matched, self.is_judged, y, group, may_infer)
 
     def undoable(self, judging: bool = True) -> list[Answer]:
         """How to overrule each thing that was done, or that `judging` the rows would do."""
@@ -231,6 +252,10 @@ def _with_events(schema: Schema, table: Table, wanted: Sequence[str]) -> tuple[S
     """The schema, in which any horizon still holds, and what to say of the other labels."""
     name = table.find(schema.outcome.name, "to take as the outcome")
     labels, endpoint = outcome_labels(table, name), schema.follow_up
+    if endpoint and endpoint.is_dated:
+        raise DataError(
+            f"{quoted(name)} is read as the event's date, so there is no label to name."
+        )
     named, column = find_classes(wanted, name, labels), column_of(table, name)
     alike = (same for same in spellings_in(labels) if not set(named).isdisjoint(same))
     events = tuple(dict.fromkeys([*named, *(label for same in alike for label in same)]))
@@ -258,7 +283,7 @@ def _with_events(schema: Schema, table: Table, wanted: Sequence[str]) -> tuple[S
         if endpoint.competing and not competing:
             notices.append(
                 f"In training, {listed(endpoint.competing)} ruled the event out. No row here has "
-                "that status, so all follow-up that ends early without the event is left out."
+                "that status, so all follow-up that ends early without the event counts as lost."
             )
         endpoint = replace(endpoint, events=events, competing=competing, censored=rest)
         event, outcome = endpoint.classes[1], ColumnSchema(name, endpoint.classes)
@@ -322,16 +347,16 @@ def validate(model: SavedModel, scored: ScoredFile, remedy: str = "") -> FrozenV
     """
     if not scored.is_judged.any():
         return None
-    (y, scores), groups, q = scored.judged, scored.patients.codes, model.threshold.q
+    (rows, scores), q = scored.judged, model.threshold.q
     found = FrozenValidation.of(
-        model.method, Rows(y, groups), scores, model.recalibration, q, model.settings.seed
+        model.method, rows, scores, model.recalibration, q, model.settings.seed
     )
     doubt = scored.overlap.doubt
     notices = (
         f"{doubt} {remedy}".strip() if doubt == NOT_CHECKED else doubt,
         *_about_the_rows(model, scored, found.accuracy),
         *found.notices,
-        *about_few_groups(groups, model.training.group_column),
+        *about_few_groups(rows.groups, model.training.group_column),
     )
     shifts = column_shifts(model.inputs, scored.matched.X[scored.is_judged])
     return replace(found, notices=tuple(filter(None, notices)), shifts=shifts)
@@ -340,22 +365,25 @@ def validate(model: SavedModel, scored: ScoredFile, remedy: str = "") -> FrozenV
 def _about_the_rows(model: SavedModel, scored: ScoredFile, found: Accuracy) -> Iterator[str]:
     if gave_the_calibration(model, scored.matched):
         yield CALIBRATION_FILE
-    if unknown := int((scored.rows.has_score & ~scored.matched.has_outcome).sum()):
+    observed, is_unknown = (
+        scored.matched.observed,
+        scored.rows.has_score & ~scored.matched.has_outcome,
+    )
+    lost = observed.lost if observed else np.empty(0, np.intp)
+    if unknown := int(is_unknown.sum() - is_unknown[lost].sum()):
         why = "outside the cohort or with no outcome" if model.schema.cohort else "with no outcome"
         yield f"Scored, but left out of the validation: {counted(unknown, 'row')} {why}."
     if unscored := int((~scored.rows.has_score).sum()):
         yield f"Left out of the validation: {counted(unscored, 'row')} with no score."
-    observed, counts = scored.matched.observed, found.counts
-    if observed and observed.risk and observed.risk.lost > MOST_LOST * observed.risk.rows:
-        events = (counts.tp + counts.fn) / scored.is_judged.sum()
+    if len(lost):
         yield (
-            f"Follow-up ends before the horizon in {counted(observed.risk.lost, 'row')}. Without "
-            f"them {share(events)} have the event, where the {observed.risk.name} risk is "
-            f"{share(observed.risk.value)}, so the PPV and observed / expected come out too high."
+            f"Follow-up ends before the horizon in {counted(len(lost), 'row')}. The others are "
+            "weighted to stand for them, by the loss in this file."
         )
+    yield from about_missing_weights(model.schema, list(scored.matched.table.cells))
     yield from scored.patients.notices
     before = model.threshold.counts
-    is_better = found.sensitivity.low > wilson(before.tp, before.tp + before.fn).high
+    is_better = found.sensitivity.low > accuracy(Tally.of_counts(before)).sensitivity.high
     if is_better and found.specificity.high >= before.tnr:
         yield (
             f"Sensitivity is much higher than the {share(before.tpr)} measured when the model was "

@@ -32,7 +32,8 @@ def upgrade_from_1(analysis: dict[str, Any]) -> None:
 
 def with_pins_from_1(analysis: Analysis, dataset: Dataset) -> Analysis:
     """A pin knows its model by a digest, and those of version 1 covered fields at their default."""
-    if dataset.precautions or not analysis.pins:  # With a precaution, it is another model now.
+    # With a precaution, or with weights for loss to follow-up, it is another model now.
+    if dataset.precautions or dataset.weighting or not analysis.pins:
         return analysis
     data_key, keys = _dataset_key_1(dataset), {}
     for key, method in METHODS.items():

@@ -74,6 +74,14 @@ def resume(study: SavedStudy, table: Table, test: Table | None = None) -> Study:
     if study.analysis.existing_score and not analysis.existing_score:
         dropped += ("the existing score",)
     changes = [*_table_changes(study, dataset, new), *_test_changes(study, test)]
+    if study.version == 1 and (dataset.weighting or (dataset.test and dataset.test.weighting)):
+        changes.append(
+            "The figures differ from those that the study was saved with. Patients who were lost "
+            "before the horizon used to be dropped, which made every risk too high. The others "
+            "are now weighted to stand for them."
+            + " Its assumed prevalence may no longer be needed."
+            * bool(analysis.prevalence)
+        )
     if dropped:
         changes.append(
             f"Dropped, since the table no longer has what they name: {joined(dropped, 10)}."
@@ -83,7 +91,8 @@ def resume(study: SavedStudy, table: Table, test: Table | None = None) -> Study:
 
 def _check_it_is_for(study: SavedStudy, table: Table) -> None:
     choices, before = study.analysis.data.choices, study.table.columns
-    needed = [choices.outcome, *([choices.follow_up.time] if choices.follow_up else [])]
+    times = (choices.follow_up.time, choices.follow_up.start) if choices.follow_up else ()
+    needed = list(filter(None, [choices.outcome, *times, choices.weight]))
     lacking = [name for name in needed if name not in table.cells]
     if not lacking and 2 * len(before.keys() & table.cells.keys()) <= len(before):
         lacking = [name for name in before if name not in table.cells]

@@ -16,7 +16,7 @@ from imbforest_core.models.methods import DEFAULT_METHOD, METHODS
 from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
 from imbforest_core.text import counted
 from imbforest_core.validation.predictions import predict_events
-from imbforest_core.validation.splits import Fold, FoldPlan, Splits, by_site, groups_kept
+from imbforest_core.validation.splits import Fold, FoldPlan, Splits, by_site, groups_kept, weighted
 
 BIG_TABLE_ROWS = 50_000
 HEAVIEST_LEFT_OUT = 3.0
@@ -125,7 +125,13 @@ def held_out_scores(
         )
     values = np.asarray(scores[rows], dtype=np.float64)
     return HeldOutScores(
-        dataset.per_row.take(rows), values, source, dataset.prevalence, dataset, rows, fitted
+        dataset.per_row.take(rows),
+        values,
+        source + weighted(dataset),
+        dataset.prevalence,
+        dataset,
+        rows,
+        fitted,
     )
 
 

@@ -44,6 +44,11 @@ def groups_kept(dataset: Dataset) -> str:
     return kept_together(dataset.group_column)
 
 
+def weighted(dataset: Dataset) -> str:
+    """Ends a description of its rows. Empty if they weigh the same."""
+    return f", weighted {dataset.weighting}" * bool(dataset.weighting)
+
+
 def by_site(dataset: Dataset) -> str:
     return f"leaving out one {quoted(dataset.site_column)} at a time"
 
@@ -69,6 +74,9 @@ class FoldPlan:
 
     def source(self, dataset: Dataset) -> str:
         """Completes "Measured on ...". It may quote a column's name."""
+        return self._rows(dataset) + weighted(dataset.test or dataset)
+
+    def _rows(self, dataset: Dataset) -> str:
         refits = f", averaged over {self.repeats} fits" if self.repeats > 1 else ""
         if dataset.test is not None:
             return f"the {dataset.test.rows:,} rows of {test_set_name(dataset)}{refits}"

@@ -113,7 +113,7 @@ def test_a_named_event_is_found_in_every_spelling_and_unknown_outcomes_judge_not
     scored = score_table(
         model, table(NEW.assign(ill=spelt.mask(NEW.index < 20, "unknown"))), events=["Y"]
     )
-    assert scored.judged[0].tolist() == Y[20:].tolist()
+    assert scored.judged[0].y.tolist() == Y[20:].tolist()
 
 
 def test_new_patients_of_the_training_hospitals_are_new(model):

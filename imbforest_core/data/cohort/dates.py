@@ -1,14 +1,19 @@
 """A column's cells as days, for conditions such as `admitted>=2022-01-01`."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
+from pandas.api.types import union_categoricals
 
 from imbforest_core.errors import DataError
+from imbforest_core.reading.cells import TEXT
 from imbforest_core.reading.columns import DATE, Column
-from imbforest_core.text import quoted
+from imbforest_core.text import counted, listed, quoted
 
 Days = NDArray[np.datetime64]
 
@@ -77,6 +82,27 @@ def read_days(column: Column) -> tuple[list[Days], list[str]]:
         )
     days = (sure.fillna(reading).to_numpy("M8[D]") for reading in readings)
     return [np.append(day, np.datetime64("NaT"))[column.labels.codes] for day in days], notices
+
+
+def days_of(columns: Sequence[Column], row_numbers: NDArray) -> list[Days]:
+    """Columns of dates that are written alike, so that one settles 1/2 for the others."""
+    labels = union_categoricals([column.labels for column in columns])
+    cells = pa.array(np.asarray(labels, object), TEXT, from_pandas=True)
+    (days, *others), _ = read_days(replace(columns[0], cells=cells, is_numeric=False))
+    if others and not np.array_equal(days, others[0], equal_nan=True):
+        raise DataError(
+            f"The dates in {listed(column.name for column in columns)} could have the day or the "
+            "month first. Write them as 2022-01-31."
+        )
+    by_column = np.split(days, len(columns))
+    for column, own in zip(columns, by_column, strict=True):
+        if len(wrong := np.flatnonzero(np.isnat(own) & pd.notna(column.labels))):
+            raise DataError(
+                f"{quoted(column.name)} holds something that is no date in "
+                f"{counted(len(wrong), 'row')}, first in row {row_numbers[wrong[0]]:,}. Write "
+                "dates as 2022-01-31, and leave the cell blank where there is none."
+            )
+    return by_column
 
 
 def _assemble(parts: pd.DataFrame) -> pd.Series:

@@ -1,22 +1,27 @@
 """An outcome at a horizon, from a status and the time at which it held."""
 
+import math
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from imbforest_core.data.cohort.dates import holds_dates
+from imbforest_core.data.cohort.censoring import latest_horizon
+from imbforest_core.data.cohort.dates import days_of, holds_dates
 from imbforest_core.errors import DataError
-from imbforest_core.formatting import as_set, percent, share
+from imbforest_core.formatting import as_set
 from imbforest_core.reading.columns import Column, name_words
 from imbforest_core.text import counted, listed, quoted
 
 Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-MOST_LOST = 0.1
-_UNITS = ("hours", "days", "weeks", "months", "years")
+NO_DATE = "no date"
+"""The status of a row whose event date is blank."""
+DAYS_IN = {"hours": 1 / 24, "days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 
 
 @dataclass(frozen=True)
@@ -24,13 +29,24 @@ class Endpoint:
     """How a status and a time become an outcome. A saved model holds it."""
 
     time: str
+    """The column of lengths of follow-up or, with `start`, of the dates on which it ended."""
     horizon: float
+    """In the unit of `time`, or in days."""
     events: tuple[str, ...]
     competing: tuple[str, ...]
     """Statuses that rule the event out."""
     censored: tuple[str, ...]
     """Statuses that only end the follow-up."""
     decimal: str = "."
+    start: str = ""
+    is_dated: bool = False
+    """The outcome's column holds the event's date, and is blank for those who had none."""
+    worded: str = ""
+    """The horizon as it was given, if that was with a unit."""
+
+    @property
+    def unit(self) -> str:
+        return "days" if self.start else time_unit(self.time)
 
     @property
     def statuses(self) -> tuple[str, ...]:
@@ -42,7 +58,9 @@ class Endpoint:
         >>> Endpoint("fu_days", 30, (), (), ()).when, Endpoint("futime", 30, (), (), ()).when
         ('within 30 days', 'by futime 30')
         """
-        horizon, unit = as_set(self.horizon), time_unit(self.time)
+        if self.worded:
+            return f"within {self.worded}"
+        horizon, unit = as_set(self.horizon), self.unit
         if not unit:
             return f"by {self.time} {horizon}"
         return f"within {horizon} {unit[:-1] if self.horizon == 1 else unit}"
@@ -52,6 +70,15 @@ class Endpoint:
         """The other rows' class, then the event's."""
         event = f"{' or '.join(self.events)} {self.when}"
         return f"not {event}", event
+
+    def times(self, columns: Mapping[str, Column], outcome: str, row_numbers: NDArray) -> Array:
+        """Each row's length of follow-up, which an event's date ends."""
+        if not self.start:
+            return columns[self.time].numbers.values
+        names = self.start, self.time, *[outcome] * self.is_dated
+        start, end, *event = days_of([columns[name] for name in names], row_numbers)
+        end = np.where(np.isnat(event[0]), end, event[0]) if event else end
+        return (end - start) / np.timedelta64(1, "D")
 
     def split(self, statuses: pd.Categorical, times: Array) -> pd.Categorical:
         """Missing where the status or time is, or where follow-up ended too early to tell."""
@@ -74,20 +101,49 @@ class HorizonRisk:
 
 
 def time_unit(name: str) -> str:
-    return next((word for word in name_words(name) if word in _UNITS), "")
+    return next((word for word in name_words(name) if word in DAYS_IN), "")
 
 
-def horizon_risk(endpoint: Endpoint, statuses: pd.Categorical, times: Array) -> HorizonRisk:
+def read_horizon(written: str) -> tuple[float, str] | None:
+    """
+    >>> read_horizon("1 Year"), read_horizon("18months"), read_horizon("soon")
+    ((1.0, 'years'), (18.0, 'months'), None)
+    """
+    found = re.fullmatch(r"(\d+(?:[.,]\d+)?) *([a-z]+?)s?", written.strip().lower())
+    if found is None or f"{found[2]}s" not in DAYS_IN:
+        return None
+    return float(found[1].replace(",", ".")), f"{found[2]}s"
+
+
+def horizon_in(horizon: float | str, unit: str, time: str) -> float:
+    """A horizon such as "3 years" in `unit`, that of the column `time`."""
+    if not isinstance(horizon, str):
+        return float(horizon)
+    if not unit:
+        raise DataError(
+            f"The name {quoted(time)} does not say its unit, so the horizon cannot be "
+            f"{quoted(horizon)}. Give a bare number, in the unit of that column."
+        )
+    length, given = read_horizon(horizon) or (math.nan, unit)
+    length = round(length * DAYS_IN[given] / DAYS_IN[unit], 9)
+    # Whoever is followed for a calendar year of 365 days has reached "1 year".
+    return float(math.floor(length)) if unit == "days" != given and length > 1 else length
+
+
+def horizon_risk(
+    endpoint: Endpoint, statuses: pd.Categorical, times: Array, weights: Array | None = None
+) -> HorizonRisk:
     """The cumulative incidence (Aalen and Johansen, Scandinavian Journal of Statistics, 1978).
 
     With no competing status it is one minus the Kaplan–Meier survival.
     """
     known = pd.notna(statuses) & ~np.isnan(times)
+    weights = np.ones(known.sum()) if weights is None else weights[known]
     statuses, times = statuses[known], times[known]
     moments, moment = np.unique(times, return_inverse=True)
-    at_risk = np.bincount(moment)[::-1].cumsum()[::-1]
+    at_risk = np.bincount(moment, weights)[::-1].cumsum()[::-1]
     hazard, rival = (
-        np.bincount(moment, weights=statuses.isin(kind)) / at_risk
+        np.bincount(moment, weights * statuses.isin(kind)) / at_risk
         for kind in (endpoint.events, endpoint.competing)
     )
     free_until = np.cumprod(np.append(1, 1 - hazard - rival)[:-1])
@@ -103,15 +159,22 @@ def check_time_column(column: Column) -> None:
     name = quoted(column.name)
     if holds_dates(column):
         raise DataError(
-            f"{name} holds dates, and a follow-up time is a length. Add a column of the days from "
-            "the start to the event or last contact."
+            f"{name} holds dates, and a follow-up time is a length. Give it as the end of "
+            "follow-up, with the column of the dates on which that started."
         )
     if not column.numbers.plausible or np.isnan(column.numbers.values).all():
         raise DataError(f"{name} holds no numbers, so it is no follow-up time. Choose another.")
 
 
-def check_times(name: str, times: Array, row_numbers: NDArray[np.int64]) -> None:
-    if len(negative := np.flatnonzero(times < 0)):
+def check_times(endpoint: Endpoint, times: Array, row_numbers: NDArray[np.int64]) -> None:
+    name, negative = endpoint.time, np.flatnonzero(times < 0)
+    if len(negative) and endpoint.start:
+        raise DataError(
+            f"Follow-up ends before its start, {quoted(endpoint.start)}, in "
+            f"{counted(len(negative), 'row')}, first in row {row_numbers[negative[0]]:,}. Correct "
+            "those dates, or leave the rows out."
+        )
+    if len(negative):
         raise DataError(
             f"The follow-up time {quoted(name)} is negative in {counted(len(negative), 'row')}, "
             f"first in row {row_numbers[negative[0]]:,} ({as_set(times[negative[0]])}). Correct "
@@ -132,9 +195,10 @@ def check_horizon(endpoint: Endpoint, statuses: pd.Categorical, times: Array) ->
             "the time until they were last seen."
         )
     if endpoint.horizon > (longest := times[known].max()):
+        unit = "days" if endpoint.start else "the unit of that column"
         raise DataError(
             f"The horizon {horizon} is past all follow-up: the longest in {time} is "
-            f"{as_set(longest)}. Choose an earlier one, in the unit of that column."
+            f"{as_set(longest)}. Choose an earlier one, in {unit}."
         )
     if endpoint.horizon < event_times.min():
         raise DataError(
@@ -147,15 +211,27 @@ def check_horizon(endpoint: Endpoint, statuses: pd.Categorical, times: Array) ->
         )
 
 
-def about_losses(risk: HorizonRisk, prevalence: float) -> list[str]:
-    if risk.lost <= MOST_LOST * risk.rows:
-        return []
-    return [
-        f"Follow-up ends before the horizon in {risk.lost:,} of {risk.rows:,} rows "
-        f"({share(risk.lost / risk.rows)}), which are left out. That inflates the prevalence to "
-        f"{percent(prevalence)}, where the {risk.name} risk is {percent(risk.value)}. Plan with "
-        "that risk, or choose an earlier horizon."
-    ]
+def check_reach(endpoint: Endpoint, times: Array, is_lost: Mask, where: str = "") -> None:
+    """Refuse a horizon at which a few patients would have to stand for all who were lost."""
+    horizon = endpoint.horizon
+    if not is_lost.any() or (latest := latest_horizon(times, is_lost, horizon)) == horizon:
+        return
+    unit, reaching = f" {endpoint.unit}".rstrip(), int(np.sum(times >= horizon))
+    remedy = f"The latest horizon that would serve is {round_down(latest):.10g}{unit}."
+    raise DataError(
+        f"Almost nobody{where} is followed to the horizon of {as_set(horizon)}{unit}: "
+        f"{reaching:,} of {len(times):,} reach it, and {is_lost.sum():,} are lost before it. "
+        f"{remedy if latest else 'Check the follow-up times.'}"
+    )
+
+
+def round_down(time: float) -> float:
+    """
+    >>> round_down(1826.7), round_down(4.5678)
+    (1826.0, 4.56)
+    """
+    scale = 10 ** max(0, 2 - math.floor(math.log10(time or 1)))
+    return math.floor(time * scale) / scale
 
 
 def suggest_horizon(name: str, times: Array, is_event: Mask) -> float:

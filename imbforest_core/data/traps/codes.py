@@ -20,7 +20,7 @@ def find_codes(table: Table, choices: Choices, precautions: Precautions) -> tupl
     def is_read(column: Column) -> bool:
         if column.name == choices.outcome:
             return is_measured(column, choices)
-        if column.name in (choices.group, choices.split_by):
+        if column.name in (choices.group, choices.split_by, choices.weight):
             return False
         return column.name in choices.roles or not column.reason_to_ignore
 

@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from imbforest_core import BlendClassifier, ImbForestError, RFQClassifier, progress
+from imbforest_core.data.rows import Rows
 from imbforest_core.models.base import Training
 from imbforest_core.models.blend import stack, trend
 from imbforest_core.models.linear.solving import left_out_log_odds, newton
@@ -30,7 +31,8 @@ def blend(trees=40, **settings):
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_checks():
     """One check wants `predict` to be the likelier class, which at the prevalence it is not."""
-    check_estimator(blend(5, q=0.5), on_skip=None)
+    random = {"check_sample_weight_equivalence_on_dense_data": "a forest draws its rows"}
+    check_estimator(blend(5, q=0.5), on_skip=None, expected_failed_checks=random)
 
 
 def test_it_beats_rfq_on_a_smooth_risk_and_says_why():
@@ -189,5 +191,5 @@ def test_a_rows_own_label_does_not_weigh_its_members():
     members, y, folds = rng.normal(size=(3, 200)), rng.random(200) < 0.3, np.arange(200) % 5
     shuffled = y.copy()
     shuffled[folds == 0] = rng.permutation(y[folds == 0])
-    before, after = (stack.cross_fitted_risks(members, each, folds) for each in (y, shuffled))
+    before, after = (stack.cross_fitted_risks(members, Rows(each), folds) for each in (y, shuffled))
     assert np.array_equal(before == after, folds == 0)
