@@ -30,9 +30,15 @@ TABS = {
 
 def show_answer(dataset: Dataset) -> None:
     event = text.literal(dataset.schema.event_words)
+    seen = f"{dataset.events:,} of {counted(dataset.rows + len(dataset.X_lost), 'row')}"
+    counts = f"**{seen} ({percent(dataset.prevalence)})** have the event “{event}”."
+    if dataset.weighting:
+        counts = (
+            f"**{seen}** are known to have the event “{event}”. Weighted "
+            f"{text.literal(dataset.weighting)}, that is **{percent(dataset.prevalence)}**."
+        )
     text.answer(
-        f"**{dataset.events:,} of {counted(dataset.rows, 'row')} "
-        f"({percent(dataset.prevalence)})** have the event “{event}”. "
+        f"{counts} "
         f"A model that never predicts it is right {percent(1 - dataset.prevalence)} of the "
         "time, and finds nothing."
     )
@@ -71,23 +77,23 @@ def show_rarity(dataset: Dataset) -> None:
     with st.container(horizontal=True):
         st.metric("Events", f"{dataset.events:,}")
         st.metric("Other rows", f"{dataset.rows - dataset.events:,}")
+        if lost := len(dataset.X_lost):
+            st.metric("Lost early", f"{lost:,}")
         st.metric(
             "Prevalence π̂",
             percent(dataset.prevalence, 2),
             help=TERMS["Prevalence"],
         )
-        if risk := dataset.horizon_risk:
-            st.metric(
-                f"{risk.name} risk",
-                percent(risk.value, 2),
-                help=f"{about_follow_up(dataset)} It is the better prevalence to plan with.",
-            )
         st.metric(
             "Imbalance ratio",
             f"{dataset.imbalance_ratio:,.1f}",
             help=TERMS["Imbalance ratio"],
         )
-    picture, proportion = rarity_picture(dataset.events, dataset.rows)
+    if follow_up := about_follow_up(dataset):
+        st.caption(text.literal(follow_up))
+    # With weights, the picture is of the patients whom these stand for.
+    whole = 100_000 if dataset.weighting else dataset.rows
+    picture, proportion = rarity_picture(round(whole * dataset.prevalence), whole)
     with st.container(gap="xxsmall", key="classes"):
         event = text.literal(dataset.schema.event_words)
         st.markdown(f':color[■]{{foreground="{EVENT_COLOR}"}} **{event}**: {proportion}')

@@ -67,6 +67,7 @@ def show_steps(scenario: Scenario) -> None:
         if own is not None:
             consequences_step.show_own(scenario, own)
     scenarios = [scenario] if own is None else [scenario, own]
+    over_time = st.container()
     consequences_step.show_details(scenarios)
 
     st.subheader("3 · Judge whether to trust it", anchor=False)
@@ -76,6 +77,9 @@ def show_steps(scenario: Scenario) -> None:
         offer = better_method.find_offer(scenario, others)
         assessments = evidence_step.current_assessments(BASELINE_METHOD in others)
         fitted = results.whole_fit(ask=True)
+    if fitted is not None:
+        with over_time:
+            consequences_step.show_over_time()
     with advice:
         if offer is not None:
             better_method.show_offer(scenario, offer)

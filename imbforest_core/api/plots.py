@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from imbforest_core.data.labels import encode_groups, event_mask
-from imbforest_core.data.rows import Rows
+from imbforest_core.data.rows import Rows, checked_weights
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.figures import decide, theme
 from imbforest_core.figures.threshold import threshold_figure
@@ -25,7 +25,12 @@ _PARTS = {"value": "", "low": "_low", "high": "_high"}
 
 
 def plot_threshold(
-    y: ArrayLike, scores: ArrayLike, *, q: float | None = None, pos_label: object = None
+    y: ArrayLike,
+    scores: ArrayLike,
+    *,
+    q: float | None = None,
+    pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
 ) -> go.Figure:
     """Sensitivity, specificity and the G-mean at every threshold.
 
@@ -40,6 +45,8 @@ def plot_threshold(
         A threshold to mark. A row is flagged when its score is at least this.
     pos_label : optional
         The event. By default it is the rarer class.
+    sample_weight : array-like, optional
+        How many patients each row stands for.
 
     Returns
     -------
@@ -52,7 +59,7 @@ def plot_threshold(
     >>> [curve.name for curve in figure.data]
     ['G-mean', 'Sensitivity', 'Specificity']
     """
-    ranked = RankedScores.of(y, scores, pos_label)
+    ranked = RankedScores.of(y, scores, pos_label, sample_weight)
     _check_classes(len(ranked.events), len(ranked.others))
     if q is not None and not math.isfinite(q):
         raise SettingError(f"q is {q}. Give a number.")
@@ -67,6 +74,7 @@ def plot_calibration(
     prevalence: float | None = None,
     groups: ArrayLike | None = None,
     pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
 ) -> go.Figure:
     """The share who had the event against the risk that they were given, with 95% intervals.
 
@@ -86,6 +94,8 @@ def plot_calibration(
         Rows with one value, such as a patient's, are not independent, and widen the intervals.
     pos_label : optional
         The event. By default it is the rarer class.
+    sample_weight : array-like, optional
+        How many patients each row stands for.
 
     Returns
     -------
@@ -101,7 +111,7 @@ def plot_calibration(
     >>> [curve.name for curve in figure.data if curve.name]
     ['Perfect', 'True risk', 'Halved risk']
     """
-    judged = _judged(y, risks, prevalence, groups, pos_label)
+    judged = _judged(y, risks, prevalence, groups, pos_label, sample_weight)
     return decide.calibration_figure(judged, _marked(threshold))
 
 
@@ -112,6 +122,7 @@ def plot_decision_curve(
     threshold: float | None = None,
     prevalence: float | None = None,
     pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
 ) -> go.Figure:
     """The net benefit of acting on a risk, beside treating everyone and treating nobody.
 
@@ -128,6 +139,8 @@ def plot_decision_curve(
         That of the population which the risks are for, if the rows are not a sample of it.
     pos_label : optional
         The event. By default it is the rarer class.
+    sample_weight : array-like, optional
+        How many patients each row stands for.
 
     Returns
     -------
@@ -140,7 +153,7 @@ def plot_decision_curve(
     >>> [curve.name for curve in figure.data]
     ['Model', 'Treat all', 'Treat none']
     """
-    judged = _judged(y, risks, prevalence, None, pos_label)
+    judged = _judged(y, risks, prevalence, None, pos_label, sample_weight)
     return decide.decision_figure(judged, _marked(threshold))
 
 
@@ -246,19 +259,22 @@ def _judged(
     prevalence: float | None,
     groups: ArrayLike | None,
     pos_label: object,
+    sample_weight: ArrayLike | None,
 ) -> list[RiskAssessment]:
     by_name = risks if isinstance(risks, Mapping) else {"Model": risks}
     if not by_name:
         raise DataError("There are no risks. Give one for each row, or a dict of such arrays.")
     is_event = event_mask(y, pos_label)
-    _check_classes(int(is_event.sum()), int((~is_event).sum()))
-    codes, judged = encode_groups(groups, len(is_event)), []
+    size, judged = len(is_event), []
+    rows = Rows(is_event, encode_groups(groups, size), weights=checked_weights(sample_weight, size))
+    rows = rows.take(kept := rows.each_weight > 0)
+    _check_classes(int(rows.y.sum()), int((~rows.y).sum()))
     for name, given in by_name.items():
         # It refuses whatever is not a risk for each row, and warns of another class's risks.
         decision_curve(y, given, [], pos_label=pos_label, prevalence=prevalence)
-        values, wanted = np.asarray(given, dtype=np.float64), prevalence or float(is_event.mean())
+        values, wanted = np.asarray(given, dtype=np.float64)[kept], prevalence or rows.prevalence
         label = str(name)
-        judged.append(judge((label, label), Rows(is_event, codes), values, values, wanted, seed=0))
+        judged.append(judge((label, label), rows, values, values, wanted, seed=0))
     return judged
 
 

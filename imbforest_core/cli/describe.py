@@ -50,6 +50,7 @@ def _facts(dataset: Dataset) -> dict[str, Any]:
         "event": dataset.event,
         "events": dataset.events,
         "prevalence": dataset.prevalence,
+        "weighting": dataset.weighting or None,
         "imbalance_ratio": dataset.imbalance_ratio,
         "horizon_risk": asdict(dataset.horizon_risk) if dataset.horizon_risk else None,
         "flow": flow_table(dataset).to_dict("records"),
@@ -74,7 +75,8 @@ def _as_text(facts: dict[str, Any]) -> str:
         f"Outcome     {quoted(facts['outcome'])}, with the event {quoted(facts['event'])}",
         f"Rows        {facts['rows']:,} used, {facts['rows_without_outcome']:,} without an outcome",
         f"Events      {facts['events']:,}",
-        f"Prevalence  {100 * facts['prevalence']:.3g}%",
+        f"Prevalence  {100 * facts['prevalence']:.3g}%"
+        + f", weighted {facts['weighting']}" * bool(facts["weighting"]),
         f"Imbalance   {facts['imbalance_ratio']:,.1f} other rows per event",
         f"Taxonomy    {types or 'undefined: too few rows'}",
     ]

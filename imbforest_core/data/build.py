@@ -36,7 +36,7 @@ from imbforest_core.data.rows import Rows
 from imbforest_core.data.schema import Schema
 from imbforest_core.data.traps.codes import find_codes
 from imbforest_core.data.traps.policy import Precautions, caution_from
-from imbforest_core.data.traps.predictors import calendar_columns, leaking_columns
+from imbforest_core.data.traps.predictors import calendar_columns, entry_columns, leaking_columns
 from imbforest_core.data.weighing import weighed, weighting_words
 from imbforest_core.digests import digest
 from imbforest_core.errors import DataError, SettingError
@@ -193,6 +193,11 @@ def _assemble(
     if choices.hold_out:
         by, tested = Condition.parse(choices.hold_out).column, np.flatnonzero(selection.held_out)
         reasons = calendar_columns(X, columns, by, tested, precautions)
+    if schema.follow_up and observed.times is not None:
+        reaches = observed.times[rows] >= schema.follow_up.horizon
+        reasons |= entry_columns(
+            X.drop(columns=list(reasons)), reaches, columns, observed.lost, precautions
+        )
     reasons |= leaking_columns(X.drop(columns=list(reasons)), y, groups, columns, precautions)
     summaries = [
         replace(c, role="ignored", reason=reasons[c.name]) if c.name in reasons else c

@@ -10,7 +10,7 @@ import pandas as pd
 
 from imbforest_core.data.choices import Choices, FollowUp
 from imbforest_core.data.cohort.conditions import Condition
-from imbforest_core.data.cohort.dates import holds_dates
+from imbforest_core.data.cohort.dates import holds_dates, read_days
 from imbforest_core.data.cohort.follow_up import Endpoint, suggest_horizon
 from imbforest_core.data.outcome import Classes, find_class, settle_classes
 from imbforest_core.data.schema import Cutoff
@@ -116,6 +116,27 @@ def with_follow_up(choices: Choices, table: Table, time: str, start: str | None 
     horizon = suggest_horizon(time, times, is_event)
     named = statuses.as_named(events, choices.events)
     return replace(choices, events=named, follow_up=replace(follow_up, horizon=horizon))
+
+
+def with_dated_follow_up(choices: Choices, table: Table, end: str | None = None) -> Choices:
+    """`choices` with follow-up from the earliest column of dates to `end`, or to the latest."""
+    dates = [name for name in date_columns(table) if name not in (choices.outcome, end)]
+    if len(dates) < (1 if end else 2):
+        return replace(choices, follow_up=FollowUp(end, 1.0) if end else None)
+    return with_follow_up(choices, table, end or dates[-1], dates[0])
+
+
+def date_columns(table: Table) -> list[str]:
+    """The earliest first."""
+
+    def middle(name: str) -> float:
+        with suppress(DataError):
+            days = read_days(table.columns[name])[0][0]
+            if len(known := days[~np.isnat(days)]):
+                return float(np.median(known.astype(int)))
+        return np.inf
+
+    return sorted((n for n, column in table.columns.items() if holds_dates(column)), key=middle)
 
 
 def answered(choices: Choices, answer: Answer) -> Choices:

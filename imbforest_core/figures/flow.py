@@ -45,6 +45,8 @@ def _add_flow(figure: go.Figure, part: Dataset, purpose: str, top: float) -> flo
         f"{purpose}: {counted(part.rows, 'row')}",
         f"{part.events:,} with the event, {part.rows - part.events:,} without",
     ]
+    if part.weighting:
+        lines.append(f"Weighted {part.weighting}")
     return _add_box(figure, _MAIN, end, lines)
 
 

@@ -25,20 +25,40 @@ _KEY = (
 
 def key(dataset: Dataset) -> str:
     count = dataset.X.shape[1]
-    return _KEY + f" The first {MOST_COLUMNS} of {count:,} are listed." * (count > MOST_COLUMNS)
+    plain = " Each row counts once, whatever its weight." * bool(dataset.weighting)
+    return (
+        _KEY
+        + plain
+        + f" The first {MOST_COLUMNS} of {count:,} are listed." * (count > MOST_COLUMNS)
+    )
 
 
 def by_outcome(dataset: Dataset) -> pd.DataFrame:
     X, y = dataset.X.iloc[:, :MOST_COLUMNS], dataset.y
-    return _table(dataset, {"All": X, "Event": X[y], "No event": X[~y]})
+    if dataset.X_lost.empty:
+        return _table(dataset, {"All": X, "Event": X[y], "No event": X[~y]})
+    lost = dataset.X_lost.iloc[:, :MOST_COLUMNS]
+    parts = {"All": _everyone(dataset), "Lost early": lost, "Event": X[y], "No event": X[~y]}
+    return _table(dataset, parts)
+
+
+def _everyone(dataset: Dataset) -> pd.DataFrame:
+    """With those who were lost before the horizon."""
+    parts = (X.iloc[:, :MOST_COLUMNS] for X in (dataset.X, dataset.X_lost))
+    return pd.concat(parts, ignore_index=True)
 
 
 def by_cohort(dataset: Dataset, test: Dataset) -> pd.DataFrame:
     """The outcome comes first. A positive difference is a higher value in `test`."""
     cohorts = {"Test": test, "Development": dataset}
-    table = _table(dataset, {name: each.X.iloc[:, :MOST_COLUMNS] for name, each in cohorts.items()})
+    table = _table(dataset, {name: _everyone(each) for name, each in cohorts.items()})
     gap = standardised_difference(*(pd.Series(each.y, dtype=float) for each in cohorts.values()))
     events = [_count(each.events, each.rows) for each in cohorts.values()]
+    if dataset.weighting or test.weighting:
+        shares = [each.prevalence for each in cohorts.values()]
+        spread = math.sqrt(sum(each * (1 - each) for each in shares) / 2)
+        gap = (shares[0] - shares[1]) / spread if spread else math.nan
+        events = [f"{x.events:,} (weighted {share(x.prevalence)})" for x in cohorts.values()]
     first = pd.DataFrame([["Events", *events, _written(gap)]], columns=table.columns)
     return pd.concat([first, table], ignore_index=True).iloc[:, [0, 2, 1, 3]]
 

@@ -40,6 +40,10 @@ def _accuracy_cells(found: Accuracy, assumed: float | None = None) -> list[str]:
         (found.ppv, at or f"{tp:,} of {tp + fp:,}"),
         (found.npv, at or f"{tn:,} of {tn + fn:,}"),
     ]
+    if found.counts.weights:
+        shares = [
+            (each, words if words == at else f"weighted, from {words}") for each, words in shares
+        ]
     ratios = (interval(ratio, _ratio) for ratio in (found.positive_ratio, found.negative_ratio))
     return [*(f"{interval(estimate)} · {counts}" for estimate, counts in shares), *ratios]
 

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.scoring import ScoredFile
@@ -165,7 +167,7 @@ def _keeps_rule(scenario: Scenario) -> bool:
 
 def _lowest_score_caution(scenario: Scenario) -> str:
     calibrated, counts = scenario.calibrated, scenario.calibrated.counts
-    lowest = as_set(calibrated.sign * counts.levels[0])
+    lowest, events = as_set(calibrated.sign * counts.levels[0]), calibrated.held_out.ranked.events
     how = (
         "q = 0"
         if calibrated.key != OWN and scenario.q == 0
@@ -175,18 +177,19 @@ def _lowest_score_caution(scenario: Scenario) -> str:
     remedy = " Larger leaves, or another method, give fewer such scores." if has_leaves else ""
     return (
         f"For {scenario.rule.describe()}, {name_of(calibrated)} needs {how}, which flags everyone: "
-        f"{counts.tp[0] - counts.tp[1]:,.0f} of {counts.tp[0]:,.0f} events score exactly {lowest}. "
+        f"{np.sum(events == counts.levels[0]):,} of {len(events):,} events score exactly {lowest}. "
         f"Short of that it reaches {share(counts.tp[1] / counts.tp[0])}.{remedy}"
     )
 
 
 def _few_events_caution(scenario: Scenario) -> Iterator[str]:
-    wanted, events = scenario.rule.value, int(scenario.calibrated.counts.tp[0])
+    wanted, events = scenario.rule.value, int(scenario.calibrated.held_out.y.sum())
     worth = scenario.tally.effective_size(TP, TP + FN)
     needed = events_to_show(wanted)
     if worth >= needed:
         return
-    grouped = f" (worth {worth:.0f}, as they come in groups)" if round(worth) < events else ""
+    why = "their weights differ" if scenario.tally.counts.weights else "they come in groups"
+    grouped = f" (worth {worth:.0f}, as {why})" if round(worth) < events else ""
     remedy = (
         "No number of events can show 100%."
         if math.isinf(needed)

@@ -6,7 +6,9 @@ from copy import copy
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from imbforest_core import progress
 from imbforest_core.compare.comparison import Comparison
@@ -37,6 +39,7 @@ from imbforest_core.threshold.calibrated import CalibratedScores, calibrate_colu
 from imbforest_core.threshold.challenge import Challenger, challenge
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.optimism import Optimism, replay
+from imbforest_core.threshold.over_time import RiskOverTime, risk_over_time
 from imbforest_core.threshold.subgroups import Subgroups, split_by
 from imbforest_core.validation.effort import fit_seconds
 from imbforest_core.validation.held_out import HeldOutScores, held_out_scores, uses_out_of_bag
@@ -180,6 +183,18 @@ class Study:
     @property
     def pinned(self) -> dict[str, Mapping[str, str]]:
         return self.analysis.named_pins(self.dataset)
+
+    @result("Scoring the patients who were lost", _model)
+    def lost_scores(self) -> NDArray[np.float64]:
+        lost = self.dataset.X_lost
+        return self.fitted.scores(lost) if len(lost) else np.empty(0)
+
+    @result("Following the risk over time", _threshold)
+    def risk_over_time(self) -> RiskOverTime | None:
+        """None unless the outcome is from follow-up."""
+        if self.dataset.per_row.follow_up is None:
+            return None
+        return risk_over_time(self.scenario, self.lost_scores)
 
     # Whether to trust it
 

@@ -48,8 +48,8 @@ def _summary() -> None:
     threshold = f"q = {'π̂' if q == dataset.prevalence else as_set(q or 0)}"
     lines = [
         f"Event: {text.literal(dataset.schema.event_words)}",
-        f"{dataset.events:,} of {dataset.rows:,} rows",
-        f"Prevalence π̂ = {as_set(dataset.prevalence)} ({share(dataset.prevalence)})",
+        f"{dataset.events:,} of {dataset.rows + len(dataset.X_lost):,} rows",
+        f"Prevalence π̂ = {as_set(dataset.prevalence)} ({share(dataset.prevalence)}{', weighted' * bool(dataset.weighting)})",
         f"Threshold **{threshold}**" if q is not None else "Threshold: not yet worked out",
     ]
     if visit.analysis.prevalence is not None:

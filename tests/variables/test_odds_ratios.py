@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from scipy.special import expit
 from scipy.stats import t
 
 from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.data.rows import Rows
 from imbforest_core.models.fitting import fit_method
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.variables.equation import equation_terms
@@ -33,7 +36,7 @@ def patients(rows=900):
 def found_for(frame, groups=None):
     dataset = dataset_from_frame(frame, "ill", name="ward")
     if groups is not None:
-        dataset = type(dataset)(**vars(dataset) | {"groups": groups, "group_column": "patient"})
+        dataset = replace(dataset, per_row=Rows(dataset.y, groups), group_column="patient")
     fitted = fit_method("logistic", ModelSettings(), dataset.X, dataset.per_row)
     return odds_ratios(fitted, dataset), fitted, dataset
 

@@ -81,12 +81,16 @@ def _taxonomy_page(screen: Screen) -> Lines:
 def _threshold_page(screen: Screen) -> Lines:
     yield from _data(screen)
     yield _fitting("result = evaluate_method", screen)
-    yield """y, scores = result.held_out["event"], result.held_out["score"]
-curve = threshold_curve(y, scores, pos_label=True)
-marks = {
+    weights, prevalence = "", "data.y.mean()"
+    if screen.dataset.weighting:
+        weights = ', sample_weight=result.held_out["weight"]'
+        prevalence = "data.sample_weight[data.y].sum() / data.sample_weight.sum()"
+    yield f"""y, scores = result.held_out["event"], result.held_out["score"]
+curve = threshold_curve(y, scores, pos_label=True{weights})
+marks = {{
     "Your q": result.threshold,
-    "Prevalence": data.y.mean(),
-    "Peak": curve["q"][curve["g_mean"].idxmax()],
+    "Prevalence": {prevalence},"""
+    yield """    "Peak": curve["q"][curve["g_mean"].idxmax()],
     "Usual": 0.5,
 }
 for name, q in marks.items():
@@ -98,7 +102,9 @@ for name, q in marks.items():
     if screen.dataset.test is not None:
         yield "print(result.test)"
     yield ""
-    yield _figure("figure", "plot_threshold(y, scores, q=result.threshold, pos_label=True)")
+    yield _figure(
+        "figure", f"plot_threshold(y, scores, q=result.threshold, pos_label=True{weights})"
+    )
 
 
 def _compare_page(screen: Screen) -> Lines:

@@ -60,6 +60,11 @@ TRAPS = {
     "calendar": _column_trap(
         "{column} is a time of the calendar that sets the test rows apart", flatters=False
     ),
+    "entry": _column_trap(
+        "{column} is a time of the calendar, and nobody who entered late has reached the horizon, "
+        "so a model would learn that all such patients have the event",
+        advice="To use it, choose a horizon that they can reach.",
+    ),
     "codes": Trap(
         "There are codes for “missing”: {codes}",
         "they were read as missing",

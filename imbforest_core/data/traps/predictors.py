@@ -199,6 +199,26 @@ def calendar_columns(
     return reasons
 
 
+def entry_columns(
+    X: pd.DataFrame,
+    reaches: Mask,
+    columns: Mapping[str, Column],
+    lost: Indices,
+    precautions: Precautions,
+) -> dict[str, str]:
+    """No weight can stand for late entrants, of whom only those with the event have an outcome.
+
+    `reaches` marks the rows of `X` that were followed to the horizon.
+    """
+    reasons, share_lost = {}, len(lost) / max(len(lost) + reaches.sum(), 1)
+    for name in X.select_dtypes("number") if len(lost) else ():
+        if _is_of_the_calendar(columns[name]):
+            too_late = np.sum(columns[name].numbers.values[lost] > X[name][reaches].max())
+            if share_lost**too_late < _BY_CHANCE and precautions.take("entry", name):
+                reasons[name] = "decides who can reach the horizon"
+    return reasons
+
+
 def _is_of_the_calendar(column: Column) -> bool:
     words = set(name_words(column.name))
     if words & _OF_A_PATIENT or not column.filled:

@@ -8,6 +8,7 @@ import streamlit as st
 from imbforest_core.data import overview
 from imbforest_core.data.cohort.conditions import BLANK, NOT_BLANK, ORDERINGS, Condition
 from imbforest_core.data.cohort.dates import holds_dates
+from imbforest_core.data.cohort.weights import WEIGHT_KINDS
 from imbforest_core.text import counted
 from pages.parts.data.controls import show_refusal_at, showing
 from pages.parts.data.files import show_reading, uploader
@@ -99,7 +100,7 @@ def show_cohort() -> None:
         }
         show_table(pd.DataFrame(shown), "cohort")
     table = in_use().table
-    if gone := table.rows - dataset.rows:
+    if gone := dataset.flow[0].remaining - dataset.rows:
         with st.expander(
             f"The {counted(gone, 'row')} left out{' or held out' * bool(dataset.held_out_by)}"
         ):
@@ -115,7 +116,8 @@ def show_cohort() -> None:
 def _show_classes() -> None:
     dataset = in_use().dataset
     events, left_out, others = dataset.choices.events, dataset.choices.left_out, []
-    if not dataset.schema.cutoff:
+    endpoint = dataset.schema.follow_up
+    if not (dataset.schema.cutoff or (endpoint and endpoint.is_dated)):
         classes = in_use().loaded.classes
         others = [label for label in classes.counts.index if label not in classes.of(events)]
     if len(others) < 2 and not left_out:
@@ -151,6 +153,7 @@ def show_validation() -> None:
     with left:
         _choose_group()
         _choose_sites()
+        _choose_weight()
     with right:
         _choose_test_rows()
 
@@ -203,6 +206,37 @@ def _choose_sites() -> None:
                 "events": st.column_config.NumberColumn("Events", format="localized"),
             },
         )
+
+
+def _choose_weight() -> None:
+    dataset = in_use().dataset
+    columns, choices = in_use().table.columns, dataset.choices
+    with_default(
+        st.selectbox,
+        "Weight column",
+        [c.name for c in dataset.columns if columns[c.name].is_numeric or c.name == choices.weight],
+        none="None: every row is one patient",
+        help="For a survey or a case-cohort sample, or a table with a row for each pattern and a "
+        "count of its patients.",
+        **showing(
+            "data_weight",
+            choices.weight,
+            lambda name: sources.choose(at="weight", weight=name, weight_kind=None),
+        ),
+    )
+    if choices.weight:
+        with_default(
+            st.radio,
+            "Kind of weight",
+            list(WEIGHT_KINDS),
+            format_func=lambda kind: f"{kind.capitalize()}: {WEIGHT_KINDS[kind]}",
+            **showing(
+                "data_weight_kind",
+                choices.weight_kind,
+                lambda kind: sources.choose(at="weight", weight_kind=kind),
+            ),
+        )
+    show_refusal_at("weight")
 
 
 def _choose_test_rows() -> None:

@@ -1,15 +1,17 @@
 """The controls that define the outcome: its column, its event, and any follow-up."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from imbforest_core.data.cohort.conditions import ORDERINGS
-from imbforest_core.data.cohort.follow_up import time_unit
+from imbforest_core.data.cohort.dates import holds_dates
+from imbforest_core.data.cohort.follow_up import DAYS_IN, Endpoint, read_horizon
 from imbforest_core.data.guesses import is_continuous
 from imbforest_core.data.outcome import suggest_cutoff
-from imbforest_core.data.revising import with_follow_up
+from imbforest_core.data.revising import with_dated_follow_up, with_follow_up
 from imbforest_core.data.schema import Cutoff
 from imbforest_core.data.traps.classes import ALL_OTHERS
 from pages.parts.data.controls import show_refusal_at, showing
@@ -27,11 +29,13 @@ def _choose(**changes: Any) -> None:
 
 def _set_outcome(name: str) -> None:
     now = in_use().dataset.choices
+    plain, table = replace(now, outcome=name, follow_up=None), in_use().table
+    is_dated = holds_dates(table.columns[name])
     _choose(
         outcome=name,
         events=(),
         left_out=(),
-        follow_up=None,
+        follow_up=with_dated_follow_up(plain, table).follow_up if is_dated else None,
         group=None if now.group == name else now.group,
         split_by=None if now.split_by == name else now.split_by,
     )
@@ -43,7 +47,9 @@ def set_follow_up(time: str | None) -> None:
         return
     # The visitor's own events stay; a guessed one was the rarest class, which may be "alive".
     now = replace(in_use().dataset.choices, events=in_use().loaded.choices.events)
-    revised = with_follow_up(now, in_use().table, time)
+    table = in_use().table
+    revise = with_dated_follow_up if holds_dates(table.columns[time]) else with_follow_up
+    revised = revise(now, table, time)
     _choose(events=revised.events, follow_up=revised.follow_up)
 
 
@@ -57,9 +63,13 @@ def choose_outcome() -> None:
             help="The column to predict.",
             **showing("data_outcome", dataset.outcome, _set_outcome),
         )
-        others = [] if dataset.schema.cutoff else _choose_event()
+        is_dated = dataset.schema.follow_up is not None and dataset.schema.follow_up.is_dated
+        others = [] if dataset.schema.cutoff or is_dated else _choose_event()
     if cutoff := dataset.schema.cutoff:
         _choose_cutoff(cutoff)
+    elif is_dated:
+        st.caption("A date is an event on that day, and a blank is none.")
+        _choose_follow_up([])
     else:
         _choose_among_classes(others)
         _choose_follow_up(others)
@@ -132,10 +142,14 @@ def _choose_among_classes(others: list[str]) -> None:
 def _choose_follow_up(others: list[str]) -> None:
     dataset = in_use().dataset
     follow_up = dataset.choices.follow_up
+    dates = [
+        n for n, c in in_use().table.columns.items() if n != dataset.outcome and holds_dates(c)
+    ]
     times = [
         name
         for name, column in in_use().table.columns.items()
         if (column.is_numeric and column.distinct > 2 and name != dataset.outcome)
+        or (name in dates and len(dates) > 1)
         or (follow_up and name == follow_up.time)
     ]
     if not times:
@@ -148,25 +162,24 @@ def _choose_follow_up(others: list[str]) -> None:
     with st.container(horizontal=True, wrap=False):
         with_default(
             st.selectbox,
-            "Follow-up time",
+            "Follow-up ends on" if follow_up and follow_up.start else "Follow-up time",
             times,
             none="None",
             help="If the outcome is a status at the end of follow-up, choose the column that says "
-            "how long that was. You can then predict the event by a horizon, such as one year.",
+            "how long that was, or on which date. You can then predict the event by a horizon, "
+            "such as one year.",
             **showing("data_time", follow_up.time if follow_up else None, set_follow_up),
         )
-        if follow_up is None:
+        if follow_up is None or (endpoint := dataset.schema.follow_up) is None:
             return
-        unit = time_unit(follow_up.time)
-        number_field(
-            f"Horizon, in {unit}" if unit else "Horizon",
-            "data_horizon",
-            follow_up.horizon,
-            lambda horizon: change(horizon=horizon),
-            required=True,
-            help="An event by this time counts. A row that is followed this long without one is a "
-            "non-event, and a row that is lost earlier is left out.",
-        )
+        if follow_up.start:
+            with_default(
+                st.selectbox,
+                "Follow-up starts on",
+                [name for name in dates if name != follow_up.time],
+                **showing("data_start", follow_up.start, lambda name: change(start=name)),
+            )
+    _choose_horizon(endpoint, lambda horizon: change(horizon=horizon))
     if (
         len(others := [label for label in others if label not in _events()]) > 1
         or follow_up.competing
@@ -185,6 +198,31 @@ def _choose_follow_up(others: list[str]) -> None:
                 lambda labels: change(competing=tuple(labels), censored=(ALL_OTHERS,)),
             ),
         )
+
+
+def _choose_horizon(endpoint: Endpoint, choose: Callable[[float | str], None]) -> None:
+    length, unit = read_horizon(endpoint.worded) or (endpoint.horizon, endpoint.unit)
+
+    def set_horizon(length: Any, unit: str) -> None:
+        choose(length if unit == endpoint.unit else f"{length:f} {unit}")
+
+    def set_unit(new: str) -> None:
+        set_horizon(float(f"{length * DAYS_IN[unit] / DAYS_IN[new]:.3g}"), new)
+
+    with st.container(horizontal=True, wrap=False):
+        number_field(
+            f"Horizon, in {unit}" if unit else "Horizon",
+            "data_horizon",
+            length,
+            lambda typed: set_horizon(typed, unit),
+            required=True,
+            help="An event by this time counts, and a row that is followed this long without one "
+            "is a non-event. Those two are weighted to stand for the rows that were lost earlier.",
+        )
+        if unit:
+            with_default(
+                st.selectbox, "Unit", list(DAYS_IN), **showing("data_unit", unit, set_unit)
+            )
 
 
 def _choose_cutoff(cutoff: Cutoff) -> None:

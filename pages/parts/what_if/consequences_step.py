@@ -5,9 +5,12 @@ from collections.abc import Sequence
 import streamlit as st
 
 from imbforest_core.figures import icons
-from imbforest_core.formatting import digits, share
+from imbforest_core.figures.over_time import over_time_figure
+from imbforest_core.formatting import digits
 from imbforest_core.report import tables, wording
+from imbforest_core.report.weights import OVER_TIME_KEY, over_time_verdict
 from imbforest_core.study.analysis import Pin
+from imbforest_core.study.study import Study
 from imbforest_core.text import counted
 from imbforest_core.threshold.consequences import Scenario, free_names
 from imbforest_core.threshold.subgroups import subgroup_columns
@@ -47,13 +50,6 @@ def show_context(scenario: Scenario) -> None:
         )
         charts.download_table(lambda: stops(scenario), "consequences", "Download for every q")
     with st.container():
-        if (risk := dataset.horizon_risk) is not None and analysis.prevalence is None:
-            st.button(
-                f"Plan with the {risk.name} risk, {share(risk.value)}",
-                help="Rows whose follow-up ended early were left out, which makes the event look "
-                "commoner than it is. This estimate counts them for as long as they were followed.",
-                on_click=lambda: state.edit(prevalence=float(f"{risk.value:.6g}")),
-            )
         if analysis.prevalence is not None:
             st.info(text.literal(wording.assumption(scenario)), icon=":material/info:")
         results.show_source(scenario.calibrated.held_out)
@@ -72,6 +68,17 @@ def _pin(scenario: Scenario) -> None:
     if all((pin.summary, pin.model_key) != (summary, key) for pin in pins):
         number = max((pin.number for pin in pins), default=0) + 1
         state.edit(pins=(*pins, Pin(number, summary, key))[-MOST_PINS:])
+
+
+def show_over_time() -> None:
+    dataset = state.current_dataset()
+    if dataset.schema.follow_up is None or results.get(Study.lost_scores) is None:
+        return
+    if (found := state.current_study().risk_over_time) is not None:
+        st.markdown(f"**Over time.** {over_time_verdict(found)}")
+        alt = "The cumulative risk of flagged and cleared patients, with the numbers at risk"
+        charts.show_chart(over_time_figure(found), found.table, "risk_over_time", alt=alt)
+        st.caption(OVER_TIME_KEY)
 
 
 def show_own(model: Scenario, own: Scenario) -> None:
