@@ -87,9 +87,19 @@ class ScoredFile:
             y[self.matched.has_outcome] = self.matched.y
         return y
 
-    @cached_property
+    @property
     def judged(self) -> tuple[Rows, NDArray[np.float64]]:
-        """Those rows as patients, weighted by this file alone, and their scores."""
+        """Those rows as patients, and their scores."""
+        rows, places = self._judged_patients
+        return rows, self.results.score.to_numpy()[places]
+
+    @property
+    def X_judged(self) -> pd.DataFrame:
+        return self.matched.X.iloc[self._judged_patients[1]]
+
+    @cached_property
+    def _judged_patients(self) -> tuple[Rows, NDArray[np.intp]]:
+        """Weighted by this file alone, with each one's place in it."""
         matched, schema = self.matched, self.model.schema
         observed = matched.observed or Observed(pd.Categorical([]), 0, 0)
         places = np.append(np.flatnonzero(matched.has_outcome), observed.lost)
@@ -105,7 +115,7 @@ class ScoredFile:
         rows, known = rows.take(self.is_judged[known]), known[self.is_judged[known]]
         if (codes := self.patients.codes) is not None:
             rows = replace(rows, groups=codes[np.cumsum(self.is_judged)[known] - 1])
-        return rows, self.results.score.to_numpy()[known]
+        return rows, known
 
     @cached_property
     def patients(self) -> PatientGroups:
@@ -358,7 +368,7 @@ def validate(model: SavedModel, scored: ScoredFile, remedy: str = "") -> FrozenV
         *found.notices,
         *about_few_groups(rows.groups, model.training.group_column),
     )
-    shifts = column_shifts(model.inputs, scored.matched.X[scored.is_judged])
+    shifts = column_shifts(model.inputs, scored.X_judged)
     return replace(found, notices=tuple(filter(None, notices)), shifts=shifts)
 
 

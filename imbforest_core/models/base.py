@@ -84,7 +84,8 @@ class EventClassifier(ClassifierMixin, BaseEstimator):
         if weights is None or weights.all():
             self._fit_rows(table, Rows(places, groups, weights=weights), random)
             return self
-        kept = Rows(self.classes_[places], groups, weights=weights).apart(weights > 0)
+        unequal = None if np.all(weights[weights > 0] == 1) else weights
+        kept = Rows(self.classes_[places], groups, weights=unequal).apart(weights > 0)
         self.classes_, places = checks.encode_labels(kept.y, len(kept))
         self._fit_rows(table[weights > 0], replace(kept, y=places), random)
         for name in vars(self).keys() & {"oob_scores_", "oob_decision_function_"}:

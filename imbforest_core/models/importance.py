@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from imbforest_core.data.rows import checked_weights
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.models import checks
 from imbforest_core.models.bagged import Bag, BaggedClassifier
@@ -104,6 +105,7 @@ def _training_data(model: BaggedClassifier, X: Any, y: Any) -> Training:
     if weights is not None and len(weights) == len(is_event) == values.shape[1]:
         kept = weights > 0
         values, is_event, weights = kernel_ready(values[:, kept]), is_event[kept], weights[kept]
+        weights = checked_weights(weights, len(weights))
     random = np.random.RandomState(int(model.bag_.seeds[0]) % 2**32)
     training = Training(values, is_event, groups if len(groups) else None, random, weights)
     if training.digest() != model.training_digest_:

@@ -46,10 +46,11 @@ def _summary() -> None:
     visit = state.visit()
     dataset, q = visit.dataset, visit.q
     threshold = f"q = {'π̂' if q == dataset.prevalence else as_set(q or 0)}"
+    weighted = ", weighted" * bool(dataset.weighting)
     lines = [
         f"Event: {text.literal(dataset.schema.event_words)}",
         f"{dataset.events:,} of {dataset.rows + len(dataset.X_lost):,} rows",
-        f"Prevalence π̂ = {as_set(dataset.prevalence)} ({share(dataset.prevalence)}{', weighted' * bool(dataset.weighting)})",
+        f"Prevalence π̂ = {as_set(dataset.prevalence)} ({share(dataset.prevalence)}{weighted})",
         f"Threshold **{threshold}**" if q is not None else "Threshold: not yet worked out",
     ]
     if visit.analysis.prevalence is not None:

@@ -53,7 +53,6 @@ def test_from_a_raw_table_to_a_cohort_with_a_held_out_period(app):
 
     early = frame[(frame.age >= 18) & (frame.admitted < "2022")]
     died = (early.status == "died") & (early["follow-up days"] <= 180.5)
-    known = died | (early["follow-up days"] >= 180.5)
-    expect(app.main).to_contain_text(f"{died.sum()} of {known.sum()} rows")
+    expect(app.main).to_contain_text(f"{died.sum()} of {len(early)} rows")
     expect(app.main).to_contain_text("Kaplan–Meier risk")
     expect(app.main).to_contain_text("Held out for testing")

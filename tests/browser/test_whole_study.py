@@ -34,7 +34,6 @@ def test_a_study_with_follow_up_and_a_held_out_period_outlives_its_server(browse
     app.enter("Trees", "60").go("What-if").main.get_by_role(
         "radio", name="Risk", exact=True
     ).click()
-    app.wait().main.get_by_role("button", name="Plan with the Kaplan").click()
     expect(app.wait().main).to_contain_text("the frozen model has a sensitivity of")
     report = app.save("Report as HTML", tmp_path).read_text("utf-8")
     assert "a risk of 10% or more" in report and "2022-01-01" in report

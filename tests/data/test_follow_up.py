@@ -44,8 +44,9 @@ def test_the_outcome_and_the_kaplan_meier_risk(seed, load):
     risk = dataset.horizon_risk
     assert risk.lost == dataset.rows_without_outcome == dataset.flow[-1].excluded == (~known).sum()
     survival = KaplanMeierFitter().fit(frame.days, frame.y == "died").predict(365)
-    assert risk.value == pytest.approx(1 - survival, abs=1e-12) and risk.value < dataset.prevalence
-    assert any("Kaplan–Meier risk is" in warning for warning in dataset.warnings)
+    assert risk.value == pytest.approx(1 - survival, abs=1e-12)
+    assert dataset.prevalence == pytest.approx(1 - survival, abs=1e-12)
+    assert dataset.prevalence < dataset.events / dataset.rows
 
 
 def test_a_competing_status_is_no_event_and_the_risk_is_aalen_johansen(load):
@@ -58,6 +59,7 @@ def test_a_competing_status_is_no_event_and_the_risk_is_aalen_johansen(load):
     fitted = AalenJohansenFitter(calculate_variance=False).fit(frame.days, kinds, 1)
     assert dataset.horizon_risk.name == "Aalen–Johansen"
     assert dataset.horizon_risk.value == pytest.approx(fitted.predict(365), abs=1e-9)
+    assert dataset.prevalence == pytest.approx(fitted.predict(365), abs=1e-9)
 
 
 def test_several_statuses_as_the_event_and_blanks(load):

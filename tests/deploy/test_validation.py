@@ -194,4 +194,4 @@ def test_a_follow_up_outcome_a_cohort_and_merged_levels_are_applied_from_the_fil
     is_known = (new.age >= 40) & (is_event | (new.days >= 30))
     assert model.schema == made.schema and scored.blanks.by_column.empty
     assert (found.rows, found.events) == (is_known.sum(), (is_event & is_known).sum())
-    assert any("come out too high" in notice for notice in found.notices)
+    assert any("weighted to stand for them" in notice for notice in found.notices)

@@ -73,7 +73,9 @@ def argmax_predict(self, X):
 def test_scikit_learns_checks(model, monkeypatch):
     """A forest flags at its threshold, ties included, so one assertion is exempt by its text."""
     model = clone(model).set_params(n_estimators=10 if type(model) is RFQVselClassifier else 40)
-    for estimator, check in estimator_checks_generator(model):
+    random = {"check_sample_weight_equivalence_on_dense_data": "a forest draws its rows"}
+    checks = estimator_checks_generator(model, expected_failed_checks=random, mark="skip")
+    for estimator, check in checks:
         try:
             check(estimator)
         except SkipTest:

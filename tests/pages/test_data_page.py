@@ -212,9 +212,8 @@ def test_a_test_file_in_other_units_is_asked_about(open_app):
 
 def test_follow_up_is_offered_and_a_bad_horizon_loses_nothing(open_app):
     app = open_app(data="rotterdam")
-    assert ("Kaplan–Meier risk", "14.76%") in [
-        (metric.label, metric.value) for metric in app.metric
-    ]
+    assert ("Lost early", "39") in [(metric.label, metric.value) for metric in app.metric]
+    assert "Kaplan–Meier risk is 14.8%" in said(app.caption)
     assert "follow-up days" not in choose(app, "data_time", None).X
     assert press(app, "Set a horizon").event == "died within 1095 days"
     assert choose(app, "data_horizon", "9000").event == "died within 1095 days"

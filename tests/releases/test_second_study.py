@@ -16,7 +16,9 @@ def test_a_version_1_study_gives_its_cohort_and_every_choice():
     study = read_study_path(path)
     resumed = resume(study, read_path(SECOND / "registry.csv", study.analysis.data.file.reading))
     dataset = resumed.dataset
-    assert (dataset.rows, dataset.events, dataset.test.rows, resumed.changes) == (402, 59, 95, ())
+    assert (dataset.rows, dataset.events, dataset.test.rows) == (402, 59, 95)
+    (said,) = resumed.changes
+    assert "now weighted to stand for them" in said
     stored = json.loads(path.read_text("utf-8"))["analysis"]
     kept = json.loads(json.dumps(asdict(resumed.analysis)))
     kept["existing_score"]["higher_is_event"] = not kept["existing_score"]["is_reversed"]
