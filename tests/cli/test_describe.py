@@ -39,6 +39,7 @@ def test_json(describe):
         "prevalence": 0.25,
         "imbalance_ratio": 3,
         "horizon_risk": None,
+        "weighting": None,
         "flow": [
             {"step": "Rows in the file", "excluded": 0, "remaining": 29},
             {"step": "No outcome in “y”", "excluded": 1, "remaining": 28},
