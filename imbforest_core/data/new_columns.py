@@ -41,7 +41,8 @@ def find_columns(schema: Schema, table: Table) -> tuple[Table, Sources]:
         table, filter(None, (find_name(x.source, table.cells) for x in halves))
     )
     wanted = [*schema.predictors, schema.outcome]
-    wanted += [ColumnSchema(schema.follow_up.time)] if schema.follow_up else []
+    if endpoint := schema.follow_up:
+        wanted += [ColumnSchema(name) for name in (endpoint.time, endpoint.start) if name]
     is_by_visit, described = has_visits(table), {n: table.description(n) for n in table.cells}
     full = {x.full_name: name for name, x in described.items() if x.part and x.kind != "pair"}
     by_place = {x.by_place: name for name, x in described.items() if x.by_place}

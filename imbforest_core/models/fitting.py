@@ -50,7 +50,9 @@ def fit_method(
     """
     method = METHODS[key]
     estimator = method.build(settings.among(X)).set_params(**overrules)
-    given: dict[str, Any] = {"groups": rows.groups} if method.needs_groups or read_out_of_bag else {}
+    given: dict[str, Any] = (
+        {"groups": rows.groups} if method.needs_groups or read_out_of_bag else {}
+    )
     if rows.weights is not None and method.learns_from_weights:
         given["sample_weight"] = rows.weights
     started = time.perf_counter()

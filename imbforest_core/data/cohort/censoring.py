@@ -208,8 +208,9 @@ def _residuals(risk_sets: list[_RiskSets], relative: Floats) -> tuple[Floats, Fl
         hazards = each.hazards(own)
         seen[each.rows] = each.sampling * each.is_lost
         expected[each.rows] = each.sampling * own * hazards.cumsum()[each.steps]
-        likelihood += float(each.sampling[each.is_lost] @ np.log(
-            (own * hazards[each.steps])[each.is_lost]))
+        likelihood += float(
+            each.sampling[each.is_lost] @ np.log((own * hazards[each.steps])[each.is_lost])
+        )
     return seen, expected, likelihood
 
 
