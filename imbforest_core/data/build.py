@@ -36,7 +36,12 @@ from imbforest_core.data.rows import Rows
 from imbforest_core.data.schema import Schema
 from imbforest_core.data.traps.codes import find_codes
 from imbforest_core.data.traps.policy import Precautions, caution_from
-from imbforest_core.data.traps.predictors import calendar_columns, entry_columns, leaking_columns
+from imbforest_core.data.traps.predictors import (
+    calendar_columns,
+    entry_columns,
+    final_statuses,
+    leaking_columns,
+)
 from imbforest_core.data.weighing import weighed, weighting_words
 from imbforest_core.digests import digest
 from imbforest_core.errors import DataError, SettingError
@@ -194,10 +199,15 @@ def _assemble(
         by, tested = Condition.parse(choices.hold_out).column, np.flatnonzero(selection.held_out)
         reasons = calendar_columns(X, columns, by, tested, precautions)
     if schema.follow_up and observed.times is not None:
-        reaches = observed.times[rows] >= schema.follow_up.horizon
-        reasons |= entry_columns(
-            X.drop(columns=list(reasons)), reaches, columns, observed.lost, precautions
+        reaches, kept = (
+            observed.times[rows] >= schema.follow_up.horizon,
+            X.drop(columns=list(reasons)),
         )
+        reasons |= entry_columns(kept, y, reaches, columns, rows, observed.lost, precautions)
+        once = ~pd.Series(groups if groups is not None else rows).duplicated().to_numpy()
+        if observed.ever is not None and y.sum() < (ever := observed.ever[rows]).sum() < len(y):
+            kept = X.drop(columns=list(reasons))[once]
+            reasons |= final_statuses(kept, ever[once], columns, precautions)
     reasons |= leaking_columns(X.drop(columns=list(reasons)), y, groups, columns, precautions)
     summaries = [
         replace(c, role="ignored", reason=reasons[c.name]) if c.name in reasons else c

@@ -61,6 +61,8 @@ class Observed:
     """The rows whose follow-up ended before the horizon, with the outcome open."""
     sampling: NDArray[np.float64] | None = None
     """Each row's sampling weight."""
+    ever: Mask | None = None
+    """The row had the event at some time, if only after the horizon."""
 
 
 def suggest_cutoff(column: Column) -> Cutoff:
@@ -329,7 +331,8 @@ def _timed(table: Table, chosen: FollowUp, *statuses: tuple[str, ...]) -> Endpoi
             f"{quoted(plain[0])} holds no dates, so follow-up cannot start or end on it. Choose "
             "another column, or give a length of follow-up."
         )
-    horizon = follow_up.horizon_in(chosen.horizon, endpoint.unit, column.name)
+    unit = follow_up.time_unit(column.description.unit) or endpoint.unit
+    horizon = follow_up.horizon_in(chosen.horizon, unit, column.name)
     worded = chosen.horizon if isinstance(chosen.horizon, str) else ""
     return replace(endpoint, horizon=horizon, worded=worded)
 
@@ -378,13 +381,13 @@ def observe(schema: Schema, table: Table, columns: Mapping[str, Column], flow: F
     without_outcome, sampling = before - flow.rows, _sampling(schema, table, flow)
     rows, weights = flow.places, None if sampling is None else sampling[flow.places]
     risk = follow_up.horizon_risk(endpoint, labels[rows], times[rows], weights)
-    labels = endpoint.split(labels, times)
+    ever, labels = np.asarray(labels.isin(endpoint.events)), endpoint.split(labels, times)
     is_lost = np.asarray(labels.isna())
     follow_up.check_reach(endpoint, times[rows], is_lost[rows], f" in {quoted(table.name)}")
     early = f"Follow-up ended before {endpoint.worded or as_set(endpoint.horizon)}, with no event"
     without_outcome += flow.exclude(early, is_lost, even_none=True)
     lost = flow.steps[-1].places
-    return Observed(labels, without_outcome, blank, notices, risk, times, lost, sampling)
+    return Observed(labels, without_outcome, blank, notices, risk, times, lost, sampling, ever)
 
 
 def _sampling(schema: Schema, table: Table, flow: Flow) -> NDArray[np.float64] | None:

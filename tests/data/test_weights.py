@@ -44,7 +44,7 @@ def kaplan_meier(frame, weights=None):
 
 
 def test_loss_that_depends_on_a_predictor_is_allowed_for(load):
-    frame, truth = registry(20_000, dependence=0.8)
+    frame, truth = registry(12_000, dependence=0.8)
     dataset = load(frame, **YEAR)
     assert dataset.loss.depends_on[0] == "age"
     assert dataset.prevalence == pytest.approx(truth.mean(), abs=0.01)
@@ -110,6 +110,10 @@ def test_a_year_that_decides_who_reaches_the_horizon_is_no_predictor(load):
     assert "year" not in load(frame, **YEAR).X
     assert "year" in load(frame, event="died", follow_up=FollowUp("days", 180)).X
     assert "year" in load(frame, overruled=("entry",), **YEAR).X
+    drugs = frame.assign(
+        drug=np.where(frame.year == 2020, "new", "old"), sex=[*"fffffffmmmmmmmm"] * 60
+    )
+    assert list(load(drugs, **YEAR).X) == ["age", "dose", "sex"]
 
 
 @pytest.mark.parametrize("method", ["logistic", "rfq"])
@@ -291,7 +295,9 @@ def test_dates_and_an_event_date_give_what_lengths_do(load, table, style):
     by_status = load(dates, event="died", follow_up=follow_up)
     assert by_status.event == "died within 1 year" and figures(study_of(by_status)) == expected
     died = dates.y == "died"
-    dates = dates.assign(y=dates.seen.where(died), seen=dates.seen.mask(died & (dates.age > 1)))
+    dates = dates.assign(
+        vital=dates.y, y=dates.seen.where(died), seen=dates.seen.mask(died & (dates.age > 1))
+    )
     by_date = study_of(load(dates, follow_up=follow_up))
     assert figures(by_date) == expected
     model, new = read_model(model_bytes(by_date.saved_model)), dates.assign(dose=dates.dose + 1e-3)

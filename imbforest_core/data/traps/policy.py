@@ -61,8 +61,8 @@ TRAPS = {
         "{column} is a time of the calendar that sets the test rows apart", flatters=False
     ),
     "entry": _column_trap(
-        "{column} is a time of the calendar, and nobody who entered late has reached the horizon, "
-        "so a model would learn that all such patients have the event",
+        "Nobody with some values of {column} has reached the horizon, which would teach a model "
+        "that all such patients have the event",
         advice="To use it, choose a horizon that they can reach.",
     ),
     "codes": Trap(

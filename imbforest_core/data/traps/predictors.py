@@ -201,22 +201,48 @@ def calendar_columns(
 
 def entry_columns(
     X: pd.DataFrame,
+    y: Mask,
     reaches: Mask,
     columns: Mapping[str, Column],
+    rows: Indices,
     lost: Indices,
     precautions: Precautions,
 ) -> dict[str, str]:
     """No weight can stand for late entrants, of whom only those with the event have an outcome.
 
-    `reaches` marks the rows of `X` that were followed to the horizon.
+    A year gives them away, and so does a level such as a new drug. `X` holds the file's `rows`,
+    and `reaches` marks those of them that were followed to the horizon.
     """
     reasons, share_lost = {}, len(lost) / max(len(lost) + reaches.sum(), 1)
-    for name in X.select_dtypes("number") if len(lost) else ():
-        if _is_of_the_calendar(columns[name]):
-            too_late = np.sum(columns[name].numbers.values[lost] > X[name][reaches].max())
-            if share_lost**too_late < _BY_CHANCE and precautions.take("entry", name):
-                reasons[name] = "decides who can reach the horizon"
+    for name, values in X.items() if len(lost) else ():
+        column, is_number = columns[name], values.dtype.kind == "f"
+        if is_number and _is_of_the_calendar(column):
+            too_late = np.sum(column.numbers.values[lost] > values[reaches].max())
+        elif column.distinct <= (2 if is_number else _FEW_VALUES):
+            codes = column.labels.codes + 1
+            gone, reached, events = (
+                np.bincount(codes[part], minlength=codes.max() + 1)
+                for part in (lost, rows[reaches], rows[y])
+            )
+            # Where the events outnumber the lost, it is the disease that lets nobody get there.
+            too_late = gone[(reached == 0) & (gone > events)].max(initial=0)
+        else:
+            continue
+        if share_lost**too_late < _BY_CHANCE and precautions.take("entry", name):
+            reasons[name] = "decides who can reach the horizon"
     return reasons
+
+
+def final_statuses(
+    X: pd.DataFrame, ever: Mask, columns: Mapping[str, Column], precautions: Precautions
+) -> dict[str, str]:
+    """Columns that tell who `ever` had the event, before the horizon or after it."""
+    return {
+        name: "a status at follow-up"
+        for name, values in X.items()
+        if _given_away(values, ever, columns[name])
+        and precautions.take("follow-up", name, what="the status at the end of follow-up")
+    }
 
 
 def _is_of_the_calendar(column: Column) -> bool:
