@@ -30,6 +30,7 @@ from imbforest_core.formatting import as_set
 from imbforest_core.reading import cells as text
 from imbforest_core.reading.cells import find_name
 from imbforest_core.reading.columns import Column
+from imbforest_core.reading.notations import DAYS, HOURS
 from imbforest_core.reading.table import Table
 from imbforest_core.text import counted, joined, listed, quoted
 
@@ -331,7 +332,7 @@ def _timed(table: Table, chosen: FollowUp, *statuses: tuple[str, ...]) -> Endpoi
             f"{quoted(plain[0])} holds no dates, so follow-up cannot start or end on it. Choose "
             "another column, or give a length of follow-up."
         )
-    unit = follow_up.time_unit(column.description.unit) or endpoint.unit
+    unit = {HOURS: "hours", DAYS: "days"}.get(column.description.unit, endpoint.unit)
     horizon = follow_up.horizon_in(chosen.horizon, unit, column.name)
     worded = chosen.horizon if isinstance(chosen.horizon, str) else ""
     return replace(endpoint, horizon=horizon, worded=worded)
