@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from imbforest_core.api.comparing import compare_methods as compare_methods
     from imbforest_core.api.evaluation import Evaluation as Evaluation
+    from imbforest_core.api.evaluation import Validation as Validation
     from imbforest_core.api.model import Model as Model
     from imbforest_core.api.model import load_model as load_model
     from imbforest_core.api.plots import plot_calibration as plot_calibration
@@ -49,6 +50,7 @@ _HOMES = {
     "RFQVselClassifier": "models.vsel",
     "Study": "api.study",
     "StudyData": "api.study_data",
+    "Validation": "api.evaluation",
     "compare_methods": "api.comparing",
     "decision_curve": "metrics.decision",
     "evaluate_method": "api.study",

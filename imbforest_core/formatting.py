@@ -100,7 +100,7 @@ def people(amount: float) -> str:
 
 
 def fixed(value: float, decimals: int = 2) -> str:
-    return f"{value:.{decimals}f}" if math.isfinite(value) else digits(value)
+    return f"{value:z.{decimals}f}" if math.isfinite(value) else digits(value)
 
 
 def ratio(value: float) -> str:

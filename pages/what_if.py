@@ -71,7 +71,7 @@ def show_steps(scenario: Scenario) -> None:
     consequences_step.show_details(scenarios)
 
     st.subheader("3 · Judge whether to trust it", anchor=False)
-    outside, inside, waiting = st.container(), st.container(), st.container()
+    worst, outside, inside, waiting = (st.container() for _ in range(4))
     with waiting:
         others = better_method.other_methods(scenario)
         offer = better_method.find_offer(scenario, others)
@@ -91,6 +91,9 @@ def show_steps(scenario: Scenario) -> None:
             evidence_step.show_assessments(scenarios, assessments)
         with outside:
             is_judged = fitted is not None and show_elsewhere(scenario, assessments[0])
+    if is_judged:
+        with worst:
+            evidence_step.show_appraisal(BASELINE_METHOD in (*others, scenario.calibrated.key))
     if fitted is not None and fitted.remark:
         waiting.caption(text.literal(fitted.remark))
 

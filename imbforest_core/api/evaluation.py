@@ -1,24 +1,30 @@
 """How one method does on patients whom it did not learn from: the pages' results, in Python."""
 
+import math
 from collections.abc import Mapping
+from dataclasses import astuple
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
 from imbforest_core.api.arguments import warn
-from imbforest_core.deploy.frozen_validation import FrozenValidation, named_estimates
+from imbforest_core.deploy.frozen_validation import FrozenValidation, held_out_estimates
 from imbforest_core.deploy.model import rationale
 from imbforest_core.formatting import interval, with_interval
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.metrics.patients import FATES
 from imbforest_core.models.methods import METHODS
 from imbforest_core.report import wording
+from imbforest_core.report.appraisal import appraise, appraise_file
 from imbforest_core.report.document.forms import form_of
+from imbforest_core.study.examining import ValidatedFile
+from imbforest_core.study.sites import PooledSites
 from imbforest_core.study.study import Study
 from imbforest_core.text import described
 from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.consequences import Scenario
+from imbforest_core.threshold.examination import Examination
 from imbforest_core.writing.files import check_destination, write_atomically
 
 
@@ -53,6 +59,17 @@ class Evaluation:
         The finished model's performance on the test table or the held-out part, if there is one.
     sites : DataFrame or None
         With `split_by`, the performance at each site of a model that was made without it.
+    pooled_sites : DataFrame or None
+        The sites' random-effects `auc`, `observed_expected` and `calibration_slope`: each `value`
+        from `low` to `high`, and the range from `new_site_low` to `new_site_high`.
+    cautions : list of str
+        What is wrong with the evidence, the worst first, as the report's first page has it.
+    subgroups : DataFrame
+        For each `cohort` (development or test), `column` and `subgroup`: its `rows`, `events`,
+        `tpr`, `tnr`, `ppv`, `npv`, `auc` and `observed_expected`, with their intervals.
+    rivals : DataFrame
+        For each `cohort`, `rival` (the existing score or the plain model) and `measure`: the
+        rival's `value`, and the model's paired `difference` from it, with their intervals.
 
     Examples
     --------
@@ -119,6 +136,33 @@ class Evaluation:
         rows = [validation_series(found, site) for site, found in sites.items()]
         return pd.DataFrame(rows).infer_objects().rename_axis("site")
 
+    @property
+    def pooled_sites(self) -> pd.DataFrame | None:
+        if (sites := self._study.sites) is None:
+            return None
+        rows = {
+            name: [each.sites, *astuple(each.mean), *(each.expected or (math.nan, math.nan))]
+            for name, each in PooledSites.of(sites).measures.items()
+        }
+        columns = ["sites", "value", "low", "high", "new_site_low", "new_site_high"]
+        return pd.DataFrame.from_dict(rows, "index", columns=columns)
+
+    @property
+    def cautions(self) -> list[str]:
+        return list(map(str, appraise(self._study)))
+
+    @property
+    def subgroups(self) -> pd.DataFrame:
+        return _subgroups(self._examinations())
+
+    @property
+    def rivals(self) -> pd.DataFrame:
+        return _rivals(self._examinations())
+
+    def _examinations(self) -> dict[str, Examination]:
+        test = self._study.test_examination
+        return {"development": self._study.examination} | ({"test": test} if test else {})
+
     def importance(self) -> pd.DataFrame:
         """How much worse held-out rows are called when each column is shuffled.
 
@@ -178,16 +222,119 @@ class Evaluation:
         return described(f"Evaluation of {METHODS[analysis.method].label}", facts)
 
 
+class Validation:
+    """A model on other patients, with every question that its development was asked.
+
+    Get one from `Model.appraise`.
+
+    Attributes
+    ----------
+    performance : Series
+        As `Model.validate` gives it.
+    cautions : list of str
+        What is wrong with the model here, the worst first.
+    subgroups, rivals : DataFrame
+        As those of an `Evaluation`.
+    updates : DataFrame
+        What `Model.recalibrate` would change. For "none", "intercept" and "slope": the `threshold`
+        and `threshold_risk`, the rows `flagged`, the events `found`, the `mean_risk`, and whether
+        it is the one `recommended`. It is empty with fewer than 10 events.
+
+    Examples
+    --------
+    >>> from imbforest_core import fit_model, read_sample
+    >>> table = read_sample("yeast")
+    >>> model = fit_model(table[::2], "site", "logistic", pos_label="ME2")
+    >>> list(model.appraise(table[1::2]).updates.index)
+    ['none', 'intercept', 'slope']
+    """
+
+    def __init__(self, file: ValidatedFile) -> None:
+        self._file = file
+
+    @property
+    def performance(self) -> pd.Series:
+        return validation_series(self._file.validation, "validation")
+
+    @property
+    def cautions(self) -> list[str]:
+        return list(map(str, appraise_file(self._file)))
+
+    @property
+    def subgroups(self) -> pd.DataFrame:
+        return _subgroups({"validation": self._file.examination})
+
+    @property
+    def rivals(self) -> pd.DataFrame:
+        return _rivals({"validation": self._file.examination})
+
+    @property
+    def updates(self) -> pd.DataFrame:
+        if (updates := self._file.updates) is None:
+            return pd.DataFrame()
+        rows = [
+            {"update": kind, "threshold": each.q, "threshold_risk": float(each.curve.risk(each.q))}
+            | {"flagged": each.counts.tp + each.counts.fp, "found": each.counts.tp}
+            | {"mean_risk": each.mean_risk, "recommended": kind == updates.recommended}
+            for kind, each in updates.choices.items()
+        ]
+        return pd.DataFrame(rows).set_index("update")
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write the report of `imbforest validate`: for Word if `path` ends in .docx, else HTML."""
+        from imbforest_core.report.model_report import model_report_bytes
+
+        check_destination(path := Path(path))
+        write_atomically(
+            path, model_report_bytes(self._file.scored.model, form_of(path), self._file)
+        )
+
+    def __repr__(self) -> str:
+        said = {"Performance": wording.validation_verdict(self._file.validation)}
+        said |= {f"Caution {rank}": text for rank, text in enumerate(self.cautions, 1)}
+        return described("Validation of an ImbForest model", said)
+
+
+def _with_limits(estimates: Mapping[str, Estimate]) -> dict[str, float]:
+    return {
+        name + ending: float(number)
+        for name, estimate in estimates.items()
+        for ending, number in zip(("", "_low", "_high"), astuple(estimate), strict=True)
+    }
+
+
+def _subgroups(examined: Mapping[str, Examination]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"cohort": cohort, "column": column, "subgroup": each.label}
+        | {"rows": each.rows, "events": each.events}
+        | _with_limits(
+            {"tpr": each.accuracy.sensitivity, "tnr": each.accuracy.specificity}
+            | {"ppv": each.accuracy.ppv, "npv": each.accuracy.npv}
+            | {"auc": each.auc, "observed_expected": each.observed_over_expected}
+        )
+        for cohort, found in examined.items()
+        for column, subgroups in found.subgroups.items()
+        for each in subgroups
+    )
+
+
+def _rivals(examined: Mapping[str, Examination]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"cohort": cohort, "rival": rival.label, "rows": rival.rows, "measure": measure}
+        | _with_limits({"value": rival.theirs[measure], "difference": lead})
+        for cohort, found in examined.items()
+        for rival in found.rivals
+        for measure, lead in rival.lead.items()
+    )
+
+
 def validation_series(found: FrozenValidation, name: str) -> pd.Series:
     sizes = found.rows, found.events
     return _series(name, sizes, (found.threshold, found.threshold_risk), found.estimates)
 
 
 def _performance(scenario: Scenario, assessment: RiskAssessment) -> pd.Series:
-    calibrated, calibration = scenario.calibrated, assessment.calibration
-    estimates = named_estimates(
-        scenario.accuracy, assessment, calibration.brier, calibration.observed_over_expected
-    )
+    calibrated, estimates = scenario.calibrated, held_out_estimates(scenario, assessment)
     sizes = len(calibrated.held_out.y), int(calibrated.held_out.y.sum())
     threshold = calibrated.sign * scenario.q, float(scenario.outcome["risk"])
     return _series(calibrated.label, sizes, threshold, estimates)

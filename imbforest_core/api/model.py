@@ -10,19 +10,26 @@ from typing import Any
 import pandas as pd
 
 from imbforest_core.api.arguments import as_column, named_frame, warn
-from imbforest_core.api.evaluation import Evaluation, validation_series
+from imbforest_core.api.evaluation import Evaluation, Validation, validation_series
 from imbforest_core.api.source import table_of
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.matching import Overrules
 from imbforest_core.deploy import explaining, scoring
 from imbforest_core.deploy.archive import model_bytes, read_model_path
+from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.overlap import TrainingRows, training_rows_in
 from imbforest_core.deploy.patient import patient_frame, with_blanks_unknown
-from imbforest_core.deploy.recalibrating import recalibrated, recalibration_caution
+from imbforest_core.deploy.recalibrating import (
+    RECOMMENDED,
+    UPDATE_CHOICES,
+    recalibrated,
+    recalibration_caution,
+)
 from imbforest_core.deploy.summary import model_facts
 from imbforest_core.errors import DataError, NotKeptError
-from imbforest_core.options import as_texts
+from imbforest_core.options import OneOf, as_texts, by_keyword, edited
+from imbforest_core.study.examining import FileQuestions, ValidatedFile
 from imbforest_core.text import described
 from imbforest_core.writing.files import check_destination, write_atomically
 
@@ -212,15 +219,66 @@ class Model:
         -------
         Series
             `rows`, `events`, `threshold`, `tpr`, `tnr`, `ppv`, `npv`, `auc`, `brier`,
-            `observed_expected` and `calibration_slope`, as `imbforest validate` gives them, and
-            then the 95% intervals as `tpr_low`, `tpr_high` and so on. What is undefined is NaN.
+            `observed_expected`, `calibration_slope` and `calibration_intercept`, as `imbforest
+            validate` gives them, and then the 95% intervals as `tpr_low`, `tpr_high` and so on.
+            What is undefined is NaN.
         """
         overrules = _overrules(units, overrule)
         scored = self._knowing(training)._with_outcomes(X, y, as_texts(pos_label), overrules)
+        return validation_series(self._validated(scored), "validation")
+
+    def appraise(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        subgroups: Any = (),
+        existing_score: str | None = None,
+        existing_cut_off: float | None = None,
+        existing_is_reversed: bool = False,
+        pos_label: Any = None,
+        training: Any = None,
+        units: Any = (),
+        overrule: Any = (),
+    ) -> Validation:
+        """Validate the model in full: its cautions, subgroups, rivals, updates and report.
+
+        Parameters
+        ----------
+        X, y, pos_label, training, units, overrule
+            As for `validate`.
+        subgroups : str or list of str, optional
+            Columns of X by which the results are broken down.
+        existing_score : str, optional
+            A column of X that holds a score already in use.
+        existing_cut_off : float, optional
+            Where that score flags. Without one, only the AUCs are compared.
+        existing_is_reversed : bool, default=False
+            Whether a lower value of that score means more risk.
+
+        Returns
+        -------
+        Validation
+        """
+        asked = {
+            "subgroups": subgroups,
+            "existing_score": existing_score,
+            "existing_cut_off": existing_cut_off,
+            "existing_is_reversed": existing_is_reversed or None,
+        }
+        given = {name: value for name, value in asked.items() if value is not None}
+        questions, overrules = (
+            edited(FileQuestions(), given, by_keyword),
+            _overrules(units, overrule),
+        )
+        scored = self._knowing(training)._with_outcomes(X, y, as_texts(pos_label), overrules)
+        return Validation(ValidatedFile.of(scored, self._validated(scored), questions))
+
+    def _validated(self, scored: scoring.ScoredFile) -> FrozenValidation:
         found = scoring.validate(self._saved, scored, "Give its table as `training` to check.")
         assert found is not None
         warn((*scored.notices, *_undoing(scored), *found.notices))
-        return validation_series(found, "validation")
+        return found
 
     def recalibrate(
         self,
@@ -231,15 +289,19 @@ class Model:
         training: Any = None,
         units: Any = (),
         overrule: Any = (),
+        update: str = RECOMMENDED,
     ) -> "Model":
         """A new model with the same scores, whose risks are fitted to these patients.
 
-        It takes the arguments of `validate`. A threshold that was set as a risk stays that risk,
-        and any other stays the same score. These rows can no longer test the new model's risks.
+        It takes the arguments of `validate`. `update` is "intercept", "slope" for both, or
+        "recommended" for the least that the events support, which `appraise` shows beforehand.
+        A threshold that was set as a risk stays that risk, and any other stays the same score.
+        These rows can no longer test the new model's risks.
         """
+        update = OneOf(UPDATE_CHOICES).read("update", update)
         overrules = _overrules(units, overrule)
         scored = self._knowing(training)._with_outcomes(X, y, as_texts(pos_label), overrules)
-        new = Model(recalibrated(self._saved, scored))
+        new = Model(recalibrated(self._saved, scored, update))
         new._learnt = self._learnt
         warn(filter(None, (*scored.notices, *_undoing(scored), recalibration_caution(new._saved))))
         return new

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -236,7 +236,7 @@ class Study(study.Study):
     @cached_property
     def evaluation(self) -> Evaluation:
         warn([about_subsampling(self, [self.analysis.method], self._given, "majority_ratio=None")])
-        warn(wording.cautions(self.scenario))
+        warn(map(str, wording.cautions(self.scenario)))
         return Evaluation(self, self._index)
 
     @cached_property
@@ -255,13 +255,18 @@ class Study(study.Study):
         self.evaluation.report(path)
 
     def compare(self, thresholds: Literal["fair", "published"] = "fair") -> pd.DataFrame:
-        """The study's `methods` side by side, as `compare_methods` gives them."""
+        """The study's `methods` side by side, as `compare_methods` gives them.
+
+        The report then owns up to them, as it does to those that the app's Compare has shown.
+        """
         is_fair, keys = THRESHOLDS.read("thresholds", thresholds) == "fair", self.methods_to_compare
         warn([about_subsampling(self, keys, self._given, "majority_ratio=None")])
         comparison = self.comparison_of(keys).at(fair=is_fair)
         if not comparison.results:
             raise DataError(" ".join(comparison.failures.values()))
         warn(comparison.failures.values())
+        tried = tuple(dict.fromkeys([*self.analysis.tried, *keys]))
+        self.analysis = replace(self.analysis, tried=tried)
         on_risk = [] if self.dataset.all_classes else [verdict.risk_verdict(comparison)]
         table = comparison.table()
         table.attrs["verdict"] = " ".join([*on_risk, verdict.verdict(comparison)])

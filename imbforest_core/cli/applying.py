@@ -3,17 +3,20 @@
 import argparse
 from pathlib import Path
 
-import pandas as pd
-
 from imbforest_core.cli import console
+from imbforest_core.cli.flags import by_flag, given_by
 from imbforest_core.cli.table_arguments import add_reading_arguments, load_table
 from imbforest_core.data.matching import Overrules
-from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.overlap import training_rows_in
 from imbforest_core.deploy.scoring import ScoredFile, score_table, validate
+from imbforest_core.options import edited
 from imbforest_core.reading.read import read_path
-from imbforest_core.report import tables, wording
+from imbforest_core.report import tables
+from imbforest_core.report.appraisal import IN_FILE, appraise_file
+from imbforest_core.report.document.blocks import Document
+from imbforest_core.report.sections import cohort, summary
+from imbforest_core.study.examining import FileQuestions, ValidatedFile
 
 NAME_THE_OUTCOME = "If the outcome has another name or labels here, give --outcome or --event."
 
@@ -88,21 +91,19 @@ def score_file(model: SavedModel, args: argparse.Namespace) -> ScoredFile:
     return scored
 
 
-def validate_file(model: SavedModel, scored: ScoredFile) -> FrozenValidation | None:
+def validate_file(
+    model: SavedModel, scored: ScoredFile, args: argparse.Namespace
+) -> ValidatedFile | None:
+    questions = edited(FileQuestions(), given_by(args), by_flag)
     with console.progress_on_stderr():
         validation = validate(model, scored, "Give its training table with --training to check.")
+        file = ValidatedFile.of(scored, validation, questions) if validation else None
     for notice in validation.notices if validation else ():
         console.warn(notice)
-    return validation
+    return file
 
 
-def print_table(table: pd.DataFrame) -> None:
-    print(f"\n{console.text_table(list(table), table.to_numpy().tolist(), table.shape[1])}")
-
-
-def print_validation(validation: FrozenValidation) -> None:
-    print(console.paragraph(wording.validation_verdict(validation)))
-    print_table(tables.validation_table(validation))
-    if validation.assessment is not None:
-        summary = tables.calibration_summary([validation.assessment])
-        print_table(summary.set_index("Judged").T.reset_index(names="Measure"))
+def add_validation(document: Document, file: ValidatedFile) -> None:
+    summary.add_file_summary(document, file, appraise_file(file), is_paged=False)
+    document.table(tables.validation_table(file.validation))
+    cohort.add_examination(document, file.examination, IN_FILE)

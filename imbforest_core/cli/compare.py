@@ -60,9 +60,9 @@ def _run_table(args: argparse.Namespace) -> None:
     for reason in comparison.failures.values():
         console.warn(reason)
     if args.json:
-        console.print_json(compare_output.as_document(comparison, kept))
+        console.print_json(compare_output.as_json(comparison, kept))
     else:
-        print(compare_output.as_text(comparison, kept))
+        console.show(compare_output.described(comparison, kept))
 
 
 def _check_together(args: argparse.Namespace) -> None:

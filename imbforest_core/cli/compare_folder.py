@@ -8,7 +8,6 @@ import pandas as pd
 
 from imbforest_core import progress
 from imbforest_core.cli import console
-from imbforest_core.cli.console import paragraph, text_table
 from imbforest_core.cli.flags import given_by
 from imbforest_core.cli.table_arguments import load_study
 from imbforest_core.compare.benchmark import FIGURES, TRAITS, Benchmark, table_figures, table_traits
@@ -17,6 +16,7 @@ from imbforest_core.compare.comparison import rule_name
 from imbforest_core.errors import DataError, FileError, ImbForestError, SettingError
 from imbforest_core.formatting import number
 from imbforest_core.models.methods import METHODS
+from imbforest_core.report.document.blocks import Document
 from imbforest_core.text import counted, kept_together, quoted
 
 _RISK_FIGURES = ("auc", "brier_skill")
@@ -64,20 +64,28 @@ def run(args: argparse.Namespace) -> None:
     }
     benchmark = Benchmark(by_figure[f"{args.thresholds}_g_mean"], _frame(traits))
     if args.json:
-        document = _as_document(benchmark, by_figure)
-        console.print_json({"thresholds": args.thresholds, **document, "skipped": skipped})
+        figured = _as_json(benchmark, by_figure)
+        console.print_json({"thresholds": args.thresholds, **figured, "skipped": skipped})
         return
     labels = {key: METHODS[key].label for key in keys}
     rule = rule_name(fair=args.thresholds == "fair")
     together = kept_together(given_by(args).get("group"))
-    opening = (
+    document = Document()
+    document.paragraph(
         f"Figures from {plan.folds}-fold cross-validation with "
         f"{counted(plan.repeats, 'repeat')}{together}. Means and ranks are "
         f"over the {counted(len(benchmark.complete), 'table')} on which all these methods ran. "
         f"The ranks and all that follows go by the G-mean at {rule}."
     )
-    print(paragraph(opening), _means(benchmark, by_figure, labels), sep="\n\n", end="\n\n")
-    print(_as_text(benchmark, labels, skipped))
+    _add_means(document, benchmark, by_figure, labels)
+    _add_tables(document, benchmark, labels)
+    if len(labels) > 1:
+        _add_tests(document, benchmark, labels)
+    if len(benchmark.rfq_minus_brf):
+        _add_trends(document, benchmark)
+    for name, reason in skipped.items():
+        document.paragraph(f"Skipped {quoted(name)}.", reason)
+    console.show(document)
 
 
 def _files(folder: Path) -> list[Path]:
@@ -91,7 +99,7 @@ def _frame(rows: dict[str, dict[str, float]]) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), index=list(rows))
 
 
-def _as_document(benchmark: Benchmark, by_figure: dict[str, pd.DataFrame]) -> dict[str, Any]:
+def _as_json(benchmark: Benchmark, by_figure: dict[str, pd.DataFrame]) -> dict[str, Any]:
     """It holds no timings, so the same seed gives the same bytes."""
     shown = {"g_mean": benchmark.g_means} | by_figure
     del shown["cpu_seconds"]
@@ -110,7 +118,12 @@ def _as_document(benchmark: Benchmark, by_figure: dict[str, pd.DataFrame]) -> di
     }
 
 
-def _means(benchmark: Benchmark, by_figure: dict[str, pd.DataFrame], labels: dict[str, str]) -> str:
+def _add_means(
+    document: Document,
+    benchmark: Benchmark,
+    by_figure: dict[str, pd.DataFrame],
+    labels: dict[str, str],
+) -> None:
     means = {name: frame.loc[benchmark.complete.index].mean() for name, frame in by_figure.items()}
     rows = [
         [labels[key], number(rank, ".2f")]
@@ -118,20 +131,10 @@ def _means(benchmark: Benchmark, by_figure: dict[str, pd.DataFrame], labels: dic
         for key, rank in benchmark.summary()["mean_rank"].sort_values(kind="stable").items()
     ]
     header = ["G-mean, fair", "G-mean, published", "AUC", "Brier skill", "CPU s per fit"]
-    return text_table(["Method", "Mean rank", *header], rows)
+    document.rows(["Method", "Mean rank", *header], rows)
 
 
-def _as_text(benchmark: Benchmark, labels: dict[str, str], skipped: dict[str, str]) -> str:
-    parts = [_by_table(benchmark, labels)]
-    if len(labels) > 1:
-        parts += ["Wilcoxon signed-rank tests:", _tests(benchmark, labels)]
-    if len(benchmark.rfq_minus_brf):
-        parts += ["RFQ minus BRF, by what the tables are like:", _trends(benchmark)]
-    parts += [paragraph(f"Skipped {quoted(name)}. {reason}") for name, reason in skipped.items()]
-    return "\n\n".join(parts)
-
-
-def _by_table(benchmark: Benchmark, labels: dict[str, str]) -> str:
+def _add_tables(document: Document, benchmark: Benchmark, labels: dict[str, str]) -> None:
     g_means, gaps = benchmark.g_means, benchmark.rfq_minus_brf
     rows = [
         [name, f"{rows:,}", d, f"{ratio:.1f}", f"{rare:.0%}"]
@@ -140,10 +143,10 @@ def _by_table(benchmark: Benchmark, labels: dict[str, str]) -> str:
         for name, rows, d, ratio, rare in benchmark.traits.sort_values("rare_share").itertuples()
     ]
     last = ["RFQ - BRF"] if len(gaps) else []
-    return text_table(["Table", "Rows", "d", "IR", "Rare", *labels.values(), *last], rows)
+    document.rows(["Table", "Rows", "d", "IR", "Rare", *labels.values(), *last], rows)
 
 
-def _tests(benchmark: Benchmark, labels: dict[str, str]) -> str:
+def _add_tests(document: Document, benchmark: Benchmark, labels: dict[str, str]) -> None:
     rows = [
         [
             f"{labels[test.first]} against {labels[test.second]}",
@@ -155,10 +158,11 @@ def _tests(benchmark: Benchmark, labels: dict[str, str]) -> str:
         ]
         for test in benchmark.signed_rank_tests().itertuples()
     ]
-    return text_table(["Pair", "Wins", "Losses", "Mean difference", "p", "Holm's p"], rows)
+    header = ["Pair", "Wins", "Losses", "Mean difference", "p", "Holm's p"]
+    document.rows(header, rows, "Wilcoxon signed-rank tests:")
 
 
-def _trends(benchmark: Benchmark) -> str:
+def _add_trends(document: Document, benchmark: Benchmark) -> None:
     rows = [
         [
             TRAITS[trend.Index],
@@ -171,4 +175,4 @@ def _trends(benchmark: Benchmark) -> str:
         for trend in benchmark.trends().itertuples()
     ]
     header = ["Trait", "Its median", "Mean up to it", "Mean above it", "Spearman", "p"]
-    return text_table(header, rows)
+    document.rows(header, rows, "RFQ minus BRF, by what the tables are like:")

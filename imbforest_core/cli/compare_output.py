@@ -1,4 +1,4 @@
-"""One table's comparison, as text and as JSON."""
+"""One table's comparison, as a document and as JSON."""
 
 from collections.abc import Hashable, Sequence
 from itertools import combinations
@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imbforest_core.cli.console import paragraph, text_table
 from imbforest_core.compare import remarks, verdict
 from imbforest_core.compare.comparison import (
     CLASS_MEASURES,
@@ -22,55 +21,51 @@ from imbforest_core.compare.standing import Standing, winner
 from imbforest_core.formatting import mean_count, number
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.metrics.intervals import UNDEFINED
+from imbforest_core.report.document.blocks import Document
 from imbforest_core.text import counted, quoted
 
 
-def as_text(comparison: Comparison, kept: pd.DataFrame | None) -> str:
+def described(comparison: Comparison, kept: pd.DataFrame | None) -> Document:
     dataset = comparison.dataset
     subject = (
         f"{dataset.labels.nunique()} classes"
         if dataset.all_classes
         else f"{counted(dataset.events, 'event')} ({quoted(dataset.event)})"
     )
-    parts = [paragraph(f"{dataset.name}: {counted(dataset.rows, 'row')}, {subject}.")]
+    document = Document(f"{dataset.name}: {counted(dataset.rows, 'row')}, {subject}.")
     if not dataset.all_classes:
-        parts += [
-            _heading(verdict.RISK_QUESTION),
-            paragraph(verdict.risk_verdict(comparison)),
-            *_measure_tables(comparison, list(RISK_MEASURES), 2),
-            *(_difference_table(comparison, measure) for measure in RISK_MEASURES),
-        ]
-    rule = remarks.FAIR_RULE if comparison.is_fair else remarks.PUBLISHED_RULE
-    switch = f"--thresholds {'published' if comparison.is_fair else 'fair'} shows the other kind."
-    reading = remarks.ete_reading(comparison)
-    closing = [
-        f"{rule} {switch}",
-        remarks.basis(comparison),
-        comparison.scored.caution,
-        *remarks.notes(comparison),
-    ]
-    parts += [
-        _heading(verdict.CLASS_QUESTION if dataset.all_classes else verdict.FINDING_QUESTION),
-        paragraph(verdict.verdict(comparison)),
-        *_measure_tables(comparison, [m for m in comparison.measures if m not in RISK_MEASURES], 3),
-        _fit_table(comparison),
-        _difference_table(comparison, "g_mean"),
-        "" if kept is None else _kept_table(kept),
-        *map(paragraph, closing),
-        paragraph(reading.line) if reading else "",
-    ]
+        document.heading(verdict.RISK_QUESTION)
+        document.paragraph(verdict.risk_verdict(comparison))
+        _add_measures(document, comparison, list(RISK_MEASURES), 2)
+        for measure in RISK_MEASURES:
+            _add_differences(document, comparison, measure)
+    document.heading(verdict.CLASS_QUESTION if dataset.all_classes else verdict.FINDING_QUESTION)
+    document.paragraph(verdict.verdict(comparison))
+    _add_measures(
+        document, comparison, [m for m in comparison.measures if m not in RISK_MEASURES], 3
+    )
+    _add_fits(document, comparison)
+    _add_differences(document, comparison, "g_mean")
+    if kept is not None:
+        _add_kept(document, kept)
+    document.paragraph(
+        remarks.FAIR_RULE if comparison.is_fair else remarks.PUBLISHED_RULE,
+        f"--thresholds {'published' if comparison.is_fair else 'fair'} shows the other kind.",
+    )
+    for said in (remarks.basis(comparison), comparison.scored.caution, *remarks.notes(comparison)):
+        document.paragraph(said)
+    if reading := remarks.ete_reading(comparison):
+        document.paragraph(reading.line)
     if test := comparison.on_test:
-        tables = _measure_tables(test, list(test.measures), 2)
-        parts += [_heading(remarks.TEST_TITLE), paragraph(remarks.about_test(test)), *tables]
-    return "\n\n".join(filter(None, parts))
+        document.heading(remarks.TEST_TITLE)
+        document.paragraph(remarks.about_test(test))
+        _add_measures(document, test, list(test.measures), 2)
+    return document
 
 
-def _heading(question: str) -> str:
-    return f"{question}\n{'=' * len(question)}"
-
-
-def _measure_tables(comparison: Comparison, measures: list[Hashable], per_table: int) -> list[str]:
-    tables = []
+def _add_measures(
+    document: Document, comparison: Comparison, measures: list[Hashable], per_table: int
+) -> None:
     for start in range(0, len(measures), per_table):
         shown = measures[start : start + per_table]
         rows = [
@@ -78,11 +73,10 @@ def _measure_tables(comparison: Comparison, measures: list[Hashable], per_table:
             + [written(comparison.estimate(key, measure), measure) for measure in shown]
             for key in comparison.results
         ]
-        tables.append(text_table(["Method", *map(comparison.measures.__getitem__, shown)], rows))
-    return tables
+        document.rows(["Method", *map(comparison.measures.__getitem__, shown)], rows)
 
 
-def _fit_table(comparison: Comparison) -> str:
+def _add_fits(document: Document, comparison: Comparison) -> None:
     two_classes = not comparison.dataset.all_classes
     rows = []
     for key, result in comparison.results.items():
@@ -91,13 +85,13 @@ def _fit_table(comparison: Comparison) -> str:
             rows[-1].append(f"{comparison.performance(key).threshold:.3g}")
             rows[-1] += [mean_count(comparison.estimate(key, name).value) for name in COUNTS]
     counts = ["Threshold", *COUNTS.values()] if two_classes else []
-    return text_table(["Method", "One fit", *counts], rows)
+    document.rows(["Method", "One fit", *counts], rows)
 
 
-def _difference_table(comparison: Comparison, measure: str) -> str:
+def _add_differences(document: Document, comparison: Comparison, measure: str) -> None:
     ranking = Standing.of(comparison, measure).ranking
     if len(ranking) < 2:
-        return ""
+        return
     leader, *others = ranking
     gaps = {key: comparison.difference(key, leader, measure) for key in others}
     rows = [
@@ -109,19 +103,19 @@ def _difference_table(comparison: Comparison, measure: str) -> str:
         for key, gap in gaps.items()
     ]
     title = f"{comparison.measures[measure]} minus that of {comparison.label(leader)}"
-    return text_table(["Method", title, "Clear"], rows)
+    document.rows(["Method", title, "Clear"], rows)
 
 
-def _kept_table(kept: pd.DataFrame) -> str:
+def _add_kept(document: Document, kept: pd.DataFrame) -> None:
     rows = [
         [row["method"], f"{row['share']:.0%}{' (published)' * (row['share'] == PUBLISHED_SHARE)}"]
         + [number(row[rate]) for rate in RATES]
         for row in kept.to_dict("records")
     ]
-    return text_table(["Method", "Trees kept", *map(EVENT_MEASURES.__getitem__, RATES)], rows, 2)
+    document.rows(["Method", "Trees kept", *map(EVENT_MEASURES.__getitem__, RATES)], rows)
 
 
-def as_document(comparison: Comparison, kept: pd.DataFrame | None) -> dict[str, Any]:
+def as_json(comparison: Comparison, kept: pd.DataFrame | None) -> dict[str, Any]:
     """It holds no timings, so the same seed gives the same bytes."""
     dataset, test = comparison.dataset, comparison.on_test
     describe = _class_entry if dataset.all_classes else _event_entry

@@ -4,18 +4,18 @@ import json
 import math
 import shutil
 import sys
-import textwrap
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from imbforest_core import progress
+from imbforest_core.report.document.blocks import Document
+from imbforest_core.report.document.text import as_text
 from imbforest_core.text import printable
 
-TEXT_WIDTH = 100
 _REDRAW_SECONDS = 0.1
 _LOG_SECONDS = 5.0
 
@@ -27,7 +27,7 @@ def progress_on_stderr() -> Iterator[None]:
     width = shutil.get_terminal_size().columns - 1
     shown_at = time.monotonic()
 
-    def show(done: float, message: str) -> None:
+    def draw(done: float, message: str) -> None:
         nonlocal shown_at
         if time.monotonic() - shown_at < (_REDRAW_SECONDS if terminal else _LOG_SECONDS):
             return
@@ -37,7 +37,7 @@ def progress_on_stderr() -> Iterator[None]:
         sys.stderr.flush()
 
     try:
-        with progress.watch(show):
+        with progress.watch(draw):
             yield
     finally:
         if terminal:
@@ -52,29 +52,8 @@ def warn(text: str) -> None:
     note(f"warning: {text}")
 
 
-def paragraph(text: str) -> str:
-    return textwrap.fill(printable(text), TEXT_WIDTH, break_on_hyphens=False)
-
-
-def text_table(header: Sequence[str], rows: Sequence[Sequence[object]], left: int = 1) -> str:
-    """Aligned columns: the first `left` to the left, the others to the right.
-
-    >>> print(text_table(["Method", "TPR"], [["RFQ", "0.71"], ["RF", "0.04"]]))
-    Method   TPR
-    ------  ----
-    RFQ     0.71
-    RF      0.04
-    """
-    lines = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "\n".join(
-        "  ".join(
-            cell.ljust(width) if index < left else cell.rjust(width)
-            for index, (cell, width) in enumerate(zip(line, widths, strict=True))
-        ).rstrip()
-        for line in lines
-    )
+def show(document: Document) -> None:
+    print(as_text(document))
 
 
 def print_json(document: Mapping[str, Any]) -> None:

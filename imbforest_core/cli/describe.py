@@ -11,6 +11,7 @@ from imbforest_core.data.overview import flow_table, site_counts
 from imbforest_core.errors import DataError
 from imbforest_core.formatting import percent
 from imbforest_core.reading.read import account_of
+from imbforest_core.report.document.blocks import Document
 from imbforest_core.taxonomy.kinds import TYPES, minority_taxonomy
 from imbforest_core.text import counted, quoted
 
@@ -27,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         console.print_json(facts)
     else:
-        print(console.paragraph(f"{table.name}: {account_of(table)}"), _as_text(facts), sep="\n\n")
+        console.show(_described(f"{table.name}: {account_of(table)}", facts))
 
 
 def _taxonomy(dataset: Dataset) -> dict[str, int | None]:
@@ -50,8 +51,8 @@ def _facts(dataset: Dataset) -> dict[str, Any]:
         "event": dataset.event,
         "events": dataset.events,
         "prevalence": dataset.prevalence,
-        "weighting": dataset.weighting or None,
         "imbalance_ratio": dataset.imbalance_ratio,
+        "weighting": dataset.weighting or None,
         "horizon_risk": asdict(dataset.horizon_risk) if dataset.horizon_risk else None,
         "flow": flow_table(dataset).to_dict("records"),
         "sites": _sites(dataset),
@@ -69,33 +70,33 @@ def _facts(dataset: Dataset) -> dict[str, Any]:
     }
 
 
-def _as_text(facts: dict[str, Any]) -> str:
+def _described(title: str, facts: dict[str, Any]) -> Document:
     types = ", ".join(f"{n:,} {kind}" for kind, n in facts["taxonomy"].items() if n is not None)
-    lines = [
-        f"Outcome     {quoted(facts['outcome'])}, with the event {quoted(facts['event'])}",
-        f"Rows        {facts['rows']:,} used, {facts['rows_without_outcome']:,} without an outcome",
-        f"Events      {facts['events']:,}",
-        f"Prevalence  {100 * facts['prevalence']:.3g}%"
+    said = {
+        "Outcome": f"{quoted(facts['outcome'])}, with the event {quoted(facts['event'])}",
+        "Rows": f"{facts['rows']:,} used, {facts['rows_without_outcome']:,} without an outcome",
+        "Events": f"{facts['events']:,}",
+        "Prevalence": f"{100 * facts['prevalence']:.3g}%"
         + f", weighted {facts['weighting']}" * bool(facts["weighting"]),
-        f"Imbalance   {facts['imbalance_ratio']:,.1f} other rows per event",
-        f"Taxonomy    {types or 'undefined: too few rows'}",
-    ]
+    }
     if risk := facts["horizon_risk"]:
         lost = f"counting the {counted(risk['lost'], 'row')} lost before the horizon"
-        lines.insert(4, f"Risk        {percent(risk['value'])} by {risk['name']}, {lost}")
+        said["Risk"] = f"{percent(risk['value'])} by {risk['name']}, {lost}"
+    said["Imbalance"] = f"{facts['imbalance_ratio']:,.1f} other rows per event"
+    said["Taxonomy"] = types or "undefined: too few rows"
     if held := facts["held_out"]:
-        lines.append(
-            f"Held out    {counted(held['rows'], 'row')}, {counted(held['events'], 'event')}"
-        )
-    lines.append("")
+        said["Held out"] = f"{counted(held['rows'], 'row')}, {counted(held['events'], 'event')}"
+    document = Document(title)
+    document.facts(said)
     if len(facts["flow"]) > 2:
         steps = [(s["step"], f"{s['excluded']:,}", f"{s['remaining']:,}") for s in facts["flow"]]
-        lines += [console.text_table(["Cohort", "Left out", "Remaining"], steps), ""]
+        document.rows(["Cohort", "Left out", "Remaining"], steps)
     if facts["sites"]:
         sites = [(s["site"], f"{s['rows']:,}", f"{s['events']:,}") for s in facts["sites"]]
-        lines += [console.text_table(["Site", "Rows", "Events"], sites), ""]
+        document.rows(["Site", "Rows", "Events"], sites)
     rows = [
         (c["name"], c["role"] + (f" ({c['reason']})" if c["reason"] else ""), f"{c['missing']:,}")
         for c in facts["columns"]
     ]
-    return "\n".join([*lines, console.text_table(["Column", "Role", "Missing"], rows, left=2)])
+    document.rows(["Column", "Role", "Missing"], rows)
+    return document

@@ -3,8 +3,6 @@
 import argparse
 from pathlib import Path
 
-import pandas as pd
-
 from imbforest_core.cli import console
 from imbforest_core.cli.flags import add_flags, given_by
 from imbforest_core.cli.table_arguments import add_table_arguments, load_study
@@ -16,7 +14,11 @@ from imbforest_core.models.methods import (
 )
 from imbforest_core.options import options_of
 from imbforest_core.report import elsewhere, tables, wording
+from imbforest_core.report.appraisal import IN_DEVELOPMENT, IN_TEST, appraise
+from imbforest_core.report.document.blocks import Document
 from imbforest_core.report.document.forms import form_of
+from imbforest_core.report.sections import cohort, summary
+from imbforest_core.report.sections.comparison import add_comparison
 from imbforest_core.report.study_report import report_bytes
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.file import study_bytes
@@ -69,40 +71,34 @@ def run(args: argparse.Namespace) -> None:
             write_atomically(args.output, model_bytes(study.saved_model))
         if args.report:
             write_atomically(args.report, report_bytes(study, form))
-        summary = _summary(study)
+        document = _described(study)
     if args.save_study:
         write_atomically(args.save_study, study_bytes(study.dataset, study.analysis))
     if unscored := study.scenario.calibrated.held_out.unscored_note:
         console.warn(unscored)
     for caution in (*wording.cautions(study.scenario), *(study.test.notices if study.test else ())):
-        console.warn(caution)
-    print(summary, end="\n\n")
+        console.warn(str(caution))
     if args.output:
-        print(console.paragraph(f"Saved {args.output}. {wording.NOT_ANONYMOUS}"))
-    print(wording.NOT_A_DEVICE)
+        document.paragraph(f"Saved {args.output}.", wording.NOT_ANONYMOUS)
+    console.show(document)
 
 
-def _as_text(table: pd.DataFrame) -> str:
-    return console.text_table(list(table), table.to_numpy().tolist(), left=table.shape[1])
-
-
-def _summary(study: Study) -> str:
-    scenario = study.scenario
-    paragraphs = [
-        console.paragraph(rationale(scenario)),
-        console.paragraph(wording.per_thousand(scenario.outcome)),
-        _as_text(tables.scenarios_accuracy(study.scenarios)),
-        console.paragraph(f"Measured on {scenario.calibrated.held_out.source}."),
-    ]
-    for subgroups in study.subgroups:
-        paragraphs.append(_as_text(tables.subgroup_tables(scenario, subgroups)[0]))
-    if study.test is not None:
-        side_by_side = elsewhere.frozen_table(scenario, study.own_assessments[0], study.test)
-        paragraphs += [
-            console.paragraph(elsewhere.frozen_verdict(scenario, study.test)),
-            _as_text(side_by_side),
-        ]
+def _described(study: Study) -> Document:
+    document, scenario = Document(footer=wording.NOT_A_DEVICE), study.scenario
+    summary.add_study_summary(document, study, appraise(study), is_paged=False)
+    document.heading("In development", 2)
+    document.paragraph(rationale(scenario))
+    document.paragraph(wording.per_thousand(scenario.outcome))
+    document.table(tables.scenarios_accuracy(study.scenarios))
+    cohort.add_examination(document, study.examination, IN_DEVELOPMENT)
+    if study.test is not None and study.test_examination is not None:
+        document.heading("On the test set", 2)
+        document.paragraph(elsewhere.frozen_verdict(scenario, study.test))
+        cohort.add_examination(document, study.test_examination, IN_TEST)
     if study.sites is not None:
-        verdict = f"{elsewhere.sites_verdict(study.sites)} {elsewhere.SITES_KEY}"
-        paragraphs += [console.paragraph(verdict), _as_text(elsewhere.sites_table(study.sites))]
-    return "\n\n".join(paragraphs)
+        document.heading("By site", 2)
+        cohort.add_pooled_sites(document, study.sites)
+        document.table(elsewhere.sites_table(study.sites))
+    if study.comparison is not None:
+        add_comparison(document, study.comparison)
+    return document

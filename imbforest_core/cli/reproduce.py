@@ -9,6 +9,8 @@ from imbforest_core.errors import SettingError
 from imbforest_core.experiments.catalogue import EXPERIMENTS
 from imbforest_core.experiments.design import Reproduction, reproduce
 from imbforest_core.models.settings import ColumnsTried
+from imbforest_core.report.document.blocks import Document
+from imbforest_core.report.document.text import as_text
 from imbforest_core.validation.tasks import on_scheduler
 
 METHODS_PER_TABLE = 4
@@ -30,14 +32,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="run the trials on this Dask scheduler's workers")
     add("--json", action="store_true", help="print the results as JSON")
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    parser.epilog = "experiments (repeats x trees):\n" + console.text_table(
+    listing = Document("experiments (repeats x trees):")
+    listing.rows(
         ["Name", "Reproduces", "Quick", "Full"],
         [
             [key, entry.title, *(f"{s.repeats} x {s.trees}" for s in (entry.quick, entry.full))]
             for key, entry in EXPERIMENTS.items()
         ],
-        left=2,
     )
+    parser.epilog = as_text(listing)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -54,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         console.print_json(as_document(args.experiment, result))
     else:
-        print(as_text(result))
+        console.show(_described(result))
 
 
 def as_document(name: str, result: Reproduction) -> dict[str, Any]:
@@ -67,18 +70,16 @@ def as_document(name: str, result: Reproduction) -> dict[str, Any]:
     }
 
 
-def as_text(result: Reproduction) -> str:
+def _described(result: Reproduction) -> Document:
     experiment = result.experiment
-    blocks = [
-        f"{experiment.title} ({result.setting.describe()})",
-        console.paragraph(f"The paper: {experiment.claim}"),
-        console.paragraph(f"Here: {' '.join(result.findings)}"),
-        console.paragraph(experiment.design),
-    ]
+    document = Document(f"{experiment.title} ({result.setting.describe()})")
+    document.paragraph(experiment.claim, opening="The paper:")
+    document.paragraph(*result.findings, opening="Here:")
+    document.paragraph(experiment.design)
     for key, measure in experiment.measures.items():
-        blocks.append(console.paragraph(f"{measure.title}. {measure.meaning} {result.legend(key)}"))
+        document.paragraph(f"{measure.title}.", measure.meaning, result.legend(key))
         cells = result.cells(key)
         for start in range(0, cells.shape[1], METHODS_PER_TABLE):
             part = cells.iloc[:, start : start + METHODS_PER_TABLE]
-            blocks.append(console.text_table(["Scenario", *part], list(part.itertuples())))
-    return "\n\n".join(blocks)
+            document.rows(["Scenario", *part], part.itertuples())
+    return document

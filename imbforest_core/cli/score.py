@@ -11,6 +11,7 @@ from imbforest_core.deploy.scoring import MARK_COLUMN, why_not_validated
 from imbforest_core.errors import SettingError
 from imbforest_core.reading.read import is_named_as_text
 from imbforest_core.report import wording
+from imbforest_core.report.document.blocks import Document
 from imbforest_core.text import quoted
 from imbforest_core.writing.files import check_destination
 from imbforest_core.writing.tables import write_table
@@ -48,14 +49,14 @@ def run(args: argparse.Namespace) -> None:
     scored = applying.score_file(model, args)
     with console.progress_on_stderr(), progress.stage(0.0, 1.0, "finding each row's reasons"):
         reasons = reasons_for(scored) if args.explain else None
-    validation = applying.validate_file(model, scored)
+    validation = applying.validate_file(model, scored, args)
     if validation is None and not scored.overlap.is_learnt.all():
         console.note(why_not_validated(model, scored, applying.NAME_THE_OUTCOME))
     if not args.mark_missing and not scored.blanks.by_column.empty:
         console.note("To mark the rows that lack inputs in the scored file, add --mark-missing.")
     scores = scored.with_results(marked=args.mark_missing, reasons=reasons)
     write_table(args.output, scores, like=scored.matched.table)
-    print(console.paragraph(f"{wording.flagged_rows(model, scored)} Wrote {args.output}."))
+    document = Document(f"{wording.flagged_rows(model, scored)} Wrote {args.output}.")
     if validation is not None:
-        print()
-        applying.print_validation(validation)
+        applying.add_validation(document, validation)
+    console.show(document)

@@ -2,16 +2,27 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
+from imbforest_core.api.evaluation import Validation
 from imbforest_core.cli import applying, console
+from imbforest_core.cli.flags import add_flags
 from imbforest_core.deploy import cohorts
 from imbforest_core.deploy.archive import model_bytes, read_model_path
-from imbforest_core.deploy.model import SavedModel
-from imbforest_core.deploy.recalibrating import recalibrated, recalibration_caution
-from imbforest_core.deploy.scoring import ScoredFile, why_not_validated
-from imbforest_core.errors import DataError
+from imbforest_core.deploy.recalibrating import (
+    RECOMMENDED,
+    UPDATE_CHOICES,
+    recalibrated,
+    recalibration_caution,
+)
+from imbforest_core.deploy.scoring import why_not_validated
+from imbforest_core.errors import DataError, SettingError
+from imbforest_core.options import options_of
+from imbforest_core.report.document.blocks import Document
 from imbforest_core.report.document.forms import form_of
-from imbforest_core.report.model_report import ValidatedFile, model_report_bytes
+from imbforest_core.report.model_report import model_report_bytes
+from imbforest_core.report.sections import cohort
+from imbforest_core.study.examining import FileQuestions, ValidatedFile
 from imbforest_core.writing.files import check_destination, write_atomically
 
 MOST_COLUMNS_PRINTED = 30
@@ -29,42 +40,62 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         help="afterwards, fit the risks to these patients and save that as a new model",
     )
+    parser.add_argument(
+        "--update",
+        choices=UPDATE_CHOICES,
+        help="what --recalibrate fits again: the intercept alone, or the slope too (default: the "
+        "least that the events support)",
+    )
+    add_flags(parser, "further questions", options_of(FileQuestions))
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.update and not args.recalibrate:
+        raise SettingError("--update cannot stand alone. Give --recalibrate NEW_MODEL too.")
     form, written = form_of(args.report or ""), list(filter(None, [args.recalibrate, args.report]))
     for place, path in enumerate(written):
         check_destination(path, *applying.files_read(args), *written[:place])
     model = read_model_path(args.model)
     scored = applying.score_file(model, args)
-    validation = applying.validate_file(model, scored)
-    if validation is None:
+    if (file := applying.validate_file(model, scored, args)) is None:
         raise DataError(why_not_validated(model, scored, applying.NAME_THE_OUTCOME))
-    if args.recalibrate:
-        _recalibrate(model, scored, args.recalibrate)
+    new = recalibrated(model, scored, args.update or RECOMMENDED) if args.recalibrate else None
     if args.report:
-        write_atomically(
-            args.report, model_report_bytes(model, form, ValidatedFile.of(scored, validation))
-        )
+        write_atomically(args.report, model_report_bytes(model, form, file))
     if args.json:
-        warnings = [*scored.notices, *validation.notices]
-        console.print_json(validation.to_dict() | {"warnings": warnings})
-        return
-    shifts = validation.shifts
-    applying.print_validation(validation)
-    print(f"\n{console.paragraph(cohorts.shifts_verdict(shifts))}")
-    applying.print_table(cohorts.shifts_table(shifts[:MOST_COLUMNS_PRINTED]))
+        console.print_json(_as_json(file))
+    else:
+        console.show(_described(file))
+    if new is not None:
+        write_atomically(args.recalibrate, model_bytes(new))
+        if caution := recalibration_caution(new):
+            console.warn(caution)
+        console.note(f"Saved a new model, {args.recalibrate}. {new.threshold.rationale}")
+
+
+def _as_json(file: ValidatedFile) -> dict[str, Any]:
+    found = Validation(file)
+    tables = {
+        "subgroups": found.subgroups,
+        "rivals": found.rivals,
+        "updates": found.updates.reset_index(),
+    }
+    return (
+        file.validation.to_dict()
+        | {"warnings": [*file.scored.notices, *file.validation.notices], "cautions": found.cautions}
+        | {name: table.to_dict("records") for name, table in tables.items()}
+    )
+
+
+def _described(file: ValidatedFile) -> Document:
+    document, shifts = Document(), file.validation.shifts
+    applying.add_validation(document, file)
+    document.heading("How the patients differ", 2)
+    document.paragraph(cohorts.shifts_verdict(shifts))
     rest = " The other columns differ less; --json has them all."
     key = cohorts.DIFFERENCE_KEY + rest * (len(shifts) > MOST_COLUMNS_PRINTED)
-    print(f"\n{console.paragraph(key)}")
-
-
-def _recalibrate(model: SavedModel, scored: ScoredFile, path: Path) -> None:
-    new = recalibrated(model, scored)
-    write_atomically(path, model_bytes(new))
-    if caution := recalibration_caution(new):
-        console.warn(caution)
-    console.note(
-        f"Saved a new model, {path}. {new.threshold.rationale} The figures here are those of the "
-        "model as it was."
-    )
+    document.table(cohorts.shifts_table(shifts[:MOST_COLUMNS_PRINTED]), note=key)
+    if file.updates:
+        document.heading("Updating", 2)
+        cohort.add_updates(document, file.updates)
+    return document

@@ -4,19 +4,30 @@ The fields are spelt out, not read off the classes: a stored format must not cha
 A field that has a default is written only when it differs, so one can be added to this version.
 """
 
+import math
 from collections.abc import Mapping
+from dataclasses import astuple
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from imbforest_core.data.cohort.conditions import Condition
-from imbforest_core.data.schema import ColumnSchema
+from imbforest_core.data.schema import ColumnSchema, Schema
 from imbforest_core.data.stored_schema import StoredSchema
 from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.deploy.migrating import FORMAT, FORMAT_VERSION, migrated
-from imbforest_core.deploy.model import Cohort, SavedModel, Threshold, TrainingSummary
+from imbforest_core.deploy.model import (
+    Cohort,
+    Development,
+    PlainModel,
+    SavedModel,
+    Threshold,
+    TrainingSummary,
+    known,
+)
 from imbforest_core.errors import FileError, SettingError
+from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.metrics.recalibration import Recalibration
 from imbforest_core.metrics.thresholds import Counts
 from imbforest_core.models.blend.frozen import FrozenBlend
@@ -34,6 +45,8 @@ SCORERS: dict[str, type[FrozenScorer]] = {
     kind.KIND: kind for kind in (FrozenForest, FrozenLogistic, FrozenBlend)
 }
 
+_PLAIN = "plain/"
+"""Begins the names of the plain model's arrays."""
 _Positive = Annotated[Count, Field(ge=1)]
 _Size = Annotated[float, Field(ge=0)]
 _AboveZero = Annotated[float, Field(gt=0)]
@@ -180,6 +193,29 @@ class _Scorer(Record):
         return scorer
 
 
+class _Plain(Record):
+    scorer: _Scorer
+    q: Share
+
+
+class _Development(Record):
+    figures: dict[str, tuple[float | None, float | None, float | None]]
+    """Each value and its limits, with None for what is undefined."""
+    plain: _Plain | None
+
+    def build(self, schema: Schema, members: Mapping[str, bytes]) -> Development:
+        figures = {
+            name: Estimate(*(math.nan if each is None else each for each in parts))
+            for name, parts in self.figures.items()
+        }
+        if self.plain is None:
+            return Development(figures)
+        scorer = _suiting(schema, self.plain.scorer.build(members))
+        if not isinstance(scorer, FrozenLogistic):
+            raise damaged_model("its plain model is not a logistic regression")
+        return Development(figures, PlainModel(scorer, self.plain.q))
+
+
 class _Document(Record):
     format: str
     version: _Positive
@@ -195,6 +231,7 @@ class _Document(Record):
     recalibrated_on: _Cohort | None
     scorer: _Scorer
     preparation: tuple[str, ...] = ()
+    development: _Development | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -214,12 +251,9 @@ class _Document(Record):
 
 def describe(model: SavedModel) -> tuple[dict[str, Any], dict[str, Array]]:
     """model.json in plain types, and the arrays by their names in the archive."""
-    description, arrays = model.scorer.to_parts()
-    arrays = {name: x.astype(x.dtype.newbyteorder("<"), copy=False) for name, x in arrays.items()}
-    types = {name: array.dtype.str for name, array in arrays.items()}
-    scorer = _Scorer.model_construct(kind=model.scorer.KIND, description=description, arrays=types)
+    scorer, arrays = _scorer_parts(model.scorer)
     threshold, cohort = model.threshold, model.recalibrated_on
-    stored = {
+    stored: dict[str, Any] = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
         "made_with": model.made_with,
@@ -233,12 +267,41 @@ def describe(model: SavedModel) -> tuple[dict[str, Any], dict[str, Array]]:
         "inputs": list(map(_Input.fields_of, model.inputs)),
         "reading": _Reading.fields_of(model.reading),
         "recalibrated_on": cohort and _Cohort.fields_of(cohort),
-        "scorer": dict(scorer),
+        "scorer": scorer,
         "preparation": model.preparation,
     }
+    if development := model.development():
+        figures = {
+            name: [each if math.isfinite(each) else None for each in astuple(estimate)]
+            for name, estimate in development.figures.items()
+        }
+        kept: dict[str, Any] = {"figures": figures, "plain": None}
+        stored["development"] = kept
+        if plain := development.plain:
+            scorer, more = _scorer_parts(plain.scorer)
+            kept["plain"] = {"scorer": scorer, "q": plain.q}
+            arrays |= {_PLAIN + name: array for name, array in more.items()}
     # Checked as it will be on opening, so that no file is written that could not be reopened.
     document = _Document.read(stored, _unsavable).model_dump(exclude_defaults=True)
-    return document, {scorer.member(name): array for name, array in arrays.items()}
+    return document, arrays
+
+
+def _scorer_parts(scorer: FrozenScorer) -> tuple[dict[str, Any], dict[str, Array]]:
+    description, arrays = scorer.to_parts()
+    arrays = {name: x.astype(x.dtype.newbyteorder("<"), copy=False) for name, x in arrays.items()}
+    types = {name: array.dtype.str for name, array in arrays.items()}
+    stored = _Scorer.model_construct(kind=scorer.KIND, description=description, arrays=types)
+    return dict(stored), {stored.member(name): array for name, array in arrays.items()}
+
+
+def _suiting(schema: Schema, scorer: FrozenScorer) -> FrozenScorer:
+    if len(scorer.columns.levels) != len(schema.predictors):
+        raise damaged_model("its parts disagree on the number of columns")
+    for column, levels in zip(schema.predictors, scorer.columns.levels, strict=True):
+        unknown = {*(levels or ())} - {*(column.levels or ())}
+        if (column.levels is None) != (levels is None) or unknown:
+            raise damaged_model("its parts disagree on a column's type or categories")
+    return scorer
 
 
 def _unsavable(fault: str) -> FileError:
@@ -248,14 +311,11 @@ def _unsavable(fault: str) -> FileError:
 def rebuild(stored: object, members: Mapping[str, bytes]) -> SavedModel:
     """The reverse of `describe`, for parts that cannot be trusted. Raises FileError."""
     document = _Document.read(migrated(stored), damaged_model)
-    schema, scorer = document.columns.build(), document.scorer.build(members)
-    if len(scorer.columns.levels) != len(schema.predictors):
-        raise damaged_model("its parts disagree on the number of columns")
-    for column, known in zip(schema.predictors, scorer.columns.levels, strict=True):
-        if (column.levels is None) != (known is None) or {*(known or ())} - {
-            *(column.levels or ())
-        }:
-            raise damaged_model("its parts disagree on a column's type or categories")
+    schema, kept = document.columns.build(), document.development
+    apart = [name for name in members if kept and kept.plain and name.startswith(_PLAIN)]
+    plain = {name.removeprefix(_PLAIN): members[name] for name in apart}
+    own = {name: content for name, content in members.items() if name not in apart}
+    scorer = _suiting(schema, document.scorer.build(own))
     cohort = document.recalibrated_on
     return SavedModel(
         method=document.method,
@@ -270,4 +330,5 @@ def rebuild(stored: object, members: Mapping[str, bytes]) -> SavedModel:
         recalibrated_on=Cohort(**dict(cohort)) if cohort else None,
         made_with=document.made_with,
         preparation=document.preparation,
+        development=known(kept.build(schema, plain) if kept else None),
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from imbforest_core.cautions import Caution, Concern
 from imbforest_core.data.checks import FEW_EVENTS
 from imbforest_core.data.rows import Rows
 from imbforest_core.deploy.cohorts import ColumnShift
@@ -24,6 +25,7 @@ from imbforest_core.metrics.sample_size import Headcount
 from imbforest_core.models.methods import METHODS
 from imbforest_core.text import counted
 from imbforest_core.threshold.assessment import RiskAssessment, judge
+from imbforest_core.threshold.consequences import Scenario
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,9 @@ class FrozenValidation:
     """Ranking, calibration and net benefit. None unless there are rows of both classes."""
     brier: float
     observed_over_expected: Estimate
+    cautions: tuple[Caution, ...]
     notices: tuple[str, ...]
+    """The words of `cautions`, and any about the file that held the rows."""
     prevalence: float
     """That which the risks are for."""
     headcount: Headcount
@@ -57,6 +61,7 @@ class FrozenValidation:
         if 0 < rows.y.sum() < len(rows):
             name = method, METHODS[method].label
             assessment = judge(name, rows, scores, risks, rows.prevalence, seed)
+        cautions = tuple(_cautions(rows, recalibration.prevalence, assessment))
         return cls(
             threshold,
             float(recalibration.risk(threshold)),
@@ -64,7 +69,8 @@ class FrozenValidation:
             assessment,
             rows.mean((risks - rows.y) ** 2),
             observed_over_expected(rows, risks),
-            tuple(_notices(rows, recalibration.prevalence, assessment)),
+            cautions,
+            tuple(map(str, cautions)),
             recalibration.prevalence,
             Headcount.of(rows),
         )
@@ -118,23 +124,33 @@ def named_estimates(
         "brier": Estimate(brier, math.nan, math.nan),
         "observed_expected": observed_over_expected,
         "calibration_slope": assessment.calibration.slope if assessment else UNDEFINED,
+        "calibration_intercept": assessment.calibration.intercept if assessment else UNDEFINED,
     }
 
 
-def _notices(rows: Rows, assumed: float, assessment: RiskAssessment | None) -> Iterator[str]:
+def held_out_estimates(scenario: Scenario, assessment: RiskAssessment) -> dict[str, Estimate]:
+    """The same for the development rows."""
+    found = assessment.calibration
+    return named_estimates(scenario.accuracy, assessment, found.brier, found.observed_over_expected)
+
+
+def _cautions(rows: Rows, assumed: float, assessment: RiskAssessment | None) -> Iterator[Caution]:
     if assessment and (why := explain_low_auc(assessment.auc, "new cohort")):
-        yield why
+        yield Caution(Concern.NO_SIGNAL, why, is_grave=True)
     events, others = int(rows.y.sum()), int((~rows.y).sum())
     if min(events, others) < FEW_EVENTS:
-        yield (
+        yield Caution(
+            Concern.TOO_FEW_TO_JUDGE,
             f"With {counted(events, 'event')} and {counted(others, 'other row')}, these figures "
-            "are rough or undefined. Read the intervals."
+            "are rough or undefined. Read the intervals.",
+            is_grave=True,
         )
     seen = share_of_events(rows)
     if not seen.low <= assumed <= seen.high:
-        yield (
+        yield Caution(
+            Concern.OTHER_PREVALENCE,
             f"The model's risks are for a prevalence of {share(assumed)}, and these rows have "
             f"{share(seen.value)}. Expect them to be too "
             f"{'high' if assumed > seen.value else 'low'} here, unless the patients differ in "
-            "ways that the predictors show."
+            "ways that the predictors show.",
         )

@@ -1,7 +1,9 @@
 """A model with everything needed to apply it, and nothing about any one training row."""
 
 import hashlib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,10 +16,12 @@ from imbforest_core.data.scales import Span
 from imbforest_core.data.schema import Schema
 from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.formatting import share
+from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.metrics.recalibration import Recalibration
 from imbforest_core.metrics.thresholds import Counts
 from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.models.frozen import FrozenForest, FrozenScorer
+from imbforest_core.models.linear.frozen import FrozenLogistic
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.reading.cells import find_name
 from imbforest_core.reading.options import ReadOptions, TrainingReading
@@ -68,6 +72,32 @@ class Threshold:
 
 
 @dataclass(frozen=True, eq=False)
+class PlainModel:
+    """The logistic regression with splines that the model was set against."""
+
+    scorer: FrozenLogistic
+    q: float
+
+
+@dataclass(frozen=True, eq=False)
+class Development:
+    """What a later validation is set beside."""
+
+    figures: Mapping[str, Estimate]
+    """By the names of `named_estimates`, on the rows that `training.measured_on` names."""
+    plain: PlainModel | None = None
+
+
+def _itself(development: Development | None) -> Development | None:
+    return development
+
+
+def known(development: Development | None) -> Callable[[], Development | None]:
+    """A SavedModel's `development`, when there is nothing left to work out."""
+    return partial(_itself, development)
+
+
+@dataclass(frozen=True, eq=False)
 class FinalModel:
     """The model of every row, frozen. It does not depend on the threshold."""
 
@@ -99,6 +129,8 @@ class SavedModel:
     made_with: str = __version__
     preparation: tuple[str, ...] = ()
     """Sentences: what ImbForest did with the training table, and what the user overruled."""
+    development: Callable[[], Development | None] = field(default_factory=partial(known, None))
+    """It takes further fits, so it waits until it is needed. An older file gives None."""
 
     @classmethod
     def of(

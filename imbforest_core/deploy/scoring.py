@@ -94,8 +94,12 @@ class ScoredFile:
         return rows, self.results.score.to_numpy()[places]
 
     @property
+    def places_judged(self) -> NDArray[np.intp]:
+        return self._judged_patients[1]
+
+    @property
     def X_judged(self) -> pd.DataFrame:
-        return self.matched.X.iloc[self._judged_patients[1]]
+        return self.matched.X.iloc[self.places_judged]
 
     @cached_property
     def _judged_patients(self) -> tuple[Rows, NDArray[np.intp]]:

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from imbforest_core.figures import theme
 from imbforest_core.formatting import share
+from imbforest_core.metrics.calibration import Calibration
 from imbforest_core.metrics.patients import PATIENTS
 from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.calibrated import OWN
@@ -75,7 +76,8 @@ def calibration_table(assessments: Sequence[RiskAssessment]) -> pd.DataFrame:
 def calibration_figure(assessments: Sequence[RiskAssessment], risk: float) -> go.Figure:
     """On square-root axes, which open up the low risks and, unlike logarithms, can show 0."""
     raw = assessments[0].uncalibrated
-    tops = [t.calibration.bins[["predicted", "high"]].to_numpy().max() for t in assessments]
+    tops = [_band(t.calibration)[["predicted", "high"]].to_numpy().max() for t in assessments]
+    tops += [t.calibration.bins[["predicted", "observed"]].to_numpy().max() for t in assessments]
     top = 1.04 * np.sqrt(max(*tops, raw.bins.predicted.max() if raw else 0))
     ticks = [0.0]
     for tick in _RISK_TICKS:
@@ -83,16 +85,24 @@ def calibration_figure(assessments: Sequence[RiskAssessment], risk: float) -> go
             ticks.append(tick)
     axis = {"range": [0, top], "tickvals": np.sqrt(ticks), "ticktext": list(map(share, ticks))}
     figure = theme.new_figure(
-        "Risk given", "Share who had the event", xaxis=axis, yaxis=axis, height=450
+        "Risk given",
+        "Share who had the event",
+        height=450,
+        xaxis=axis | {"anchor": "y2"},
+        yaxis=axis | {"domain": [0.2, 1]},
+        yaxis2={"domain": [0, 0.15], "showgrid": False},
+        barmode="overlay",
+        bargap=0.15,
     )
     figure.add_scatter(
         x=[0, top], y=[0, top], mode="lines", name="Perfect", line=_GUIDE, hoverinfo="skip"
     )
     for assessment in assessments:
-        bins, line = assessment.calibration.bins, _line(assessment.key)
+        calibration, line = assessment.calibration, _line(assessment.key)
+        band, name = _band(calibration), f"{_label(assessment.label)} risk"
         figure.add_scatter(
-            x=np.sqrt(np.concatenate([bins.predicted, bins.predicted[::-1]])),
-            y=np.sqrt(np.concatenate([bins.high, bins.low[::-1]])),
+            x=np.sqrt(np.concatenate([band.predicted, band.predicted[::-1]])),
+            y=np.sqrt(np.concatenate([band.high, band.low[::-1]])),
             mode="lines",
             fill="toself",
             fillcolor=theme.translucent(str(line["color"]), 0.16),
@@ -100,29 +110,53 @@ def calibration_figure(assessments: Sequence[RiskAssessment], risk: float) -> go
             hoverinfo="skip",
             showlegend=False,
         )
-        _add_bins(figure, bins, f"{_label(assessment.label)} risk", line, "circle")
+        x, y = np.sqrt(band.predicted), np.sqrt(band.observed)
+        figure.add_scatter(x=x, y=y, mode="lines", name=name, line=line, hoverinfo="skip")
+        _add_bins(figure, calibration.bins, name, line, "circle", mode="markers", showlegend=False)
+    _add_spread(figure, assessments[0].calibration.spread)
     if raw is not None:
         name = f"{_label(assessments[0].label)} score, if read as a risk"
-        _add_bins(figure, raw.bins, name, _GUIDE | {"dash": "dot"}, "circle-open")
+        _add_bins(
+            figure, raw.bins, name, _GUIDE | {"dash": "dot"}, "circle-open", mode="lines+markers"
+        )
     if (place := np.sqrt(risk)) <= top:
         _mark(figure, place, f"Threshold: {share(risk)}", on_left=place > 0.7 * top)
     return figure.update_layout(legend_traceorder="normal")
 
 
-def _add_bins(figure: go.Figure, bins: pd.DataFrame, name: str, line: dict, symbol: str) -> None:
+def _band(calibration: Calibration) -> pd.DataFrame:
+    """With too few events for a smooth curve, the bins are joined up."""
+    return calibration.bins if calibration.curve is None else calibration.curve
+
+
+def _add_spread(figure: go.Figure, spread: pd.DataFrame) -> None:
+    x = (np.sqrt(spread.risk_from) + np.sqrt(spread.risk_to)) / 2
+    for name, sign, color in (("events", 1, theme.EVENT_COLOR), ("others", -1, theme.GUIDE_COLOR)):
+        heights = sign * spread[name] / spread[name].max()
+        figure.add_bar(
+            x=x, y=heights, yaxis="y2", marker_color=color, showlegend=False, hoverinfo="skip"
+        )
+    figure.update_layout(
+        yaxis2={"range": [-1.05, 1.05], "tickvals": [-0.6, 0.6], "ticktext": ["Others", "Events"]}
+    )
+
+
+def _add_bins(
+    figure: go.Figure, bins: pd.DataFrame, name: str, line: dict, symbol: str, **style: object
+) -> None:
     figure.add_scatter(
         x=np.sqrt(bins.predicted),
         y=np.sqrt(bins.observed),
         name=name,
-        mode="lines+markers",
         line=line,
-        marker={"symbol": symbol, "size": 7},
+        marker={"symbol": symbol, "size": 7, "color": line["color"]},
         hoverinfo="text",
         hovertext=[
             f"Given {share(row.predicted)}, seen {share(row.observed)} ({share(row.low)} to "
             f"{share(row.high)})<br>{row.events:,} events in {row.rows:,} rows"
             for row in bins.itertuples()
         ],
+        **style,
     )
 
 

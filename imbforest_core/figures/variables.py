@@ -1,13 +1,18 @@
 """Columns by importance, and the risk along one column."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.subplots import make_subplots
 
 from imbforest_core.figures import theme
 from imbforest_core.formatting import as_set, share
+from imbforest_core.metrics.recalibration import Recalibration
 from imbforest_core.variables.effects import Effect
 
 LABEL_LETTERS = 36
+PANELS_ACROSS = 3
 SPREAD_HEIGHT = 0.18
 """The share of a chart that the table's rows take, beneath the risk."""
 
@@ -87,5 +92,34 @@ def effect_figure(effect: Effect, table: pd.DataFrame, method: str, top: float) 
     )
 
 
-def _label(name: str) -> str:
-    return theme.escape(name if len(name) <= LABEL_LETTERS else f"{name[: LABEL_LETTERS - 1]}…")
+def effects_figure(effects: Sequence[Effect], curve: Recalibration, method: str) -> go.Figure:
+    """A small panel for each, all on one scale of risk."""
+    across = min(len(effects), PANELS_ACROSS)
+    down, tables = -(-len(effects) // across), [effect.table(curve) for effect in effects]
+    names = [_label(f"{x.column} ({x.unit})" if x.unit else x.column, 26) for x in effects]
+    figure = make_subplots(
+        down, across, subplot_titles=names, vertical_spacing=0.22, horizontal_spacing=0.08
+    )
+    for place, (effect, table) in enumerate(zip(effects, tables, strict=True)):
+        at = {"row": 1 + place // across, "col": 1 + place % across}
+        places = table["value"] if effect.is_curve else list(range(len(table)))
+        mode, line = (
+            "lines" if effect.is_curve else "markers",
+            {"color": theme.method_color(method), "width": 2.5},
+        )
+        figure.add_scatter(x=places, y=table["risk"], mode=mode, line=line, marker_size=9, **at)
+        if not effect.is_curve:
+            letters = max(4, 24 // max(len(table), 1))
+            levels = [
+                _label(x if isinstance(x, str) else as_set(x), letters) for x in table["value"]
+            ]
+            figure.update_xaxes(
+                tickvals=places, ticktext=levels, range=[-0.6, len(table) - 0.4], **at
+            )
+    top = max(max(table["risk"], default=0) for table in tables)
+    figure.update_yaxes(range=[0, 1.08 * top], tickformat="~%").update_annotations(font_size=13)
+    return theme.themed(figure, height=30 + 170 * down, showlegend=False)
+
+
+def _label(name: str, letters: int = LABEL_LETTERS) -> str:
+    return theme.escape(name if len(name) <= letters else f"{name[: letters - 1]}…")

@@ -6,10 +6,17 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from imbforest_core.data.rows import Rows
 from imbforest_core.metrics.bootstrap import Estimate
+from imbforest_core.metrics.calibration_curve import (
+    class_scaled_weights,
+    risk_log_odds,
+    risk_spread,
+    smooth_curve,
+)
 from imbforest_core.metrics.intervals import (
     UNDEFINED,
     Z,
@@ -27,6 +34,10 @@ EVENTS_PER_BIN = 8
 class Calibration:
     bins: pd.DataFrame
     """Ascending: score_from, score_to, rows, events, predicted, observed, low and high."""
+    curve: pd.DataFrame | None
+    spread: pd.DataFrame
+    """From `smooth_curve` and `risk_spread`."""
+    intercept: Estimate
     slope: Estimate
     observed_over_expected: Estimate
     brier: float
@@ -42,9 +53,6 @@ class Calibration:
         near = self.bin_near(q)
         return bool(near.low <= near.predicted <= near.high)
 
-    def holds_overall(self) -> bool:
-        return not self.observed_over_expected.excludes(1)
-
 
 def check_calibration(
     rows: Rows,
@@ -57,7 +65,7 @@ def check_calibration(
     y, own = rows.y, rows.prevalence
     wanted = prevalence or own
     weights = rows.each_weight * np.where(y, wanted / own, (1 - wanted) / (1 - own))
-    bins = []
+    moved, bins = replace(rows, weights=weights), []
     for place in np.unique(bin_of_row):
         inside = np.flatnonzero(bin_of_row == place)
         observed = share_of_events(rows.take(inside)).moved(
@@ -69,8 +77,11 @@ def check_calibration(
     columns = ["score_from", "score_to", "rows", "events", "predicted", "observed", "low", "high"]
     return Calibration(
         pd.DataFrame(bins, columns=columns),
-        _slope(rows, risks),
-        observed_over_expected(replace(rows, weights=weights), risks),
+        smooth_curve(moved, risks),
+        risk_spread(rows, risks),
+        calibration_intercept(moved, risks),
+        calibration_slope(rows, risks),
+        observed_over_expected(moved, risks),
         float(np.average((risks - y) ** 2, weights=weights)),
         wanted * (1 - wanted),
         wanted != own,
@@ -118,13 +129,21 @@ def observed_over_expected(rows: Rows, risks: Floats) -> Estimate:
     return Estimate(ratio, ratio / spread, ratio * spread)
 
 
-def _slope(rows: Rows, risks: Floats) -> Estimate:
-    y, weights = rows.y, rows.each_weight
-    # On this scale, the variance that the fit implies is no more than the true one.
-    weights = weights / min(weights[y].mean(), weights[~y].mean())
-    inside = risks[(risks > 0) & (risks < 1)]
-    edge = max(np.minimum(inside, 1 - inside).min(initial=0.5) / 2, 1e-12)
-    x = logit(np.clip(risks, edge, 1 - edge))
+def calibration_intercept(rows: Rows, risks: Floats) -> Estimate:
+    """What added to every log odds would make the events expected those seen, in both classes."""
+    y, weights, x = rows.y, class_scaled_weights(rows), risk_log_odds(risks)
+    level = logit(rows.prevalence)
+    shift = brentq(
+        lambda each: weights @ (y - expit(x + each)), level - x.max() - 1, level - x.min() + 1
+    )
+    fitted = expit(x + shift)
+    variance = 1 / float(weights @ (fitted * (1 - fitted)))
+    half = _spread(weights * (y - fitted) * variance, rows.groups, variance)
+    return Estimate(shift, shift - half, shift + half)
+
+
+def calibration_slope(rows: Rows, risks: Floats) -> Estimate:
+    y, weights, x = rows.y, class_scaled_weights(rows), risk_log_odds(risks)
     # Where the classes do not overlap, the likeliest slope is infinite.
     if x[y].min() >= x[~y].max() or x[y].max() <= x[~y].min():
         return UNDEFINED

@@ -7,11 +7,11 @@ scales are those of Snell et al., Statistical Methods in Medical Research, 2018.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import betainc, chdtrc, expit, logit
+from scipy.special import betainc, chdtrc, expit, gammaln, logit, xlogy
 
 from imbforest_core.metrics.bootstrap import CONFIDENCE, Estimate
 from imbforest_core.metrics.intervals import Z, student_reach
@@ -30,7 +30,7 @@ class Pooled:
     between: float
     """The variance between sites, on the scale of the pooling."""
     p_alike: float
-    """Of Cochran's Q: the chance of such a spread if the sites were all alike."""
+    """The chance of such a spread if the sites were all alike."""
 
 
 def pool(
@@ -80,13 +80,26 @@ def pool_ratios(ratios: Sequence[Estimate]) -> Pooled | None:
     """Observed over expected, of sites whose risks were each learnt from the other sites.
 
     A variance follows the events expected, since one from the events seen would favour the sites
-    that had many by luck. It adds that of the others' events, which set the level of the risks.
+    that had many by luck. A site's luck counts twice, as it is also missing from the events that
+    set its risks. Small counts mislead Cochran's Q, so the test of their likeness is Pearson's.
     """
     observed, expected = _worth(ratios)
-    if not (total := observed.sum()):
+    if len(observed) < 2 or not (total := observed.sum()):
         return None
-    variances = expected.sum() / (total * expected) + 1 / (total - observed + 0.5)
-    return pool(np.log((observed + 0.5) / expected), variances, np.exp)
+    shares = expected / (expected + total - observed + 0.5)
+    alike = total * shares / shares.sum()
+    variances = _log_count_variance(alike) / (1 - alike / total) ** 2
+    pooled = pool(np.log((observed + 0.5) / expected), variances, np.exp)
+    pearson = np.sum((observed - alike) ** 2 / alike)
+    return pooled and replace(pooled, p_alike=float(chdtrc(len(observed) - 1, pearson)))
+
+
+def _log_count_variance(means: Floats) -> Floats:
+    """Of log(count + ½), for Poisson counts. At least 1 / mean, so a tiny site weighs little."""
+    counts = np.arange(100)[:, None]
+    chances = np.exp(xlogy(counts, means) - means - gammaln(counts + 1))
+    first, second = (np.sum(chances * np.log(counts + 0.5) ** k, axis=0) for k in (1, 2))
+    return np.maximum(np.where(means < 40, second - first**2, 0), 1 / means)
 
 
 def odd_ratios(ratios: Sequence[Estimate], *, learnt_from_the_others: bool) -> list[int]:

@@ -36,6 +36,11 @@ def _needed(dataset: Dataset) -> tuple[DevelopmentSize, Headcount]:
     return sample_size.development_size(parameters(dataset), prevalence), held
 
 
+def share_of_needed(dataset: Dataset) -> float:
+    needed, held = _needed(dataset)
+    return held.patients / needed.rows
+
+
 def development_verdict(dataset: Dataset) -> str:
     (needed, held), predictors, count = _needed(dataset), dataset.X.shape[1], parameters(dataset)
     wanted, has = counted(needed.events, "event"), f"{held.events:,}"

@@ -129,10 +129,11 @@ def calibration_summary(assessments: Sequence[RiskAssessment]) -> pd.DataFrame:
     def row(name: str, checked: Calibration, auc: str) -> dict[str, str]:
         return {
             "Judged": name,
+            "Intercept (ideal 0)": interval(checked.intercept, fixed),
             "Slope (ideal 1)": interval(checked.slope, fixed),
             "Observed / expected (ideal 1)": interval(checked.observed_over_expected, fixed),
-            "Brier score (lower is better)": (
-                f"{digits(checked.brier)} (prevalence alone: {digits(checked.baseline_brier)})"
+            "Brier score (of the prevalence alone)": (
+                f"{digits(checked.brier)} ({digits(checked.baseline_brier)})"
             ),
             "AUC": auc,
         }

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from imbforest_core.cautions import Caution, Concern
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.scoring import ScoredFile
-from imbforest_core.formatting import as_set, digits, fixed, interval, people, share
+from imbforest_core.formatting import as_set, digits, interval, people, share
 from imbforest_core.metrics.below_chance import Scored, explain_low_auc
 from imbforest_core.metrics.bootstrap import TOO_FEW
 from imbforest_core.metrics.decision import Span
@@ -21,7 +22,7 @@ from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.calibrated import OWN, CalibratedScores
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.optimism import Optimism
-from imbforest_core.threshold.rules import SLACK, alarms_per_miss
+from imbforest_core.threshold.rules import RULES, SLACK, RuleKind, alarms_per_miss
 
 FEW_FLAGS = 30
 NOT_A_DEVICE = "For research and teaching. This is not a medical device."
@@ -29,27 +30,18 @@ NOT_ANONYMOUS = (
     "The file holds no table, identifiers or per-row scores. A forest is still not anonymous: its "
     "cuts, categories and ranges come from real patients, so share it as you would the data."
 )
-CALIBRATION_KEY = (
-    "Each point is a band of patients with similar scores, and the shading is its 95% interval. "
-    "The axes are stretched at low risks."
-)
-BRIER_KEY = (
-    "A slope under 1 means that risks are too extreme, and observed / expected under 1 that they "
-    "are too high. The Brier score is the mean squared error of the risks, against that of giving "
-    "everyone the prevalence. The AUC is how often an event outscores a non-event."
-)
-RECALIBRATED_KEY = (
-    "Recalibrating on the same population brings the first two near 1; only patients from "
-    "elsewhere can really test them."
-)
 BENEFIT_KEY = (
     "Net benefit is the cases found, less the false alarms weighted by what acting at that risk "
     "says they cost. Higher is better, and “clearly” means beyond a 95% interval."
 )
-LOGISTIC_KEY = (
-    "The logistic regression uses the same predictors (a missing value counts as an average), "
-    "and is held out and recalibrated too."
+PLAIN_KEY = (
+    "The plain model is a logistic regression on the same predictors, with splines wherever the "
+    "events allow and a missing value counted as an average. It is held out and recalibrated too."
 )
+
+
+def _kind(scenario: Scenario) -> RuleKind:
+    return RULES[scenario.rule.for_method(scenario.calibrated.key).kind]
 
 
 def name_of(calibrated: CalibratedScores | RiskAssessment) -> str:
@@ -99,7 +91,7 @@ def prevalence_implies(scenario: Scenario) -> str:
         f"At {share(prevalence)} prevalence, flagging everyone whose risk is above average says "
         f"that one miss = {people(alarms_per_miss(prevalence))} false alarms."
     )
-    if scenario.rule.kind == "prevalence":
+    if _kind(scenario).follows_prevalence:
         return f"{implied} {scenario.calibrated.label} is set to flag at that risk."
     published, method = as_set(scenario.q), METHODS[scenario.calibrated.key]
     says = f"That treats one miss as {people(scenario.outcome['alarms_per_miss'])} false alarms."
@@ -111,16 +103,16 @@ def prevalence_implies(scenario: Scenario) -> str:
 def assumption(scenario: Scenario) -> str:
     return (
         f"Recomputed for a prevalence of {share(scenario.prevalence)}, where the data have "
-        f"{share(scenario.calibrated.prevalence)}. This assumes that your patients with and "
+        f"{share(scenario.calibrated.prevalence)}. This assumes that patients there with and "
         "without the event score like those in the data, so that sensitivity and specificity carry "
-        "over. They may not, if your cases are milder or are referred differently."
+        "over. They may not, if the cases are milder or are referred differently."
     )
 
 
 def needs_everyone(scenario: Scenario) -> bool:
     """Whether the sensitivity asked for is out of reach because events share the lowest score."""
-    rule, counts = scenario.rule, scenario.calibrated.counts
-    return rule.kind == "sensitivity" and bool(scenario.q <= counts.levels[0])
+    is_lowest = bool(scenario.q <= scenario.calibrated.counts.levels[0])
+    return is_lowest and _kind(scenario).rests_on == "events"
 
 
 def low_auc(assessment: RiskAssessment, scored: Scored = "held out") -> str:
@@ -128,41 +120,35 @@ def low_auc(assessment: RiskAssessment, scored: Scored = "held out") -> str:
     return explain_low_auc(assessment.auc, "column" if assessment.key == OWN else scored)
 
 
-def cautions(scenario: Scenario) -> Iterator[str]:
+def cautions(scenario: Scenario) -> Iterator[Caution]:
     """What a reader must know before relying on this threshold."""
     calibrated, outcome, name = scenario.calibrated, scenario.outcome, name_of(scenario.calibrated)
+    kind, is_model = _kind(scenario), calibrated.key != OWN
     if calibrated.recalibration.slope <= FLATTEST:
-        hint = " Check its direction." if calibrated.key == OWN else ""
-        yield f"For {name}, risk does not rise with the score, so no threshold will help.{hint}"
+        hint = "" if is_model else " Check its direction."
+        said = f"For {name}, risk does not rise with the score, so no threshold will help.{hint}"
+        yield Caution(Concern.NO_SIGNAL, said, is_grave=True)
     if needs_everyone(scenario):
-        yield _lowest_score_caution(scenario)
+        yield Caution(Concern.FLAGS_ALL_OR_NONE, _lowest_score_caution(scenario), is_model)
     elif outcome["flagged_share"] in (0, 1):
         who = "everyone" if outcome["flagged_share"] else "nobody"
-        yield f"At this threshold {name} flags {who}, so the score plays no part."
-    if scenario.rule.kind == "sensitivity":
+        said = f"At this threshold {name} flags {who}, so the score plays no part."
+        yield Caution(Concern.FLAGS_ALL_OR_NONE, said, is_model)
+    if kind.rests_on == "events":
         yield from _few_events_caution(scenario)
-    if scenario.rule.kind == "ppv" and 0 < (flags := int(scenario.flagged.sum())) < FEW_FLAGS:
-        yield (
+    if kind.rests_on == "flags" and 0 < (flags := int(scenario.flagged.sum())) < FEW_FLAGS:
+        yield Caution(
+            Concern.TOO_FEW_FOR_RULE,
             f"This threshold flags only {counted(flags, 'patient')} here, and was chosen because "
-            "they did well. Expect a lower predictive value in new patients."
+            "they did well. Expect a lower predictive value in new patients.",
         )
-    if not _keeps_rule(scenario):
-        yield (
+    if not kind.margin(scenario.rule.value, outcome) >= -2 * SLACK:
+        yield Caution(
+            Concern.RULE_NOT_KEPT,
             f"No threshold of {name} gives {scenario.rule.describe()} in these patients. This is "
-            "the nearest."
+            "the nearest.",
+            is_model,
         )
-
-
-def _keeps_rule(scenario: Scenario) -> bool:
-    kind, wanted, outcome = scenario.rule.kind, scenario.rule.value, scenario.outcome
-    reached = {
-        "specificity": outcome["specificity"],
-        "risk": outcome["risk"] + 1e-9,
-        "ppv": 1 / outcome["work_ups_per_case"],
-    }
-    if kind in reached:
-        return bool(reached[kind] >= wanted - 2 * SLACK)
-    return kind != "capacity" or bool(outcome["flagged_share"] <= wanted + 2 * SLACK)
 
 
 def _lowest_score_caution(scenario: Scenario) -> str:
@@ -182,7 +168,7 @@ def _lowest_score_caution(scenario: Scenario) -> str:
     )
 
 
-def _few_events_caution(scenario: Scenario) -> Iterator[str]:
+def _few_events_caution(scenario: Scenario) -> Iterator[Caution]:
     wanted, events = scenario.rule.value, int(scenario.calibrated.held_out.y.sum())
     worth = scenario.tally.effective_size(TP, TP + FN)
     needed = events_to_show(wanted)
@@ -199,30 +185,30 @@ def _few_events_caution(scenario: Scenario) -> Iterator[str]:
     doubt = f"the true sensitivity could be as low as {low}"
     if needs_everyone(scenario):
         doubt = "nothing short of flagging everyone could be trusted to reach it"
-    yield (
+    yield Caution(
+        Concern.TOO_FEW_FOR_RULE,
         f"Too few events to promise {scenario.rule.describe()}: with {events:,}{grouped}, {doubt}. "
-        f"{remedy}"
+        f"{remedy}",
     )
 
 
 def promise(scenario: Scenario) -> str:
     """How far the interval falls short of a promised sensitivity or specificity, if it does."""
-    rule = scenario.rule
-    if rule.kind not in ("sensitivity", "specificity"):
+    if not (rate := _kind(scenario).promises):
         return ""
-    measured = getattr(scenario.accuracy, rule.kind)
-    if measured.low >= rule.value or needs_everyone(scenario):
+    measured = getattr(scenario.accuracy, rate)
+    if measured.low >= scenario.rule.value or needs_everyone(scenario):
         return ""
     return (
-        f"In new patients the {rule.kind} could be as low as {share(measured.low)} (95% interval). "
+        f"In new patients the {rate} could be as low as {share(measured.low)} (95% interval). "
         "Ask for more to be surer of it."
     )
 
 
 def own_score_notes(model: Scenario, own: Scenario) -> Iterator[str]:
     name, held_out = name_of(own.calibrated), own.calibrated.held_out
-    if own.rule.kind == "q":
-        yield f"{name} flags at your cut-off, {cut_off(own)}."
+    if own.is_established:
+        yield f"{name} flags at its own cut-off, {cut_off(own)}."
     else:
         yield f"{name} flags at {cut_off(own)}, which follows from {own.reason}."
     if lacking := len(model.calibrated.held_out.y) - len(held_out.y):
@@ -234,7 +220,7 @@ def own_score_notes(model: Scenario, own: Scenario) -> Iterator[str]:
             f"specificity of {share(same.tnr)}."
         )
     if own.calibrated.label in held_out.dataset.X:
-        yield "The model uses it too; to keep them apart, ignore it on the Data page."
+        yield "It is also one of the model's predictors."
 
 
 def _spans(spans: Sequence[Span], assessment: RiskAssessment) -> str:
@@ -249,18 +235,28 @@ def _spans(spans: Sequence[Span], assessment: RiskAssessment) -> str:
     return joined(written(*span) for span in spans)
 
 
+def helps_at(assessment: RiskAssessment, risk: float) -> bool | None:
+    """Whether it clearly beats treating all and none. None beyond the end of the curve."""
+    if risk > assessment.benefit.curve.threshold.iloc[-1]:
+        return None
+    return any(low <= risk <= high for low, high in assessment.benefit.helps())
+
+
+def benefit_at(assessment: RiskAssessment, risk: float, whose: str) -> str:
+    name, yours = name_of(assessment), f"{whose} threshold, a risk of {share(risk)}"
+    return {
+        None: f"The curve ends below {yours}.",
+        True: f"{name} clearly beats both treating all and treating none at {yours}.",
+        False: f"{name} does not clearly beat treating all or treating none at {yours}.",
+    }[helps_at(assessment, risk)]
+
+
 def benefit_verdict(assessments: Sequence[RiskAssessment], risk: float, whose: str = "your") -> str:
     """Where the first helps and where not, and how it stands against the others."""
     first, name = assessments[0], name_of(assessments[0])
     if not first.has_enough_events:
         return f"With {TOO_FEW}, these curves cannot show where {name} helps. Add events."
-    helps, yours = first.benefit.helps(), f"{whose} threshold, a risk of {share(risk)}"
-    if risk > first.benefit.curve.threshold.iloc[-1]:
-        verdict = f"The curve ends below {yours}."
-    elif any(low <= risk <= high for low, high in helps):
-        verdict = f"At {yours}, {name} clearly beats both treating all and treating none."
-    else:
-        verdict = f"At {yours}, {name} does not clearly beat treating all or treating none."
+    helps, verdict = first.benefit.helps(), benefit_at(first, risk, whose)
     if helps:
         verdict += f" It beats both if you would act at a risk {_spans(helps, first)}."
     else:
@@ -286,31 +282,6 @@ def _against(first: RiskAssessment, other: RiskAssessment) -> Iterator[str]:
         yield f"{it} does clearly worse than {rival} {_spans(behind, first)}."
     if not ahead and not behind:
         yield f"{it} is not clearly better or worse than {rival}."
-
-
-def calibration_verdict(assessment: RiskAssessment, q: float) -> str:
-    near = assessment.calibration.bin_near(q)
-    weighted = " when weighted to the prevalence" if assessment.calibration.is_weighted else ""
-    agrees = assessment.calibration.holds_near(q)
-    verdict = "which agrees" if agrees else "so the risks there are too "
-    if not agrees:
-        verdict += "high" if near.predicted > near.high else "low"
-    return (
-        f"{name_of(assessment)} gave the {counted(int(near.rows), 'patient')} around its threshold "
-        f"an average risk of {share(near.predicted)}, and {share(near.observed)} "
-        f"({share(near.low)} to {share(near.high)}) had the event{weighted}, "
-        f"{verdict}.{_overall_verdict(assessment)}"
-    )
-
-
-def _overall_verdict(assessment: RiskAssessment) -> str:
-    if assessment.calibration.holds_overall():
-        return ""
-    ratio = assessment.calibration.observed_over_expected
-    return (
-        f" Over all patients the risks are too {'high' if ratio.value < 1 else 'low'}: there were "
-        f"{interval(ratio, fixed)} times as many events as they predict."
-    )
 
 
 def established_verdict(scenario: Scenario) -> str:
@@ -340,10 +311,11 @@ def optimism_verdict(scenario: Scenario, optimism: Optimism) -> str:
 
 def headline(scenario: Scenario) -> str:
     accuracy, outcome = scenario.accuracy, scenario.outcome
+    implied = f" {prevalence_implies(scenario)}" if _kind(scenario).follows_prevalence else ""
     return (
         f"Flagging at a score {cut_off(scenario)} (a risk of {share(outcome['risk'])}) finds "
         f"{interval(accuracy.sensitivity)} of events, and flags {share(outcome['flagged_share'])} "
-        "of patients."
+        f"of patients.{implied}"
     )
 
 

@@ -9,6 +9,7 @@ from imbforest_core.data.dataset import Dataset
 from imbforest_core.digests import digest
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.models.methods import (
+    BASELINE_METHOD,
     DEFAULT_METHOD,
     DEFAULT_METHODS,
     METHODS,
@@ -106,6 +107,11 @@ class ExistingScore:
         check_options(self)
 
 
+def subgroups_field() -> Any:
+    about = "break the results down by this column"
+    return option((), "subgroups", Texts(), about, flag_name="--subgroup", metavar="COL")
+
+
 @dataclass(frozen=True)
 class Pin:
     """A scenario as it stood, kept to set beside later ones."""
@@ -139,14 +145,7 @@ class Analysis:
         None, "prevalence", Share(includes_limits=False), "your clinic's, if it is not the table's"
     )
     existing_score: ExistingScore | None = part(ExistingScore, is_optional=True)
-    subgroups: tuple[str, ...] = option(
-        (),
-        "subgroups",
-        Texts(),
-        "break the report's results down by this column",
-        flag_name="--subgroup",
-        metavar="COL",
-    )
+    subgroups: tuple[str, ...] = subgroups_field()
     pins: tuple[Pin, ...] = ()
     notes: str = option(
         "", "note", Kind(), "why this threshold; kept with the model and the report"
@@ -187,6 +186,13 @@ class Analysis:
     @property
     def method_settings(self) -> ModelSettings:
         return METHODS[self.method].heeded(self.settings)
+
+    @property
+    def reported_methods(self) -> tuple[str, ...]:
+        """Those tried and the one chosen. Straight lines never stand alone for a plain model."""
+        keys = [*self.tried, self.method] if self.tried else []
+        keys += [BASELINE_METHOD] * any(METHODS[key].has_odds_ratios for key in keys)
+        return tuple(dict.fromkeys(keys))
 
     def model_key(self, dataset: Dataset) -> str:
         """Of all that the held-out scores and the final model depend on."""

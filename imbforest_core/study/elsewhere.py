@@ -17,6 +17,7 @@ from imbforest_core.deploy.cohorts import ColumnShift, column_shifts
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.errors import DataError
+from imbforest_core.metrics.recalibration import Recalibration
 from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.text import quoted
@@ -35,7 +36,7 @@ class OutsideScores:
     shifts: tuple[ColumnShift, ...] = ()
     is_another_table: bool = False
 
-    def judged(self, scenario: Scenario) -> FrozenValidation:
+    def recalibration(self, scenario: Scenario) -> Recalibration:
         """Observed events are set against the risks for the population that these rows sample.
 
         Rows of the development table do not sample a clinic whose prevalence was typed. Another
@@ -45,9 +46,11 @@ class OutsideScores:
         curves = [calibrated.recalibration, *[scenario.recalibration] * self.is_another_table]
         rows = self.per_row
         seen = logit((rows.prevalence * len(rows) + 0.5) / (len(rows) + 1))
-        curve = min(curves, key=lambda each: abs(logit(each.prevalence) - seen))
-        frozen = curve, scenario.q, calibrated.seed
-        found = FrozenValidation.of(calibrated.key, rows, self.scores, *frozen)
+        return min(curves, key=lambda each: abs(logit(each.prevalence) - seen))
+
+    def judged(self, scenario: Scenario) -> FrozenValidation:
+        frozen = self.recalibration(scenario), scenario.q, scenario.calibrated.seed
+        found = FrozenValidation.of(scenario.calibrated.key, self.per_row, self.scores, *frozen)
         return replace(found, shifts=self.shifts)
 
 

@@ -1,9 +1,9 @@
 """A table and an Analysis: the only way from choices to results."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -20,24 +20,26 @@ from imbforest_core.compare.results import (
     terms_of,
 )
 from imbforest_core.data.dataset import Dataset
-from imbforest_core.deploy.frozen_validation import FrozenValidation
-from imbforest_core.deploy.model import FinalModel, SavedModel
+from imbforest_core.deploy.frozen_validation import FrozenValidation, held_out_estimates
+from imbforest_core.deploy.model import Development, FinalModel, PlainModel, SavedModel
 from imbforest_core.digests import digest
 from imbforest_core.errors import DataError, SettingError
-from imbforest_core.models.fitting import FittedMethod
+from imbforest_core.models.fitting import FittedMethod, fit_method
+from imbforest_core.models.linear.frozen import FrozenLogistic
 from imbforest_core.models.methods import (
     BASELINE_METHOD,
     METHODS,
     check_savable_method,
     default_methods,
 )
-from imbforest_core.study import elsewhere
+from imbforest_core.study import elsewhere, examining
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.results import Pending, ResultStore, result
 from imbforest_core.threshold.assessment import RiskAssessment, judge_rival, judge_scenarios
 from imbforest_core.threshold.calibrated import CalibratedScores, calibrate_column, calibrate_method
 from imbforest_core.threshold.challenge import Challenger, challenge
 from imbforest_core.threshold.consequences import Scenario
+from imbforest_core.threshold.examination import Examination
 from imbforest_core.threshold.optimism import Optimism, replay
 from imbforest_core.threshold.over_time import RiskOverTime, risk_over_time
 from imbforest_core.threshold.subgroups import Subgroups, split_by
@@ -69,6 +71,15 @@ def _risks(study: "Study") -> object:
 
 def _model_and_folds(study: "Study") -> object:
     return study.model_key, study.analysis.validation.folds
+
+
+def _questions(study: "Study") -> object:
+    analysis = study.analysis
+    return _threshold(study), _plain(study), analysis.existing_score, analysis.subgroups
+
+
+def _plain(study: "Study") -> object:
+    return study.analysis.with_method(BASELINE_METHOD).model_key(study.dataset)
 
 
 class Study:
@@ -133,7 +144,13 @@ class Study:
     def saved_model(self) -> SavedModel:
         analysis = self.analysis
         parts = analysis.method_settings, self.frozen, self.scenario, analysis.notes
-        return SavedModel.of(self.dataset, *parts)
+        later = partial(getattr, self, "development")
+        return replace(SavedModel.of(self.dataset, *parts), development=later)
+
+    @property
+    def development(self) -> Development:
+        figures = held_out_estimates(self.scenario, self.own_assessments[0])
+        return Development(figures, self.plain_model)
 
     @property
     def seconds_to_fit(self) -> float:
@@ -226,14 +243,36 @@ class Study:
             lambda: challenge([rival.get() for rival in rivals], self.calibrated),
         )
 
-    @result("Checking logistic regression", lambda study: (_risks(study), _model_and_folds(study)))
+    @result("Fitting the plain model", lambda study: (_model(study), _plain(study)))
+    def plain(self) -> CalibratedScores | None:
+        """None if the model is itself the plain one, or if that cannot be fitted."""
+        if self.analysis.method == BASELINE_METHOD:
+            return None
+        try:
+            plain = self.rival(BASELINE_METHOD).get()
+        except DataError:
+            return None
+        return None if np.array_equal(plain.held_out.scores, self.held_out.scores) else plain
+
+    @property
+    def plain_scenario(self) -> Scenario | None:
+        return None if self.plain is None else self.scenario.beside(self.plain)
+
+    @result("Fitting the plain model", _plain)
+    def plain_fit(self) -> FrozenLogistic:
+        settings, data = self.analysis.settings, self.dataset
+        return fit_method(BASELINE_METHOD, settings, data.X, data.per_row).estimator.freeze()
+
+    @property
+    def plain_model(self) -> PlainModel | None:
+        scenario = self.plain_scenario
+        return None if scenario is None else PlainModel(self.plain_fit, scenario.q)
+
+    @result("Checking the plain model", lambda study: (_risks(study), _plain(study)))
     def assessments(self) -> list[RiskAssessment]:
-        """`own_assessments`, then that of the plain model if it is another and can be fitted."""
-        assessments = list(self.own_assessments)
-        if self.analysis.method != BASELINE_METHOD:
-            with suppress(DataError):  # The report then says that it was not fitted.
-                assessments.append(judge_rival(self.rival(BASELINE_METHOD).get(), self.scenario))
-        return assessments
+        """`own_assessments`, then that of any `plain` model."""
+        rivals = (judge_rival(each, self.scenario) for each in filter(None, [self.plain]))
+        return [*self.own_assessments, *rivals]
 
     @result("Scoring the test set", _model)
     def test_scores(self) -> elsewhere.OutsideScores:
@@ -243,6 +282,18 @@ class Study:
     def test(self) -> FrozenValidation | None:
         """The finished model on the test file or the held-out rows, if there are any."""
         return None if self.dataset.test is None else self.test_scores.judged(self.scenario)
+
+    @result("Looking at subgroups and rivals", _questions)
+    def examination(self) -> Examination:
+        rivals = [*self.scenarios[1:], *filter(None, [self.plain_scenario])]
+        return examining.examine_development(self.scenario, rivals, self.subgroups)
+
+    @result("Looking at the test set's subgroups and rivals", _questions)
+    def test_examination(self) -> Examination | None:
+        if self.dataset.test is None:
+            return None
+        asked = self.analysis.subgroups, self.plain_model
+        return examining.examine_test_set(self.dataset, self.scenarios, self.test_scores, *asked)
 
     @result("Leaving out each site", _model)
     def site_fits(self) -> list[elsewhere.SiteFit]:
@@ -304,11 +355,11 @@ class Study:
 
     @result(
         "Comparing the methods",
-        lambda study: [study.compared_method(key).key for key in study.analysis.tried],
+        lambda study: [study.compared_method(key).key for key in study.analysis.reported_methods],
     )
     def comparison(self) -> Comparison | None:
         """Of the methods that were tried, if any were."""
-        return self.comparison_of(self.analysis.tried) if self.analysis.tried else None
+        return self.comparison_of(self.analysis.reported_methods) if self.analysis.tried else None
 
     # The columns
 
@@ -323,6 +374,11 @@ class Study:
     def ranking(self) -> pd.DataFrame:
         *_, ranking = self.rank_columns()
         return ranking
+
+    @result("Ranking the columns", _model_and_folds)
+    def quick_ranking(self) -> pd.DataFrame:
+        """It may lack intervals, which take a forest many times as long."""
+        return next(self.rank_columns())
 
     def refit_on(self, columns: Sequence[str]) -> Pending[pd.DataFrame]:
         analysis = self.analysis

@@ -24,7 +24,7 @@ class Subgroups:
     column: str
     labels: tuple[str, ...]
     codes: NDArray[np.int8]
-    """For every row of the Dataset."""
+    """For every row that was split."""
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,20 @@ def subgroup_columns(dataset: Dataset) -> list[str]:
 
 
 def split_by(dataset: Dataset, column: str) -> Subgroups:
-    """Rows with no value make a subgroup of their own, as do the rarest of many categories."""
-    values = dataset.table[column]
-    is_text = isinstance(values.dtype, pd.CategoricalDtype)
-    labels, codes = _categories(values) if is_text else _bands(values.to_numpy(np.float64))
+    return split_values(dataset.table[column])
+
+
+def split_values(values: pd.Series, like: pd.Series | None = None) -> Subgroups:
+    """Rows with no value make a subgroup of their own, as do the rarest of many categories.
+
+    A number of many values is cut where `like` would be, so that two cohorts can be compared.
+    """
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        labels, codes = _categories(values)
+    else:
+        labels, codes = _bands(values.to_numpy(np.float64), values if like is None else like)
     codes = np.where(values.isna(), len(labels), codes)
-    return Subgroups(column, (*labels, "(missing)"), codes.astype(np.int8))
+    return Subgroups(str(values.name), (*labels, "(missing)"), codes.astype(np.int8))
 
 
 def _categories(values: pd.Series) -> tuple[list[str], NDArray]:
@@ -61,8 +69,10 @@ def _categories(values: pd.Series) -> tuple[list[str], NDArray]:
     return [*kept, "(all others)"], np.where(codes < 0, len(kept), codes)
 
 
-def _bands(values: NDArray[np.float64]) -> tuple[list[str], NDArray]:
+def _bands(values: NDArray[np.float64], like: pd.Series) -> tuple[list[str], NDArray]:
     known = values[~np.isnan(values)]
+    if like.nunique() > MOST_VALUES:
+        known = like.dropna().to_numpy(np.float64)
     distinct = np.unique(known)
     if len(distinct) <= MOST_VALUES:
         return [as_set(value) for value in distinct], np.searchsorted(distinct, values)

@@ -66,7 +66,7 @@ def _level_terms(name: str, levels: Sequence[str], effect: Lookup, base: int) ->
     yield "", float(effects[base])
     gaps = (effects - effects[base]).round(12)
     for gap in dict.fromkeys(gaps[gaps != 0].tolist()):
-        named = [levels[place] for place in np.flatnonzero(gaps == gap)]
+        named = [levels[place] for place in np.flatnonzero(gaps == gap).tolist()]
         yield f"[{name} is {'one of ' * (len(named) > 1)}{joined(named)}]", gap
 
 

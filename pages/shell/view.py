@@ -19,6 +19,7 @@ NAMES = frozenset(
     | {"counts-of", "kept-rate", "columns", "effects", "subgroups-of", "predict", "experiments"}
     | {"stress-noise", "halvings", "stress-folds", "stress-repeats", "stress-measure", "experiment"}
     | {"full", "paper-repeats", "paper-trees", "paper-seed", "paper-mtry", "paper-measure"}
+    | {"update"}
 )
 """As the address has them. After a point comes whatever a choice is for, such as one experiment."""
 

@@ -32,7 +32,7 @@ def test_the_decision_curve_and_calibration_are_those_of_the_risks_as_given():
     treated, odds = curve.x[20] <= RISKS, curve.x[20] / (1 - curve.x[20])
     benefit = (treated & IS_ILL).mean() - odds * (treated & ~IS_ILL).mean()
     assert curve.y[20] == pytest.approx(1000 * benefit) and curve.name == "&lt;b&gt;ours"
-    points = imb.plot_calibration(Y, np.full(600, 0.25)).data[-1]
+    (points,) = imb.plot_calibration(Y, np.full(600, 0.25)).select_traces({"mode": "markers"})
     assert (points.x[0] ** 2, points.y[0] ** 2) == pytest.approx((0.25, IS_ILL.mean()))
 
 

@@ -1,7 +1,6 @@
 import html as markup
 import io
 import re
-from dataclasses import replace
 
 import docx
 import numpy as np
@@ -72,8 +71,16 @@ def words_of(document):
 
 
 def test_it_says_what_was_done_in_the_order_of_a_paper(html, review):
-    assert re.findall(r"<h2>(\w+)", html) == [
-        *("Summary", "Methods", "Results", "Warnings", "Software", "TRIPOD", "References")
+    assert re.findall(r"<h2[^>]*>(\w+)", html) == [
+        *(
+            "Summary",
+            "Methods",
+            "Results",
+            "Appendix",
+            "Software",
+            "TRIPOD",
+            "References",
+        )
     ]
     held_out = review.scenarios[0].calibrated.held_out
     for words in (
@@ -92,7 +99,7 @@ def test_it_says_what_was_done_in_the_order_of_a_paper(html, review):
 
 
 def test_users_text_stays_text_and_nothing_is_run_or_fetched(html):
-    assert "&lt;img src=x&gt;" in html and "<script" not in html and len(html) < 600_000
+    assert "&lt;img src=x&gt;" in html and "<script" not in html and len(html) < 800_000
     assert set(re.findall(r'<[^>"]*(?:src|href)=(.{0,11})', html)) == {'"data:image'}
 
 
@@ -103,22 +110,38 @@ def test_word_holds_the_same_tables_words_and_figures_as_html(document, html, mo
     assert cells == list(map(markup.unescape, re.findall(r"<t[hd](?: [^>]*)?>(.*?)</t[hd]>", html)))
     text = markup.unescape(re.sub(r"<[^>]*>", "", html))
     assert [each.text for each in word.paragraphs if each.text not in text] == []
-    assert len(word.inline_shapes) == html.count("<img") == 7
+    assert len(word.inline_shapes) == html.count("<img") == 9
 
 
 def test_the_checklist_points_to_what_is_there_and_admits_what_is_not(document):
     tables = [block for block in document.blocks if isinstance(block, Table)]
     captions = {b.label: b.caption for b in document.blocks if isinstance(b, Table | Figure)}
     places = {number: place for number, _, place, _ in tables[-1].rows}
-    assert places["20b"] == "Table 1" and "by outcome" in captions["Table 1"]
-    assert "by “ward”" in captions[places["14"].split(", ")[0]]
-    assert places["17"] == places["20c"] == places["12d, 23b"] == "Not covered"
+    assert places["20b"] == "In part: Table 1" and "by outcome" in captions["Table 1"]
+    assert "by “ward”" in captions[places["14"].removeprefix("In part: ")]
+    assert places["23a"].startswith("In part") and "In full" not in str(places)
+    assert {places[item] for item in ("12d", "12f", "17", "20c", "23b", "24")} == {"Not given"}
     assert set(map(int, re.findall(r"\d+", " ".join(places)))) == set(range(1, 28))
 
 
+def test_the_methods_give_the_user_no_instructions(document):
+    starts = [
+        place for place, block in enumerate(document.blocks) if getattr(block, "level", 0) == 1
+    ]
+    methods = " ".join(block.text for block in document.blocks[starts[1] : starts[2]])
+    assert "one of the model's predictors" in methods
+    assert not re.findall(r"\b(?:[Yy]our?|page|Give|Choose|Check)\b|--\w", methods)
+
+
+def test_a_forests_report_shows_which_predictors_matter_and_how(document):
+    ranking, effects = [b.chart for b in document.blocks if isinstance(b, Figure)][1:3]
+    assert ranking.layout.yaxis.ticktext[0].startswith("&lt;/script")
+    risks = effects.data[0].y
+    assert risks[-1] > 5 * risks[0]
+
+
 def test_patient_rows_appear_only_when_asked(document, review):
-    asking = replace(review.analysis, with_patient_rows=True)
-    asked = words_of(study_document(replace(review, analysis=asking)))
+    asked = words_of(study_document(review.but(with_patient_rows=True)))
     assert "MRN-" not in words_of(document)
     assert asked.count("MRN-") == review.scenarios[0].accuracy.counts.fn > 0
 
@@ -143,7 +166,7 @@ def test_a_registry_study_gives_its_flow_and_its_frozen_result():
         "died", ("yes",), follow_up=FollowUp("days", 730), where=("age>=18",), hold_out="year>=2022"
     )
     dataset = build_dataset(read_bytes(frame.to_csv(index=False).encode(), "r.csv"), choices)
-    study = Study(dataset, Analysis.of(dataset, method="logistic", compared=("logistic",)))
+    study = Study(dataset, Analysis.of(dataset, method="logistic", tried=("logistic",)))
     document = study_document(study)
     flow = next(block.chart for block in document.blocks if isinstance(block, Figure))
     boxes = [int(n) for note in flow.layout.annotations for n in re.findall(r": (\d+)", note.text)]
@@ -160,7 +183,7 @@ def test_a_registry_study_gives_its_flow_and_its_frozen_result():
     assert f"events), its AUC was {auc:.2f} (" in words and "Kaplan–Meier" in words
     assert "“died = yes within 730 days”" in words and "column's average" in words
     assert "Odds ratios of the final model" in words and "× age" in words
-    assert "No verdict" not in words and "Logistic regression has an AUC of" in words
+    assert "No verdict" not in words and "The methods that were tried" in words
     assert "trees" not in words and "internal validation:" not in words
 
 

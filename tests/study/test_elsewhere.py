@@ -5,12 +5,14 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from imbforest_core import ImbForestError, RFQClassifier
+from imbforest_core.cautions import Concern
 from imbforest_core.data.matching import Overrules
 from imbforest_core.deploy.archive import model_bytes
 from imbforest_core.deploy.scoring import score_table, validate
 from imbforest_core.figures.sites import sites_figure
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.report import elsewhere
+from imbforest_core.report.appraisal import appraise
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.study import Study
 from imbforest_core.threshold.rules import Rule
@@ -44,7 +46,7 @@ def test_the_test_files_figures_are_those_of_validating_the_saved_model():
     assert study.test.estimates["auc"].value == pytest.approx(roc_auc_score(y, risks))
     assert study.test.observed_over_expected.value == pytest.approx(y.sum() / risks.sum())
     sicker = study_of(dataset_of(FRAME, NEW.assign(died=NEW.died.mask(NEW.index < 60, "yes"))))
-    assert "Its risks are too low there" in elsewhere.frozen_verdict(sicker.scenario, sicker.test)
+    assert Concern.LEVEL in [each.concern for each in appraise(sicker)]
 
 
 def test_each_site_is_judged_by_a_forest_of_the_others():
@@ -68,7 +70,10 @@ def test_a_sites_outcomes_do_not_move_its_threshold_and_one_without_events_says_
     east = elsewhere.sites_table(after).set_index("Site").loc["east"]
     assert east["AUC"] == east["Sensitivity"] == "no events" and "%" in east["Specificity"]
     assert "no events at “east”" in elsewhere.sites_verdict(after)
-    assert "east (no events)" in sites_figure(elsewhere.site_estimates(after), "rfq").data[0].y
+    assert (
+        "east (no events)"
+        in sites_figure(elsewhere.site_estimates(after), "rfq").layout.yaxis.ticktext
+    )
 
 
 def test_a_patient_seen_at_two_sites_is_not_learnt_from_for_either():

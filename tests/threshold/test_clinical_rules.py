@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from imbforest_core.cautions import Concern
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.data.rows import Rows
 from imbforest_core.report import wording
@@ -56,8 +57,12 @@ def test_predictive_value_rules_match_a_search_of_every_threshold(seed, clinic):
 def test_a_rule_out_of_reach_says_so():
     scored = held_out(0)
     capped = calibrate_method(replace(scored, scores=scored.scores.clip(max=0.2)), "rfq")
-    for rule, words in ((Rule("ppv", 0.9), "No threshold of"), (Rule("risk", 0.9), "flags nobody")):
-        assert words in " ".join(wording.cautions(Scenario.by_rule(capped, rule)))
+    for rule, concern in (
+        (Rule("ppv", 0.9), Concern.RULE_NOT_KEPT),
+        (Rule("risk", 0.9), Concern.FLAGS_ALL_OR_NONE),
+    ):
+        found = wording.cautions(Scenario.by_rule(capped, rule))
+        assert concern in [each.concern for each in found]
 
 
 def test_a_risk_rule_flags_exactly_those_at_that_risk_or_more():

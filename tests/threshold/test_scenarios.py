@@ -16,7 +16,7 @@ from imbforest_core.figures import decide, icons
 from imbforest_core.metrics.calibration import calibration_bins, check_calibration
 from imbforest_core.metrics.patients import FATES
 from imbforest_core.metrics.recalibration import fit_logistic
-from imbforest_core.report import tables, wording
+from imbforest_core.report import calibration, tables, wording
 from imbforest_core.threshold.assessment import judge, judge_scenarios, judge_scores
 from imbforest_core.threshold.calibrated import (
     calibrate_column,
@@ -186,7 +186,7 @@ def test_everything_works_on_scores_from_0001_to_0008(rule):
         wording.per_thousand(scenario.outcome),
         wording.headline(scenario),
         wording.benefit_verdict([assessment], scenario.outcome["risk"]),
-        wording.calibration_verdict(assessment, scenario.q),
+        calibration.verdict(assessment, scenario.q),
         wording.optimism_verdict(scenario, optimism),
         *tables.summary(scenario).values(),
         *tables.scenarios_accuracy([scenario]).to_numpy().ravel(),
@@ -196,7 +196,7 @@ def test_everything_works_on_scores_from_0001_to_0008(rule):
 
 def cautions(y, scores, rule, groups=None):
     scenario = Scenario.by_rule(calibrate_method(held(y, scores, groups), "rfq"), rule)
-    return " ".join(wording.cautions(scenario))
+    return " ".join(map(str, wording.cautions(scenario)))
 
 
 def test_too_few_events_for_a_promise_are_named(calibrated):
@@ -264,7 +264,7 @@ def test_an_existing_score_goes_the_way_it_is_told(calibrated):
 
     backwards = forest.beside(calibrate_column(calibrated.held_out, "lab", higher_is_event=True))
     assert judge_scores(backwards.calibrated).auc.value < 0.3
-    assert "Check its direction" in " ".join(wording.cautions(backwards))
+    assert "Check its direction" in " ".join(map(str, wording.cautions(backwards)))
 
 
 def test_a_constant_column_is_no_score():
@@ -321,7 +321,7 @@ def test_every_range_in_which_a_model_helps_is_named(calibrated):
     inside, between = (
         wording.benefit_verdict([assessment], risks.threshold[at]) for at in (15, 30)
     )
-    assert inside.startswith("At your threshold, a risk of 7.6%, RFQ clearly beats both")
+    assert inside.startswith("RFQ clearly beats both") and "a risk of 7.6%" in inside
     assert "does not clearly beat" in between and between.count("from") == 2
 
 
@@ -330,7 +330,7 @@ def test_risks_that_are_off_overall_are_called_so_whatever_the_nearest_band_says
     y, risks = truth(4, 3000)
     given = (factor * risks * y.sum() / risks.sum()).clip(0, 1)
     assessment = judge(("rfq", "RFQ"), Rows(y), risks, given, y.mean(), 0)
-    overall = wording.calibration_verdict(assessment, 0.0).partition("Over all patients")[2]
+    overall = calibration.verdict(assessment, 0.0).partition("Over all patients")[2]
     assert words in overall if words else not overall
 
 
@@ -338,7 +338,7 @@ def test_flagging_everyone_is_never_said_to_risk_missing_events():
     y = np.arange(200) < 12
     calibrated = calibrate_method(held(y, np.where(np.arange(200) % 2, 0, 0.1 + 0.5 * y)), "rfq")
     scenario = Scenario.by_rule(calibrated, Rule("sensitivity", 0.9))
-    said = " ".join([*wording.cautions(scenario), wording.promise(scenario)])
+    said = " ".join([*map(str, wording.cautions(scenario)), wording.promise(scenario)])
     assert "flags everyone" in said and "Too few events" in said and "as low as" not in said
 
 

@@ -2,20 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
-import plotly.graph_objects as go
 
 from imbforest_core.text import printable
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 INDENT = "\u2003"
 """Begins a table's cell that belongs under the one above it."""
 FIGURE_WIDTH = 660
 """Pixels that fit both A4 and Letter."""
-_BRACKETED = re.compile(r"\((n =|[-−\d.,%]+ to) [-−\d.,%∞]+\)")
+_BRACKETED = re.compile(r"\((n =|[-+−\d.,%]+ to) [-+−\d.,%∞]+\)")
+_UNBREAKING = str.maketrans(" -", "\xa0−")
 
 Tone = Literal["plain", "lead", "note", "quote", "bullet"]
 
@@ -24,6 +27,7 @@ Tone = Literal["plain", "lead", "note", "quote", "bullet"]
 class Heading:
     text: str
     level: int
+    starts_a_page: bool
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Table:
 class Figure:
     label: str
     caption: str
-    chart: go.Figure
+    chart: "go.Figure"
 
 
 Block = Heading | Paragraph | Table | Figure
@@ -59,15 +63,18 @@ Block = Heading | Paragraph | Table | Figure
 class Document:
     """Numbers its tables and figures, and remembers where each `topic` is dealt with."""
 
-    title: str
+    title: str = ""
     footer: str = ""
     blocks: list[Block] = field(default_factory=list)
     places: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     _section: str = ""
 
-    def heading(self, text: str, level: int = 1) -> None:
+    def __post_init__(self) -> None:
+        self.title = printable(self.title)
+
+    def heading(self, text: str, level: int = 1, *, starts_a_page: bool = False) -> None:
         self._section = text if level == 1 else self._section
-        self.blocks.append(Heading(_clean(text), level))
+        self.blocks.append(Heading(_clean(text), level, starts_a_page))
 
     def paragraph(
         self, *sentences: str, tone: Tone = "plain", opening: str = "", topic: str = ""
@@ -93,10 +100,15 @@ class Document:
         self.blocks.append(Table(label, _clean(caption), header, rows, indented, _clean(note)))
         self._note(topic, label or self._section)
 
+    def rows(
+        self, header: Sequence[str], rows: Iterable[Sequence[object]], caption: str = ""
+    ) -> None:
+        self.table(pd.DataFrame(list(rows), columns=list(header), dtype=object), caption)
+
     def facts(self, facts: dict[str, str], topic: str = "") -> None:
         self.table(pd.DataFrame(facts.items(), columns=["", ""]), topic=topic)
 
-    def figure(self, chart: go.Figure, *caption: str, topic: str = "") -> None:
+    def figure(self, chart: "go.Figure", *caption: str, topic: str = "") -> None:
         label = self._next(Figure)
         self.blocks.append(Figure(label, _clean(" ".join(filter(None, caption))), chart))
         self._note(topic, label)
@@ -117,4 +129,4 @@ def _clean(text: object) -> str:
 
 def _unbroken(cell: object) -> str:
     """A cell that wraps keeps its interval, or its "(n = 145)", on one line."""
-    return _BRACKETED.sub(lambda found: found[0].replace(" ", "\xa0"), _clean(cell))
+    return _BRACKETED.sub(lambda found: found[0].translate(_UNBREAKING), _clean(cell))

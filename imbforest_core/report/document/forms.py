@@ -1,9 +1,10 @@
-"""The forms of a document, picked by a file's ending."""
+"""The forms of a document's file, picked by its ending. HTML opens offline and runs no script."""
 
+from base64 import b64encode
 from pathlib import PurePath
 
 from imbforest_core.errors import SettingError
-from imbforest_core.report.document.blocks import Document
+from imbforest_core.report.document.blocks import FIGURE_WIDTH, Document, Figure
 from imbforest_core.text import quoted
 
 HTML, WORD = ".html", ".docx"
@@ -30,10 +31,26 @@ def form_of(path: str | PurePath) -> str:
 
 
 def document_bytes(document: Document, form: str) -> bytes:
+    """The libraries are imported late, so that a command that writes no report is quick."""
     if form == WORD:
         from imbforest_core.report.document.word import word_bytes
 
         return word_bytes(document)
-    from imbforest_core.report.document.html import html_bytes
+    from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    return html_bytes(document)
+    environment = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"kind": lambda block: type(block).__name__, "source": _source}
+    return environment.get_template("page.html").render(document=document).encode()
+
+
+def _source(figure: Figure) -> str:
+    from imbforest_core.figures.static import picture_bytes
+
+    drawn = picture_bytes(figure.chart, "svg", FIGURE_WIDTH)
+    return f"data:image/svg+xml;base64,{b64encode(drawn).decode()}"

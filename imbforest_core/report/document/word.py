@@ -46,7 +46,8 @@ def word_bytes(document: Document) -> bytes:
     file.add_paragraph(document.title, "Title")
     for block in document.blocks:
         if isinstance(block, Heading):
-            file.add_heading(block.text, block.level)
+            heading = file.add_heading(block.text, block.level)
+            heading.paragraph_format.page_break_before = block.starts_a_page or None
         elif isinstance(block, Paragraph):
             _write(file, _TONES[block.tone], block.opening, block.text)
         elif isinstance(block, Table):

@@ -1,13 +1,10 @@
-"""What every report ends with: its warnings, references and software."""
+"""What every report ends with: its software and its references."""
 
 import platform
-from collections.abc import Iterable
 from importlib.metadata import version
 
 from imbforest_core import __version__
 from imbforest_core.report.document.blocks import Document, Paragraph, Table
-from imbforest_core.report.wording import calibration_verdict
-from imbforest_core.threshold.assessment import RiskAssessment
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "numba", "matplotlib")
 _REFERENCES = {
@@ -23,6 +20,11 @@ _REFERENCES = {
     "Brien and Ishwaran": (
         "O'Brien R, Ishwaran H. A random forests quantile classifier for class imbalanced data. "
         "Pattern Recognition 2019;90:232–249."
+    ),
+    "Harrell, 2015": "Harrell FE. Regression Modeling Strategies. 2nd edition. Springer, 2015.",
+    "Higgins et al., 2009": (
+        "Higgins JPT, Thompson SG, Spiegelhalter DJ. A re-evaluation of random-effects "
+        "meta-analysis. Journal of the Royal Statistical Society A 2009;172:137–159."
     ),
     "Riley et al., 2020": (
         "Riley RD, Ensor J, Snell KIE, et al. Calculating the sample size required for developing "
@@ -50,23 +52,6 @@ _REFERENCES = {
         "approach. Statistics in Medicine 2008;27:1693–1702."
     ),
 }
-
-
-def miscalibration(assessment: RiskAssessment | None, q: float) -> list[str]:
-    """A warning, unless the risks hold near the threshold and overall."""
-    if assessment is None or (
-        assessment.calibration.holds_near(q) and assessment.calibration.holds_overall()
-    ):
-        return []
-    return [calibration_verdict(assessment, q)]
-
-
-def add_warnings(document: Document, warnings: Iterable[str]) -> None:
-    document.heading("Warnings")
-    if said := list(dict.fromkeys(warnings)):
-        document.bullets(said, "warnings")
-    else:
-        document.paragraph("ImbForest raised none.")
 
 
 def add_software(document: Document, facts: dict[str, str]) -> None:

@@ -15,6 +15,7 @@ from imbforest_core.models.methods import METHODS
 from imbforest_core.reading.reasons import briefly
 from imbforest_core.report import enough_events, wording
 from imbforest_core.report.document.blocks import Document
+from imbforest_core.study.sites import FEWEST_EVENTS
 from imbforest_core.study.study import Study
 from imbforest_core.text import counted, joined, listed, quoted
 from imbforest_core.validation.splits import test_set_name
@@ -34,9 +35,10 @@ def add_methods(document: Document, study: Study) -> None:
         ("Model", "model", _model(study)),
         ("Risks and threshold", "threshold", _threshold(study)),
         ("Validation", "validation", _validation(study)),
+        ("Sites", "pooling", _sites(study)),
         ("Measures", "measures", measures_sentences(_units(dataset))),
     ]
-    document.heading("Methods")
+    document.heading("Methods", starts_a_page=True)
     for opening, topic, sentences in paragraphs:
         document.paragraph(*sentences, opening=f"{opening}.", topic=topic)
         if topic == "threshold":
@@ -197,9 +199,10 @@ def _threshold(study: Study) -> Iterator[str]:
 
 
 def risk_formula(curve: Recalibration) -> str:
+    margin = as_set(curve.margin)
     return (
         f"For a score s, the risk has log odds = {curve.intercept:.4f} + {curve.slope:.4f} × "
-        f"ln((s + {curve.margin:g}) / (1 − s + {curve.margin:g}))."
+        f"ln((s + {margin}) / (1 − s + {margin}))."
     ).replace("= -", "= −")
 
 
@@ -213,21 +216,14 @@ def _validation(study: Study) -> Iterator[str]:
         "The threshold's optimism was measured by applying its rule to some rows and judging it on "
         "the others."
     )
-    if len(study.assessments) > len(study.scenarios):
-        yield (
-            "A logistic regression on the same predictors, with missing values filled in by an "
-            "average, was judged beside it as a baseline."
-        )
+    if study.plain is not None:
+        yield "It was set against a plain model (Harrell, 2015), by paired differences."
+        yield wording.PLAIN_KEY
     if (comparison := study.comparison) is not None and comparison.results:
         tried = joined(map(comparison.label, comparison.results), MOST_NAMED)
         yield f"These methods were compared on the same rows: {tried}."
     if chosen := study.analysis.subgroups:
         yield f"Results were broken down by {listed(chosen, len(chosen))}."
-    if study.sites:
-        yield (
-            f"For the results by site, each {quoted(dataset.site_column)} was left out in turn, "
-            "and the model, recalibration and threshold were all made again from the others."
-        )
     if study.test is not None:
         yield (
             f"The final model, recalibration and threshold were then applied unchanged to "
@@ -237,10 +233,25 @@ def _validation(study: Study) -> Iterator[str]:
         yield "This is internal validation: it does not show how the model does elsewhere."
 
 
+def _sites(study: Study) -> Iterator[str]:
+    if not study.sites:
+        return
+    yield (
+        f"Each {quoted(study.dataset.site_column)} was left out in turn, and the model, "
+        "recalibration and threshold were all made again from the others. The logit of the AUC, "
+        "the logarithm of observed over expected and the slope were each pooled with random "
+        "effects, by Paule and Mandel's variance and t intervals, with a 95% range for a new site "
+        f"(Higgins et al., 2009). A site with under {FEWEST_EVENTS} events counted only towards "
+        "observed over expected. A site is named as miscalibrated only after allowing for the "
+        "number of sites."
+    )
+
+
 def measures_sentences(units: str) -> Iterator[str]:
     yield (
-        "Discrimination was measured by the area under the ROC curve (AUC); calibration by a plot, "
-        "the ratio of observed to expected events, the calibration slope and the Brier score; and "
+        "Discrimination was measured by the area under the ROC curve (AUC); calibration by a "
+        "smooth curve (a logistic spline), the ratio of observed to expected events, the "
+        "calibration intercept and slope, and the Brier score; and "
         "usefulness by net benefit (Vickers and Elkin, 2006). Brackets hold 95% intervals."
     )
     widened = "" if units == "rows" else f", all widened by the variation between {units}"

@@ -1,91 +1,111 @@
-"""The items of TRIPOD+AI (Collins et al., 2024) in our own words, and who covers each."""
+"""The items of TRIPOD+AI (Collins et al., 2024) in our own words, and how much of each is given."""
 
 from typing import NamedTuple
 
-import pandas as pd
-
 from imbforest_core.report.document.blocks import Document
+
+IN_FULL, IN_PART, NOT_GIVEN = "In full", "In part", "Not given"
 
 
 class Item(NamedTuple):
     number: str
     subject: str
     topics: str
-    """Those of a Document that cover it, with commas between."""
+    """Those of a Document that bear on it, with commas between."""
     left: str
-    """What the authors must write even so."""
+    """What the authors must write even so. Only an item with none is ever given in full."""
     otherwise: str = ""
     """What they must write if the report has none of its topics."""
 
 
+_NO_CENTRES = "Not analysed. Say whether there were centres."
+_NO_UPDATE = "Any updating that you did, and its results; or that there was none."
 ITEMS = (
     Item("1, 2", "Title and abstract", "summary", "Name the population; write the abstract."),
     Item(
         "3, 4",
         "Background and aims",
         "",
-        "The clinical need, the users, existing models, known inequalities, and your aims.",
+        "The need, the users, other models, known inequalities, your aims.",
     ),
     Item(
         "5",
         "Source of the data",
         "data",
-        "The design, why these data, and the dates of enrolment and follow-up.",
+        "The design, why these data, whom they represent, and their dates.",
     ),
     Item(
         "6",
         "Participants",
         "data",
-        "The setting and centres, who could enter the table, and any treatments.",
+        "The setting and centres, who could enter the table, and treatments.",
     ),
     Item(
         "7",
         "Preparing the data",
-        "predictors",
-        "Any cleaning done before the table was opened here.",
+        "preparation,predictors",
+        "Earlier cleaning, and whether it was alike for all groups.",
     ),
-    Item("8", "Outcome", "outcome", "How and when it was assessed, by whom, and whether blind."),
     Item(
-        "9", "Predictors", "predictors", "Why these, how and when they were measured, and by whom."
+        "8",
+        "Outcome",
+        "outcome",
+        "Why this one; how, when and by whom it was assessed, and whether blind.",
     ),
-    Item("10", "Sample size", "sample size", "How the size came about."),
-    Item("11", "Missing data", "missing", "Why values are missing."),
+    Item("9", "Predictors", "predictors", "Why these; how, when and by whom they were measured."),
+    Item("10", "Sample size", "sample size", "How the size came about, and why it suffices."),
+    Item(
+        "11", "Missing data", "missing", "Why values are missing, and why any rows were left out."
+    ),
     Item(
         "12a–c",
-        "Fitting and internal validation",
+        "Building the model",
         "model,validation",
-        "Any other methods, settings or thresholds that you tried.",
+        "Why this method; any other settings or thresholds that you tried.",
     ),
     Item(
-        "12d, 23b",
-        "Differences between centres",
-        "sites",
-        "",
-        "Not analysed. Say whether there were centres.",
+        "12d",
+        "Centres: methods",
+        "pooling",
+        "Whether the predictors' effects differ between centres.",
+        _NO_CENTRES,
     ),
-    Item("12e", "Measures of performance", "measures,comparison", ""),
-    Item("12f, 24", "Updating the model", "", "None was done here. Describe any that you do."),
-    Item("12g", "How predictions were made", "specification", ""),
-    Item("13", "Class imbalance", "model,threshold", "Why you chose this way of dealing with it."),
+    Item(
+        "12e",
+        "Measures of performance",
+        "measures,comparison",
+        "Why these measures suit the model's use.",
+    ),
+    Item(
+        "12f",
+        "Updating: methods",
+        "updating",
+        "Which update you adopted, if any, and for whom.",
+        _NO_UPDATE,
+    ),
+    Item(
+        "12g", "How predictions were made", "specification", "The code or model file that was used."
+    ),
+    Item("13", "Class imbalance", "model,threshold", "Why you dealt with it in this way."),
     Item(
         "14",
         "Fairness",
         "subgroups",
-        "Why these groups, and what you did about any gap.",
+        "Only performance by subgroup is given. Say what you did for fairness, and why.",
         "Not analysed. Say how fairness was considered.",
     ),
     Item("15", "Output and threshold", "threshold", "The clinical case for the threshold."),
     Item(
         "16",
-        "How the two cohorts differ in kind",
+        "How the cohorts differ in kind",
         "",
-        "With a test set: differences in setting, eligibility and measurement.",
+        "Differences in setting, eligibility, outcome and measurement.",
     ),
     Item("17", "Ethics", "", "The approval, and consent or its waiver."),
     Item(
         "18",
         "Open science",
-        "software",
+        "",
         "Funding, conflicts, protocol, registration, and access to data and code.",
     ),
     Item("19", "Patients and the public", "", "How they were involved, or that they were not."),
@@ -99,17 +119,41 @@ ITEMS = (
         "20b",
         "Who they were",
         "characteristics",
-        "Demographics and treatments that are not predictors.",
+        "Dates, treatments, other demographics, and differences by group and centre.",
     ),
-    Item("20c", "Development beside test data", "cohorts", "", "There was no test set."),
-    Item("21", "Patients and events in each analysis", "flow,sites", ""),
+    Item(
+        "20c",
+        "Development beside evaluation",
+        "cohorts",
+        "Demographics that are not predictors.",
+        "With a test set: how its patients compare.",
+    ),
+    Item(
+        "21",
+        "Numbers in each analysis",
+        "flow,performance",
+        "Those of any tuning or analysis done elsewhere.",
+    ),
     Item(
         "22",
         "The whole model",
         "equation,specification",
-        "Where others can get the saved model, and on what terms.",
+        "Where others can get the model, and on what terms.",
     ),
-    Item("23a", "Performance, with intervals", "performance", ""),
+    Item(
+        "23a",
+        "Performance, with intervals",
+        "performance,rivals,subgroups",
+        "Results for each key subgroup, such as by sex or ethnicity, that is not shown.",
+    ),
+    Item("23b", "Centres: results", "sites", "", _NO_CENTRES),
+    Item(
+        "24",
+        "Updating: results",
+        "updating",
+        "The updated model that you adopted, and how it does on further patients.",
+        _NO_UPDATE,
+    ),
     Item(
         "25",
         "Interpretation",
@@ -119,8 +163,8 @@ ITEMS = (
     Item(
         "26",
         "Limitations",
-        "warnings",
-        "Bias, representativeness, and what the warnings mean for your claims.",
+        "cautions",
+        "Bias, representativeness, and what the cautions mean for your claims.",
     ),
     Item(
         "27",
@@ -136,14 +180,14 @@ def add_checklist(document: Document) -> None:
     rows = []
     for item in ITEMS:
         found = (place for topic in item.topics.split(",") for place in document.places[topic])
-        places = ", ".join(dict.fromkeys(found))
-        left = item.left if places else item.otherwise or item.left or "All of it."
-        rows.append((item.number, item.subject, places or "Not covered", left or "Nothing more."))
+        if places := ", ".join(dict.fromkeys(found)):
+            given = f"{IN_PART if item.left else IN_FULL}: {places}", item.left or "Nothing more."
+        else:
+            given = NOT_GIVEN, item.otherwise or item.left
+        rows.append((item.number, item.subject, *given))
     document.heading("TRIPOD+AI checklist")
     document.paragraph(
         "Journals ask for the items of TRIPOD+AI (Collins et al., 2024). The numbers below are the "
         "guideline's and the words are ours, so fill in its own form when you submit."
     )
-    document.table(
-        pd.DataFrame(rows, columns=["Item", "Subject", "In this report", "For you to write"])
-    )
+    document.rows(["Item", "Subject", "In this report", "For you to write"], rows)

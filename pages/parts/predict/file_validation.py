@@ -1,6 +1,8 @@
 """How the model does on a scored file that has outcomes, and how that file differs."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -9,15 +11,22 @@ from imbforest_core.deploy.archive import ENDING, model_bytes
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.scoring import ScoredFile, validate
-from imbforest_core.report import tables, wording
-from imbforest_core.report.model_report import ValidatedFile, model_report_bytes
+from imbforest_core.report import elsewhere, tables, wording
+from imbforest_core.report.appraisal import IN_FILE, appraise_file
+from imbforest_core.report.calibration import TABLE_KEY
+from imbforest_core.report.model_report import model_report_bytes
+from imbforest_core.study.analysis import ExistingScore
+from imbforest_core.study.examining import FileQuestions, ValidatedFile, file_columns
 from pages.parts.what_if import evidence_step
 from pages.parts.what_if.keep_step import offer_report
-from pages.shell import charts, jobs, text
+from pages.shell import charts, jobs, text, view
+from pages.shell.fields import number_field
+from pages.shell.linking import linked, with_default
 from pages.shell.tables import show_table
 from pages.shell.text import file_stem
 
 MOST_COLUMNS = 30
+_QUESTIONS = "file_questions"
 
 
 def show_validation(model: SavedModel, scored: ScoredFile, inputs: Hashable) -> None:
@@ -29,11 +38,17 @@ def show_validation(model: SavedModel, scored: ScoredFile, inputs: Hashable) -> 
     if validation is None:
         return
     st.markdown(text.literal(wording.validation_verdict(validation)))
-    for notice in validation.notices:
-        if notice not in scored.patients.notices:  # Those stand beside the box that undoes them.
-            text.show_warning(notice)
-    names = ["Accuracy", "Are the risks right?", "Does it help?", "How the patients differ"]
-    accuracy, calibration, benefit, shifts, again = st.tabs([*names, "Recalibrate"])
+    worst = st.container()
+    questions = _ask_questions(scored)
+    file = jobs.run(
+        "validated_file",
+        lambda: ValidatedFile.of(scored, validation, questions),
+        title="Looking at rivals and subgroups",
+        inputs=(inputs, questions),
+    )
+    names = ["Accuracy", "Are the risks right?", "Does it help?", evidence_step.EXAMINED]
+    names += ["How the patients differ", "Recalibrate"]
+    accuracy, calibration, benefit, examined, shifts, again = st.tabs(names)
     with accuracy:
         show_table(tables.validation_table(validation), "validation")
     with calibration:
@@ -45,12 +60,52 @@ def show_validation(model: SavedModel, scored: ScoredFile, inputs: Hashable) -> 
             evidence_step.show_benefit([validation.assessment], validation.threshold_risk)
     with shifts:
         show_shifts(validation.shifts)
+    if file is None:
+        return
+    with worst:
+        evidence_step.show_cautions(appraise_file(file))
+    with accuracy:
+        show_table(elsewhere.saved_table(model, file.development, validation), "made_and_here")
+    with examined:
+        evidence_step.show_examination(file.examination, IN_FILE, "file")
     with again:
-        _show_recalibration(model, scored, inputs)
-    file = ValidatedFile.of(scored, validation)
+        _show_recalibration(model, file, inputs)
     offer_report(
         lambda form: model_report_bytes(model, form, file), f"{file_stem(file.name)}-validation"
     )
+
+
+def _ask_questions(scored: ScoredFile) -> FileQuestions:
+    columns = file_columns(scored)
+    asked: FileQuestions = st.session_state.get(_QUESTIONS, FileQuestions())
+    own = asked.existing_score
+    own = own if own and own.column in columns else None
+    asked = FileQuestions(tuple(name for name in asked.subgroups if name in columns), own)
+
+    def edit(**changes: Any) -> None:
+        st.session_state[_QUESTIONS] = replace(st.session_state.get(_QUESTIONS, asked), **changes)
+
+    def edit_own(**changes: Any) -> None:
+        edit(existing_score=own and replace(own, **changes))
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        link = linked("file_subgroups", list(asked.subgroups), lambda x: edit(subgroups=tuple(x)))
+        with_default(st.multiselect, "Subgroups of", columns, placeholder="None", **link)
+        link = linked(
+            "file_own", own and own.column, lambda x: edit(existing_score=x and ExistingScore(x))
+        )
+        with_default(st.selectbox, "A score that you already use", columns, none="None", **link)
+        if own:
+            number_field(
+                "Its cut-off",
+                "file_own_cut_off",
+                own.cut_off,
+                lambda x: edit_own(cut_off=x),
+                placeholder="None",
+            )
+            link = linked("file_own_lower", own.is_reversed, lambda on: edit_own(is_reversed=on))
+            st.checkbox("Lower means more risk", bool(own.is_reversed), **link)
+    return asked
 
 
 def _show_calibration(validation: FrozenValidation) -> None:
@@ -59,16 +114,25 @@ def _show_calibration(validation: FrozenValidation) -> None:
         return
     at = [validation.threshold], validation.threshold_risk
     evidence_step.show_calibration([validation.assessment], *at)
-    st.caption(wording.BRIER_KEY)
+    st.caption(TABLE_KEY)
 
 
-def _show_recalibration(model: SavedModel, scored: ScoredFile, inputs: Hashable) -> None:
-    st.markdown(recalibrating.ABOUT)
+def _show_recalibration(model: SavedModel, file: ValidatedFile, inputs: Hashable) -> None:
+    scored, asked = file.scored, recalibrating.RECOMMENDED
+    if updates := file.updates:
+        st.markdown(text.literal(elsewhere.updates_verdict(updates)))
+        show_table(elsewhere.updates_table(updates), "updates")
+        st.caption(elsewhere.UPDATES_KEY)
+        kinds, usual = recalibrating.UPDATE_CHOICES[1:], updates.kind_for(asked)
+        label = recalibrating.UPDATES.__getitem__
+        asked = view.one(
+            st.radio, "Fit again", "update", kinds, first=usual, format_func=label, horizontal=True
+        )
     new = jobs.run(
         "recalibrated",
-        lambda: recalibrating.recalibrated(model, scored),
+        lambda: recalibrating.recalibrated(model, scored, asked),
         title="Recalibrating",
-        inputs=inputs,
+        inputs=(inputs, asked),
         button="Recalibrate to these patients",
     )
     if new is None:

@@ -89,7 +89,7 @@ def show_own(model: Scenario, own: Scenario) -> None:
         words.markdown(text.literal(wording.per_thousand(own.outcome)))
         words.caption(text.literal(" ".join(wording.own_score_notes(model, own))))
         for caution in wording.cautions(own):
-            text.show_warning(caution)
+            text.show_warning(str(caution))
 
 
 def show_details(scenarios: Sequence[Scenario]) -> None:

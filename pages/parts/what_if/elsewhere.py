@@ -7,26 +7,29 @@ import streamlit as st
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.figures.sites import sites_figure
 from imbforest_core.report import elsewhere as words
+from imbforest_core.report.appraisal import IN_TEST
+from imbforest_core.report.calibration import BY_CONSTRUCTION
+from imbforest_core.study.study import Study
 from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.consequences import Scenario
 from pages.parts.predict.file_validation import show_shifts
 from pages.parts.what_if import evidence_step
-from pages.shell import charts, state, text
+from pages.shell import charts, results, text
 from pages.shell.tables import show_table
 
 
 def show_test_set(scenario: Scenario, assessment: RiskAssessment, test: FrozenValidation) -> None:
     st.markdown(f"**{text.literal(words.frozen_verdict(scenario, test))}**")
-    part = state.current_dataset().test
-    for notice in filter(None, [part and part.caution, *test.notices]):
-        text.show_warning(str(notice))
-    names = ["Side by side", "Are the risks right there?", "How the patients differ"]
-    table, calibration, shifts = st.tabs(names, key="whatif_test", on_change="rerun")
+    names = ["Side by side", "Are the risks right there?", "Does it help there?"]
+    names += ["Rivals and subgroups there", "How the patients differ"]
+    table, calibration, benefit, examined, shifts = st.tabs(
+        names, key="whatif_test", on_change="rerun"
+    )
     if table.open:
         with table:
             show_table(words.frozen_table(scenario, assessment, test), "development_and_test")
             st.caption(
-                f"{words.FROZEN_KEY} Recalibrating to the new patients is a separate step, on "
+                f"{BY_CONSTRUCTION} Recalibrating to the new patients is a separate step, on "
                 "Predict, and gives a new model."
             )
     if calibration.open:
@@ -38,6 +41,15 @@ def show_test_set(scenario: Scenario, assessment: RiskAssessment, test: FrozenVa
                 evidence_step.show_calibration(
                     [test.assessment], *at, "new cohort", name="test_calibration"
                 )
+    if benefit.open and test.assessment is not None:
+        with benefit:
+            evidence_step.show_benefit(
+                [test.assessment], test.threshold_risk, "test_decision_curve"
+            )
+    if examined.open:
+        with examined:
+            if found := results.get(Study.test_examination, shared=False):
+                evidence_step.show_examination(found, IN_TEST, "test")
     if shifts.open:
         with shifts:
             show_shifts(test.shifts)
@@ -46,8 +58,10 @@ def show_test_set(scenario: Scenario, assessment: RiskAssessment, test: FrozenVa
 def show_sites(scenario: Scenario, sites: Mapping[str, FrozenValidation]) -> None:
     st.markdown(f"**{text.literal(words.sites_verdict(sites))}**")
     estimates = words.site_estimates(sites)
-    alt = "Each site's AUC, observed over expected, sensitivity and specificity"
+    alt = "Each site's AUC, observed over expected and calibration slope, and their pooled values"
     charts.show_chart(sites_figure(estimates, scenario.calibrated.key), estimates, "sites", alt=alt)
-    st.caption(words.SITES_KEY)
-    with st.expander("The same as a table", type="compact"):
+    st.caption(f"{words.SITES_KEY} {words.FOREST_KEY}")
+    if len(pooled := words.pooled_table(sites)):
+        show_table(pooled, "pooled_sites")
+    with st.expander("Each site as a table", type="compact"):
         show_table(words.sites_table(sites), "sites_table")

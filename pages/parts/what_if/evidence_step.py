@@ -4,18 +4,24 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from imbforest_core.cautions import Caution
 from imbforest_core.figures import decide
 from imbforest_core.metrics.below_chance import Scored
 from imbforest_core.models.methods import BASELINE_METHOD
-from imbforest_core.report import tables, wording
+from imbforest_core.report import calibration, examination, tables, wording
+from imbforest_core.report.appraisal import IN_DEVELOPMENT, appraise
+from imbforest_core.report.sections import summary
 from imbforest_core.study.study import Study
+from imbforest_core.text import counted
 from imbforest_core.threshold.assessment import (
     RiskAssessment,
 )
 from imbforest_core.threshold.consequences import Scenario
+from imbforest_core.threshold.examination import Examination
 from pages.shell import charts, results, state, text
 from pages.shell.tables import show_table
 
+EXAMINED = "Rivals and subgroups"
 _SCORE_AND_RISK = (
     "A model's **score** ranks patients but is not a **risk**. Every risk on this page is the "
     "score recalibrated, and is judged here on patients that the recalibration never saw."
@@ -29,33 +35,77 @@ def current_assessments(has_baseline: bool) -> list[RiskAssessment] | None:
 
 
 def show_assessments(scenarios: Sequence[Scenario], assessments: Sequence[RiskAssessment]) -> None:
-    names = ["Does it help?", "Are the risks right?", "Will the threshold hold?"]
-    benefit, calibration, optimism = st.tabs(names, key="whatif_evidence", on_change="rerun")
+    names = ["Does it help?", "Are the risks right?", "Will the threshold hold?", EXAMINED]
+    benefit, risks, optimism, examined = st.tabs(names, key="whatif_evidence", on_change="rerun")
     risk = scenarios[0].outcome["risk"]
     if benefit.open:
         with benefit:
             show_benefit(assessments, risk)
-    if calibration.open:
-        with calibration:
+    if risks.open:
+        with risks:
             thresholds = [scenario.q for scenario in scenarios]
             show_calibration(assessments[: len(scenarios)], thresholds, risk)
-            st.caption(f"{wording.BRIER_KEY} {wording.RECALIBRATED_KEY} {_SCORE_AND_RISK}")
+            st.caption(f"{calibration.TABLE_KEY} {calibration.BY_CONSTRUCTION} {_SCORE_AND_RISK}")
     if optimism.open:
         with optimism:
             for scenario in scenarios:
                 _show_optimism(scenario)
+    if examined.open:
+        with examined:
+            if found := results.get(Study.examination, shared=False):
+                show_examination(found, IN_DEVELOPMENT, "development")
 
 
-def show_benefit(assessments: Sequence[RiskAssessment], risk: float) -> None:
+def show_appraisal(has_plain: bool) -> None:
+    """Once every other result is there. On a big table the plain model waits to be asked for."""
+    study = state.current_study()
+    is_examined = has_plain and results.get(Study.examination, shared=False) is not None
+    if is_examined and study.dataset.test is not None:
+        is_examined = results.get(Study.test_examination, shared=False) is not None
+    show_cautions(appraise(study, is_examined=is_examined))
+    if not is_examined:
+        st.caption("This does not yet cover the plain model, an existing score or subgroups.")
+
+
+def show_cautions(cautions: Sequence[Caution]) -> None:
+    def bullets(some: Sequence[Caution]) -> None:
+        st.markdown("\n".join(f"- {text.literal(each.text)}" for each in some))
+
+    first = summary.first_cautions(cautions)
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(f"**{summary.MOST_WRONG}**" if cautions else summary.NOTHING_WRONG)
+        bullets(first)
+        if rest := cautions[len(first) :]:
+            with st.expander(counted(len(rest), "further caution"), type="compact"):
+                bullets(rest)
+
+
+def show_examination(found: Examination, where: str, name: str) -> None:
+    if found.rivals:
+        verdicts = (examination.rival_verdict(rival, where) for rival in found.rivals)
+        st.markdown(text.literal(" ".join(verdicts)))
+        show_table(examination.rival_table(found.rivals), f"{name}_rivals")
+        st.caption(examination.RIVAL_KEY)
+    for place, (column, subgroups) in enumerate(found.subgroups.items(), 1):
+        st.markdown(f"**By {text.literal(column)}**")
+        show_table(examination.subgroup_table(subgroups), f"{name}_subgroups_{place}")
+    st.caption(
+        examination.SUBGROUP_KEY if found.subgroups else "No subgroups are chosen to report."
+    )
+
+
+def show_benefit(
+    assessments: Sequence[RiskAssessment], risk: float, name: str = "decision_curve"
+) -> None:
     st.markdown(text.literal(wording.benefit_verdict(assessments, risk)))
     charts.show_chart(
         decide.decision_figure(assessments, risk),
         lambda: decide.decision_table(assessments),
-        "decision_curve",
+        name,
         alt="Net benefit against the risk at which one would act",
     )
     has_logistic = len(assessments) > 1 and assessments[-1].key == BASELINE_METHOD
-    st.caption(f"{wording.BENEFIT_KEY} {wording.LOGISTIC_KEY if has_logistic else ''}")
+    st.caption(f"{wording.BENEFIT_KEY} {wording.PLAIN_KEY if has_logistic else ''}")
 
 
 def show_calibration(
@@ -65,7 +115,7 @@ def show_calibration(
     scored: Scored = "held out",
     name: str = "calibration",
 ) -> None:
-    verdicts = map(wording.calibration_verdict, assessments, thresholds)
+    verdicts = map(calibration.verdict, assessments, thresholds)
     st.markdown(text.literal(" ".join(verdicts)))
     charts.show_chart(
         decide.calibration_figure(assessments, risk),
@@ -73,7 +123,7 @@ def show_calibration(
         name,
         alt="The share who had the event against the risk they were given",
     )
-    st.caption(wording.CALIBRATION_KEY)
+    st.caption(calibration.FIGURE_KEY)
     show_table(tables.calibration_summary(assessments), f"{name}_summary")
     for words in filter(None, (wording.low_auc(assessment, scored) for assessment in assessments)):
         text.show_warning(words)

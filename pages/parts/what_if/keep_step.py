@@ -73,7 +73,7 @@ def _has_comparison(study: Study) -> bool:
     """The methods that were tried are compared again if the settings have changed since."""
     if not study.analysis.tried:
         return True
-    seconds = study.seconds_to_compare(study.analysis.tried)
+    seconds = study.seconds_to_compare(study.analysis.reported_methods)
     button = "Compare the methods for the report" if seconds > results.UNASKED_SECONDS else None
     settings = study.analysis.settings
     return bool(results.get(Study.comparison, settings=settings, estimate=seconds, button=button))

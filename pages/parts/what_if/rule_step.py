@@ -62,7 +62,7 @@ def _show_value(rule: Rule, value: RuleValue) -> None:
 
 def show_cautions(scenario: Scenario) -> None:
     for caution in wording.cautions(scenario):
-        text.show_warning(caution)
+        text.show_warning(str(caution))
 
 
 def show_own_choice() -> None:
