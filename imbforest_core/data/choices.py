@@ -215,7 +215,10 @@ class Choices:
     )
     weight: str | None = _column("weight", "how many patients each row is, or stands for")
     weight_kind: WeightKind | None = option(
-        None, "weight_kind", OneOf(WEIGHT_KINDS), "whether that is a count or a sampling weight"
+        None,
+        "weight_kind",
+        OneOf(list(WEIGHT_KINDS)),
+        "whether that is a count or a sampling weight",
     )
 
     def __post_init__(self) -> None:
