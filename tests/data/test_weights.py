@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from imbforest_core.cli import main
 from imbforest_core.data.choices import Choices, FollowUp
 from imbforest_core.data.cohort import censoring
 from imbforest_core.data.overview import flow_table, rows_left_out
@@ -334,3 +335,18 @@ def test_start_and_end_are_options_that_go_together():
     for wrong in ({"start": "a", "horizon": 1}, given | {"time": "t"}, given | {"horizon": "soon"}):
         with pytest.raises(SettingError):
             edited(Choices(), wrong)
+
+
+def test_the_flags_reach_a_report_that_says_how_the_rows_were_weighted(tmp_path):
+    dated(registry(400)[0]).assign(w=1 + np.arange(400) % 3).to_csv(tmp_path / "t.csv", index=False)
+    flags = "--outcome y --event died --start entered --end seen --horizon 1year --method logistic"
+    words = [*flags.split(), "--weight=w", "--weight-kind=sampling", f"--report={tmp_path}/r.html"]
+    assert main(["fit", str(tmp_path / "t.csv"), *words]) == 0
+    report = (tmp_path / "r.html").read_text("utf-8")
+    for said in (
+        "ran from “entered” to “seen”",
+        "sampling weight in “w”",
+        "Graf et al.",
+        "Risk over time",
+    ):
+        assert said in report

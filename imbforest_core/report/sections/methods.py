@@ -15,6 +15,7 @@ from imbforest_core.models.methods import METHODS
 from imbforest_core.reading.reasons import briefly
 from imbforest_core.report import enough_events, wording
 from imbforest_core.report.document.blocks import Document
+from imbforest_core.report.weights import weight_sentences
 from imbforest_core.study.sites import FEWEST_EVENTS
 from imbforest_core.study.study import Study
 from imbforest_core.text import counted, joined, listed, quoted
@@ -29,6 +30,7 @@ def add_methods(document: Document, study: Study) -> None:
         ("Data", "data", _data(dataset)),
         ("Preparation", "preparation", dataset.preparation),
         ("Outcome", "outcome", outcome_sentences(dataset.schema)),
+        ("Weights", "weights", weight_sentences(dataset, study.analysis.method)),
         ("Predictors", "predictors", _predictors(dataset)),
         ("Sample size", "sample size", _sample_size(dataset)),
         ("Missing values", "missing", _missing(study)),
@@ -72,10 +74,15 @@ def outcome_sentences(schema: Schema) -> Iterator[str]:
     event = f"{name} {schema.event}" if schema.cutoff else f"{name} = {schema.event}"
     yield f"The event was {quoted(event)}."
     if endpoint is not None:
+        if not endpoint.start:
+            yield f"Follow-up time was {quoted(endpoint.time)}."
+        else:
+            end = f"the date in {quoted(name)}, or else to " * endpoint.is_dated
+            yield f"Follow-up ran from {quoted(endpoint.start)} to {end}{quoted(endpoint.time)}."
+        horizon = endpoint.worded or f"{as_set(endpoint.horizon)} {endpoint.unit}".strip()
         yield (
-            f"Follow-up time was {quoted(endpoint.time)}. An event at or before "
-            f"{as_set(endpoint.horizon)} counted as an event, and follow-up that reached that time "
-            "without one as no event. Rows whose follow-up ended sooner were left out."
+            f"An event at or before {horizon} counted as an event, and follow-up that reached that "
+            "time without one as no event. Follow-up that ended sooner counted as lost."
         )
         if endpoint.competing:
             yield f"A competing status ({listed(endpoint.competing)}) counted as no event."

@@ -5,17 +5,19 @@ from contextlib import suppress
 import pandas as pd
 
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.overview import about_follow_up, prevalence_words
 from imbforest_core.errors import DataError
 from imbforest_core.figures.flow import flow_figure
+from imbforest_core.figures.over_time import over_time_figure
 from imbforest_core.figures.sites import sites_figure
 from imbforest_core.figures.variables import effects_figure, importance_figure
-from imbforest_core.formatting import percent
 from imbforest_core.models.methods import METHODS
 from imbforest_core.report import calibration, elsewhere, table_one, tables, wording
 from imbforest_core.report.appraisal import IN_DEVELOPMENT, IN_TEST
 from imbforest_core.report.document.blocks import Document
 from imbforest_core.report.sections import cohort
 from imbforest_core.report.sections.comparison import add_comparison
+from imbforest_core.report.weights import OVER_TIME_KEY, over_time_verdict
 from imbforest_core.study.study import Study
 from imbforest_core.text import counted, quoted
 from imbforest_core.variables.ranking import measure_of
@@ -28,6 +30,11 @@ def add_results(document: Document, study: Study) -> None:
     _participants(document, study.dataset)
     _model(document, study)
     _development(document, study)
+    if (over_time := study.risk_over_time) is not None:
+        document.heading("Risk over time", 2)
+        document.paragraph(over_time_verdict(over_time))
+        caption = "The cumulative risk of flagged and cleared development patients."
+        document.figure(over_time_figure(over_time), caption, OVER_TIME_KEY)
     if study.test is not None and study.test_examination is not None:
         document.heading("The frozen model on the test set", 2)
         document.paragraph(elsewhere.frozen_verdict(study.scenario, study.test))
@@ -48,18 +55,14 @@ def _participants(document: Document, dataset: Dataset) -> None:
     test, event = dataset.test, quoted(dataset.schema.event_words)
     sentences = [
         f"Of {counted(dataset.flow[0].remaining, 'row')} in the table, {dataset.rows:,} were used "
-        f"for development, and {dataset.events:,} of those ({percent(dataset.prevalence)}) had the "
-        f"event {event}."
+        f"for development, and {dataset.events:,} of those ({prevalence_words(dataset)}) had "
+        f"the event {event}.",
+        about_follow_up(dataset),
     ]
-    if (risk := dataset.horizon_risk) is not None:
-        sentences.append(
-            f"Counting the {counted(risk.lost, 'row')} whose follow-up ended early, the "
-            f"{risk.name} risk was {percent(risk.value)}."
-        )
     if test is not None:
         sentences.append(
             f"The test set had {counted(test.rows, 'row')} and {counted(test.events, 'event')} "
-            f"({percent(test.prevalence)})."
+            f"({prevalence_words(test)})."
         )
     document.paragraph(*sentences)
     document.figure(flow_figure(dataset), "From the file to the rows analysed.", topic="flow")

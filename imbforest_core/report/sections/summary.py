@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from imbforest_core.cautions import Caution
+from imbforest_core.data.overview import prevalence_words
 from imbforest_core.deploy.model import SavedModel
-from imbforest_core.formatting import fixed, interval, percent, share
+from imbforest_core.formatting import fixed, interval, share
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.metrics.intervals import Accuracy
 from imbforest_core.report import calibration, elsewhere, wording
@@ -51,8 +52,9 @@ def add_study_summary(
     assessment = study.own_assessments[0]
     document.paragraph(
         f"A model ({scenario.calibrated.label}) was developed on {counted(dataset.rows, 'row')} "
-        f"with {counted(dataset.events, 'event')} ({percent(dataset.prevalence)}), and set to flag "
-        f"at a risk of {share(scenario.outcome['risk'])} (a score {wording.cut_off(scenario)}).",
+        f"with {counted(dataset.events, 'event')} ({prevalence_words(dataset)}), and set to "
+        f"flag at a risk of {share(scenario.outcome['risk'])} "
+        f"(a score {wording.cut_off(scenario)}).",
         f"In internal validation {_headline(assessment.auc, scenario.accuracy)}",
         ""
         if test is None
