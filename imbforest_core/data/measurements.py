@@ -1,5 +1,6 @@
 """One numeric column of a test or scored file, brought to the training rows' scale."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,10 +14,11 @@ from imbforest_core.data.units import FRACTIONS, Conversion, as_if_typed, conver
 from imbforest_core.formatting import as_set
 from imbforest_core.reading import cells as text
 from imbforest_core.reading.notations import numbers_in
-from imbforest_core.reading.numeric import read_numbers
+from imbforest_core.reading.numeric import Numbers, read_numbers
 from imbforest_core.reading.table import Table
 from imbforest_core.text import counted, listed, quoted
 
+_MANY_ROWS = 10
 _UNIT = r"\d\s?(?P<unit>[%‰]|[A-Za-zµμ°][A-Za-zµμ/²³]*(?:/m\d)?)$"
 
 
@@ -45,6 +47,11 @@ def read_measurements(
     style = replace(table.number_style, expected=column.decimal)
     description = table.description(source)
     numbers = numbers_in(table.cells[source], style, description)
+    # Too few rows cannot make a unit of what was a slip in training.
+    if numbers.unit in column.description.stray_units and table.rows < _MANY_ROWS:
+        is_stray = text.matches(table.cells[source], rf"{re.escape(numbers.unit)}\s*$")
+        notice = f"cells in {quoted(numbers.unit)} were read as missing, as in training"
+        numbers = Numbers(np.where(is_stray, np.nan, numbers.values), notices=(notice,))
     written = _as_recorded(numbers.values, column.description.decimals)
     found = Measurements(written.copy(), np.zeros(table.rows, bool), list(numbers.notices))
     if answer == UNKNOWN:

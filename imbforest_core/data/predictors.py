@@ -128,7 +128,8 @@ def describe_predictors(
         column, values = columns[name], frame[name]
         numbers, label = column.numbers, column.description.label
         if role == "numeric":
-            kept = replace(_kept(column), decimals=decimals_in(values.to_numpy()))
+            decimals = decimals_in(values.to_numpy())
+            kept = replace(_kept(column), decimals=decimals, stray_units=numbers.stray_units)
             return ColumnSchema(name, None, numbers.decimal, numbers.unit, (), label, kept)
         merged, levels = tuple(sorted(merges_in(column, choices).items())), values.cat.categories
         return ColumnSchema(

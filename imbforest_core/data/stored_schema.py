@@ -19,6 +19,7 @@ class _Description(Record):
     kind: ColumnKind = ""
     value_labels: tuple[tuple[str, str], ...] = ()
     no_values: tuple[float, ...] = ()
+    stray_units: Labels = ()
     decimals: Annotated[int, Field(ge=0, le=15)] | None = None
     source: str = ""
     part: str = ""

@@ -22,6 +22,8 @@ class Description:
     no_values: tuple[float, ...] = ()
     """Stored values whose label, such as "refused", shows them to be no measurement."""
     unit: str = ""
+    stray_units: tuple[str, ...] = ()
+    """It has no unit, and the few cells with one of these were read as missing."""
     decimals: int | None = None
     """To how many its numbers were recorded. None if they were computed, or it is not known."""
     source: str = ""

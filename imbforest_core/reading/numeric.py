@@ -67,6 +67,8 @@ class Numbers:
     """The column is one of numbers, perhaps with some odd cells, rather than one of labels."""
     odd_cells: int = 0
     notices: tuple[str, ...] = ()
+    stray_units: tuple[str, ...] = ()
+    """Those, such as the "nd" of 2nd, that too few of its cells have for them to be numbers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,6 +210,7 @@ def _read_cell_by_cell(cells: pa.Array, style: NumberStyle) -> Numbers:
         fits[decimal], _values(parts, fits[decimal], decimal), _values(parts, fits[other], other)
     )
     unit, foreign, unit_notices = _column_unit(parts.unit, counts * np.isfinite(values))
+    strays = parts.unit.filter(foreign & np.isfinite(values)).unique().sort().to_pylist()
     values[foreign | np.isinf(values)] = np.nan
     words = np.isnan(values)
     limits = parts.is_limit & ~words
@@ -225,6 +228,7 @@ def _read_cell_by_cell(cells: pa.Array, style: NumberStyle) -> Numbers:
         plausible=_is_plausible(values, counts, limits),
         odd_cells=int(counts[words | limits].sum()),
         notices=(*notices, *unit_notices),
+        stray_units=() if unit else tuple(strays),
     )
 
 

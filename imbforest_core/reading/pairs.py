@@ -18,7 +18,7 @@ def with_pairs_split(table: Table, names: Iterable[str] | None = None) -> Table:
         names = (
             name
             for name, cells in table.cells.items()
-            if not table.description(name).kind
+            if not (table.description(name).kind or table.description(name).unused is Reason.PAIR)
             and holds_pairs(cells)
             and not read_column(name, cells, table.number_style).is_named_as_id
         )

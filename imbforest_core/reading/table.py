@@ -122,7 +122,7 @@ class Table:
 
     def with_missing(self, codes: Iterable[MissingCode]) -> "Table":
         """The table with `codes` read as missing. Those for a column that it lacks do nothing."""
-        meant = [(code, find_name(code.column or "", self.cells)) for code in codes]
+        meant = [(code, self._named(code.column or "")) for code in codes]
         blanked, count = {}, 0
         for name, cells in self.cells.items():
             if values := [c.value for c, column in meant if c.column is None or column == name]:
@@ -148,10 +148,14 @@ class Table:
             reading=replace(self.reading, notes=(*self.reading.notes, note)),
         )
 
+    def _named(self, name: str) -> str | None:
+        """`Day 2 lactate` is also `lactate_2`, in a study or model made without the visits."""
+        by_place = (own for own, about in self.described.items() if about.by_place == name != "")
+        return find_name(name, self.cells) or next(by_place, None)
+
     def find(self, name: str, purpose: str) -> str:
         """The column that a user means by `name`."""
-        counted_names = {about.by_place: own for own, about in self.described.items()}
-        found = find_name(name, self.cells) or (counted_names.get(name) if name else None)
+        found = self._named(name)
         if found is None:
             sheet = f" (sheet {quoted(self.reading.sheet)})" if self.reading.sheet else ""
             raise DataError(

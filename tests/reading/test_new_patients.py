@@ -175,3 +175,17 @@ def test_a_file_of_one_column(name, cells, meant, tmp_path):
     frame = pd.DataFrame({name: np.arange(100) % 17 / 4, "died": ["yes", "no", "no", "no"] * 25})
     model = saved_model(frame.to_csv(index=False).encode(), "t.csv", tmp_path)
     assert scored(model, f"{name}\n{cells}".encode(), "new.csv").matched.X[name].tolist() == meant
+
+
+@pytest.mark.parametrize("slip", ["2nd", "3 days", "4x"])
+def test_a_slip_among_numbers_is_missing_alone_too(slip, tmp_path):
+    rows = "".join(f"{n % 17},{'no' if n % 4 else 'yes'}\n" for n in range(100))
+    model = saved_model(f"stays,died\n{slip},no\n{rows}".encode(), "t.csv", tmp_path)
+    found = scored(model, f"stays,died\n{slip},no\n".encode(), "new.csv")
+    assert found.matched.X["stays"].isna().all() and "as in training" in " ".join(found.notices)
+
+
+def test_half_a_pair_that_was_dropped_from_a_frame_stays_dropped(save, tmp_path):
+    (tmp_path / "t.csv").write_bytes(save(patients(np.random.default_rng(0)), "csv"))
+    frame = read_table(tmp_path / "t.csv")[["bp", "bp (first)", "died"]]
+    assert fit_model(frame, "died", method="logistic").predictors == ["bp (first)"]
