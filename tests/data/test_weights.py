@@ -12,11 +12,13 @@ from imbforest_core.data.cohort import censoring
 from imbforest_core.data.overview import flow_table, rows_left_out
 from imbforest_core.deploy.archive import model_bytes, read_model
 from imbforest_core.deploy.scoring import score_table, validate
+from imbforest_core.digests import digest
 from imbforest_core.errors import DataError, LimitError, QuestionError, SettingError
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.options import edited, keywords_of
 from imbforest_core.report import table_one
-from imbforest_core.study.analysis import Analysis
+from imbforest_core.study import migrating
+from imbforest_core.study.analysis import Analysis, Pin
 from imbforest_core.study.study import Study
 from imbforest_core.validation.splits import FoldPlan, Splits
 
@@ -350,3 +352,27 @@ def test_the_flags_reach_a_report_that_says_how_the_rows_were_weighted(tmp_path)
         "Risk over time",
     ):
         assert said in report
+
+
+def test_a_pin_from_before_the_weights_is_of_another_model(load):
+    dataset = load(registry()[0], **YEAR)
+    settings = migrating._only(migrating._SETTINGS_1, ModelSettings())
+    key = digest(migrating._dataset_key_1(dataset), "logistic", settings, 5)
+    analysis = Analysis.of(dataset, method="logistic", pins=(Pin(1, {}, key),))
+    for each, name in (
+        (dataset, "Pin 1 (another model)"),
+        (replace(dataset, weighting=""), "Pin 1"),
+    ):
+        assert list(migrating.with_pins_from_1(analysis, each).named_pins(each)) == [name]
+
+
+def test_several_classes_are_compared_with_their_weights(load):
+    frame = survey(300)
+    frame = frame.assign(y=frame.y.mask(frame.dose > 1, "ill"))
+    dataset = load(frame, all_classes=True, weight="w", weight_kind="sampling")
+    compared = study_of(dataset).comparison_of(["rfq"])
+    totals = frame.groupby("y").w.sum()[compared.classes]
+    misses = [1 - compared.estimate("rfq", ("tpr", place)).value for place in range(3)]
+    assert compared.estimate("rfq", "error_rate").value == pytest.approx(
+        np.average(misses, weights=totals)
+    )
