@@ -76,6 +76,10 @@ class FrozenValidation:
         )
 
     @property
+    def file_notices(self) -> list[str]:
+        return [notice for notice in self.notices if notice not in map(str, self.cautions)]
+
+    @property
     def events(self) -> int:
         return self.accuracy.counts.tp + self.accuracy.counts.fn
 

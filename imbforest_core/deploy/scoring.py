@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from imbforest_core.cautions import Caution, Concern
 from imbforest_core.data.checks import about_few_groups
 from imbforest_core.data.cohort.weights import checked_counts, read_weights
 from imbforest_core.data.matching import Matched, Overrules, column_of, match_table, units_answers
@@ -366,19 +367,26 @@ def validate(model: SavedModel, scored: ScoredFile, remedy: str = "") -> FrozenV
         model.method, rows, scores, model.recalibration, q, model.settings.seed
     )
     doubt = scored.overlap.doubt
+    flattering = tuple(
+        Caution(Concern.FLATTERED, said, is_grave=True)
+        for said in _signs_of_flattery(model, scored, found.accuracy)
+    )
     notices = (
         f"{doubt} {remedy}".strip() if doubt == NOT_CHECKED else doubt,
-        *_about_the_rows(model, scored, found.accuracy),
+        *map(str, flattering),
+        *_about_the_rows(model, scored),
         *found.notices,
         *about_few_groups(rows.groups, model.training.group_column),
     )
-    shifts = column_shifts(model.inputs, scored.X_judged)
-    return replace(found, notices=tuple(filter(None, notices)), shifts=shifts)
+    return replace(
+        found,
+        cautions=(*flattering, *found.cautions),
+        notices=tuple(filter(None, notices)),
+        shifts=column_shifts(model.inputs, scored.X_judged),
+    )
 
 
-def _about_the_rows(model: SavedModel, scored: ScoredFile, found: Accuracy) -> Iterator[str]:
-    if gave_the_calibration(model, scored.matched):
-        yield CALIBRATION_FILE
+def _about_the_rows(model: SavedModel, scored: ScoredFile) -> Iterator[str]:
     observed, is_unknown = (
         scored.matched.observed,
         scored.rows.has_score & ~scored.matched.has_outcome,
@@ -396,6 +404,11 @@ def _about_the_rows(model: SavedModel, scored: ScoredFile, found: Accuracy) -> I
         )
     yield from about_missing_weights(model.schema, list(scored.matched.table.cells))
     yield from scored.patients.notices
+
+
+def _signs_of_flattery(model: SavedModel, scored: ScoredFile, found: Accuracy) -> Iterator[str]:
+    if gave_the_calibration(model, scored.matched):
+        yield CALIBRATION_FILE
     before = model.threshold.counts
     is_better = found.sensitivity.low > accuracy(Tally.of_counts(before)).sensitivity.high
     if is_better and found.specificity.high >= before.tnr:

@@ -34,7 +34,6 @@ def appraise(study: Study, *, is_examined: bool = True) -> list[Caution]:
     found = [caution for each in study.scenarios for caution in wording.cautions(each)]
     if test is not None:
         found += _of_validation(test, held_out_estimates(scenario, assessment), IN_TEST)
-        found += _of_the_data(f"Test set: {notice}" for notice in _untyped(test))
     found += _of_the_table(study.dataset)
     found += _of_ranking(assessment, IN_DEVELOPMENT, "held out")
     found += calibration.cautions(assessment, scenario.q, IN_DEVELOPMENT)
@@ -56,14 +55,9 @@ def appraise_file(file: ValidatedFile) -> list[Caution]:
         [
             *_of_validation(file.validation, figures, IN_FILE),
             *_of_examinations({IN_FILE: file.examination}, file.scored.model.method),
-            *_of_the_data([*file.scored.notices, *_untyped(file.validation)]),
+            *_of_the_data([*file.scored.notices, *file.validation.file_notices]),
         ]
     )
-
-
-def _untyped(validation: FrozenValidation) -> list[str]:
-    typed = set(map(str, validation.cautions))
-    return [notice for notice in validation.notices if notice not in typed]
 
 
 def _of_the_data(notices: Iterable[str]) -> Iterator[Caution]:

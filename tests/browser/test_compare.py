@@ -11,7 +11,16 @@ def test_a_comparison_finishes_with_no_click_and_its_table_downloads(app):
     expect(app.main.get_by_text("More on ETE's result")).to_be_visible()
     ticks = app.main.locator(".st-key-methods .ytick")
     # Plotly lists them from the bottom up.
-    expect(ticks).to_have_text(["Logistic regression", "Blend", "ETE (OOB)", "BRF", "RFQ"])
+    expect(ticks).to_have_text(
+        [
+            "Logistic regression with splines",
+            "Logistic regression",
+            "Blend",
+            "ETE (OOB)",
+            "BRF",
+            "RFQ",
+        ]
+    )
 
     def g_means():
         table = pd.read_csv(app.download("methods"))
@@ -29,12 +38,20 @@ def test_a_comparison_finishes_with_no_click_and_its_table_downloads(app):
     app.page.get_by_role("tab", name="Classical").click()
     app.page.get_by_text("A weighted vote of one interval").click()
     app.page.keyboard.press("Escape")
-    expect(ticks).to_have_count(6)
+    expect(ticks).to_have_count(7)
 
     app.main.locator(".st-key-use_blend").get_by_role("button").click()
     expect(app.sidebar.get_by_role("combobox", name="Method")).to_have_value("Blend")
     app.main.get_by_role("tab", name="Curves").click()
     legend = app.main.locator(".st-key-curves .legendtext")
     expect(legend).to_have_text(
-        ["RFQ", "BRF", "ETE (OOB)", "Blend", "Logistic regression", "SHRINK"]
+        [
+            "RFQ",
+            "BRF",
+            "ETE (OOB)",
+            "Blend",
+            "Logistic regression",
+            "Logistic regression with splines",
+            "SHRINK",
+        ]
     )

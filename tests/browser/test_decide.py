@@ -78,7 +78,7 @@ def test_from_an_upload_through_90_percent_sensitivity_to_a_model_and_a_report(
     page.on("pageerror", lambda error: trouble.append(str(error)))
     page.goto(report.as_uri())
     expect(page.get_by_role("cell", name=f"{threshold.counts.tp} found")).to_be_visible()
-    expect(page.get_by_alt_text(re.compile("^Decision curve.*logistic regression"))).to_be_visible()
+    expect(page.get_by_alt_text(re.compile("^Decision curve, in development"))).to_be_visible()
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
     assert trouble == [report.as_uri()]
     offline.close()

@@ -18,6 +18,8 @@ from imbforest_core.validation.splits import FoldPlan
 from pages.shell.text import literal
 from tests.pages.widgets import linked
 
+LOGISTIC = "Logistic regression", "Logistic regression with splines"
+
 
 def table(events=30):
     y = np.arange(200) < events
@@ -46,7 +48,7 @@ def said(page):
 def test_it_opens_on_the_librarys_figures_with_the_published_thresholds_a_switch_away(open_app):
     page = open_app("compare", dataset=table(), trees=20)
     expected = compare(table(), DEFAULT_METHODS, ModelSettings(trees=20), FoldPlan(), fair=True)
-    assert list(measures(page)) == ["RFQ", "BRF", "ETE (OOB)", "Blend", "Logistic regression"]
+    assert list(measures(page)) == ["RFQ", "BRF", "ETE (OOB)", "Blend", *LOGISTIC]
     assert f"##### {literal(risk_verdict(expected))}" in said(page)
     for judged in (expected, expected.at(fair=False)):
         assert f"##### {literal(verdict(judged))}" in said(page)
@@ -70,7 +72,8 @@ def test_only_what_a_change_touches_is_fitted_again(open_app, monkeypatch):
     page.button("preset_For a clinical model").click().run()
     tick(page, "shrink")
     assert asked == [["shrink"]]
-    assert list(measures(page)) == ["Blend", "Logistic regression", "RFQ", "SHRINK"]
+    assert list(measures(page)) == ["Blend", *LOGISTIC, "RFQ", "SHRINK"]
+    tick(page, "logistic-splines", False)
     tick(page, "blend", False)
     linked(page, "trees").set_value("21").run()
     assert asked[1:] == [["rfq"]]
@@ -100,14 +103,14 @@ def test_the_report_owns_up_to_every_method_that_was_tried(open_app):
     linked(app, "compare_logistic").uncheck().run()
     shown = app.session_state["visit"].study
     assert shown.methods_to_compare == ("shrink",)
-    assert set(shown.comparison.results) == {"shrink", "logistic"}
+    assert set(shown.comparison.results) == {"shrink", "logistic", "logistic-splines", "rfq"}
 
 
 def test_too_few_events_says_what_to_do_and_that_works(open_app):
     page = open_app("compare", dataset=table(events=3), trees=20)
     assert "Use 3 folds" in page.error[0].value
     linked(page, "compare_folds").set_value(3).run()
-    assert not page.error and measures(page).shape[1] == 5
+    assert not page.error and measures(page).shape[1] == len(DEFAULT_METHODS)
 
 
 @pytest.mark.parametrize("tab", ["On the test set", "Curves", "Event types", "ETE's trees"])
@@ -129,7 +132,7 @@ def test_a_test_file_without_events_breaks_no_tab(open_app, tab):
 def test_all_classes(open_app):
     dataset = replace(load_sample("newthyroid"), all_classes=True, key="all classes")
     page = open_app("compare", dataset=dataset, trees=20)
-    assert list(measures(page)) == ["RFQ", "BRF", "Blend", "Logistic regression"]
+    assert list(measures(page)) == ["RFQ", "BRF", "Blend", *LOGISTIC]
     assert {"Weighted G-mean", "Sensitivity for hyperthyroid"} < set(measures(page).index)
     assert "class method" in tick(page, "ete").warning[0].value
     assert open_tab(page, "Differences").get("plotly_chart")

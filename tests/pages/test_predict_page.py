@@ -85,7 +85,7 @@ def test_an_outcome_with_another_name_and_labels_gives_the_command_lines_figures
     assert "no column “sepsis”" in said(app.info)
     linked(app, "scoring_outcome").set_value("septic").run()
     linked(app, "scoring_event").set_value(["2"]).run()
-    [shown] = [x.value for x in app.table if "Measure" in x.value]
+    [shown] = [x.value for x in app.table if "Meaning" in x.value]
     wanted = validation_table(validate(model, score_table(model, table(new))))
     assert [cell.replace("\\", "") for cell in shown.iloc[:, 1]] == list(wanted.iloc[:, 1])
     assert "could not be checked" in said(app.warning)

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from imbforest_core.cautions import Concern
 from imbforest_core.deploy import cohorts, recalibrating
 from imbforest_core.deploy.archive import ENDING, model_bytes
 from imbforest_core.deploy.frozen_validation import FrozenValidation
@@ -38,6 +39,9 @@ def show_validation(model: SavedModel, scored: ScoredFile, inputs: Hashable) -> 
     if validation is None:
         return
     st.markdown(text.literal(wording.validation_verdict(validation)))
+    for notice in validation.file_notices:
+        if notice not in scored.patients.notices:  # Those stand beside the box that undoes them.
+            text.show_warning(notice)
     worst = st.container()
     questions = _ask_questions(scored)
     file = jobs.run(
@@ -63,7 +67,9 @@ def show_validation(model: SavedModel, scored: ScoredFile, inputs: Hashable) -> 
     if file is None:
         return
     with worst:
-        evidence_step.show_cautions(appraise_file(file))
+        evidence_step.show_cautions(
+            [x for x in appraise_file(file) if x.concern is not Concern.DATA]
+        )
     with accuracy:
         show_table(elsewhere.saved_table(model, file.development, validation), "made_and_here")
     with examined:
