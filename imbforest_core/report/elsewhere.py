@@ -192,12 +192,17 @@ def sites_cautions(sites: Mapping[str, FrozenValidation]) -> Iterator[Caution]:
         said.append(
             f"The sites differ by more than chance in {joined(map(POOLED.__getitem__, names))}."
         )
-        ranges = [f"{POOLED[n]} {_range(x)}" for n in names if (x := pooled.measures[n]).expected]
-        said += [f"A new site can expect: {'; '.join(ranges)}."] * bool(ranges)
+        ranges = [
+            f"{POOLED[n]} from {_range(x)}" for n in names if (x := pooled.measures[n]).expected
+        ]
+        said += [f"A new site can expect {joined(ranges)}."] * bool(ranges)
     ratios = {site: sites[site].observed_over_expected.value for site in pooled.odd}
-    for fault, is_low in (("low", True), ("high", False)):
-        if named := [f"{quoted(s)} ({fixed(x)})" for s, x in ratios.items() if (x > 1) == is_low]:
-            said.append(f"By observed / expected, the risks are too {fault} at {joined(named, 3)}.")
+    faults = [
+        f"too {fault} at {joined(named, 3)}"
+        for fault, is_low in (("low", True), ("high", False))
+        if (named := [f"{quoted(s)} ({fixed(x)})" for s, x in ratios.items() if (x > 1) == is_low])
+    ]
+    said += [f"By observed / expected, the risks are {', and '.join(faults)}."] * bool(faults)
     if said:
         yield Caution(Concern.SITES_DIFFER, " ".join(said), is_grave=True)
     if (slope := pooled.measures.get("calibration_slope")) and slope.mean.excludes(1):
