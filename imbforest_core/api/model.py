@@ -143,7 +143,8 @@ class Model:
             it by, "unknown" or "right". Write `{"creatinine": 1 / 88.4}` or "creatinine=1/88.4".
         overrule : str or list of str, optional
             Precautions to undo: "codes" or "codes:age" reads values such as 999 as real, and
-            "cohort" flags the rows that are outside the model's cohort too.
+            "cohort" flags the rows that are outside the model's cohort too. "repeated" matches
+            columns that share a name by their places.
 
         Returns
         -------

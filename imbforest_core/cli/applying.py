@@ -54,7 +54,8 @@ def add_model_arguments(parser: argparse.ArgumentParser, about_file: str) -> Non
         default=[],
         help="undo a precaution: codes or codes:COL to read values such as 999 as real, cohort to "
         "flag rows outside the model's cohort, overlap to judge rows that match training patients, "
-        "patients to take every row for another patient (may be repeated)",
+        "patients to take every row for another patient, repeated to match columns that share a "
+        "name by their places (may be repeated)",
     )
     add_reading_arguments(parser)
 

@@ -21,7 +21,7 @@ from imbforest_core.data.scales import (
     read_units_answer,
     units_question,
 )
-from imbforest_core.data.schema import ColumnSchema, Schema
+from imbforest_core.data.schema import ColumnSchema, Schema, time_column
 from imbforest_core.errors import DataError, ImbForestError, SettingError
 from imbforest_core.reading.cells import find_name, read_labels
 from imbforest_core.reading.columns import Column, read_column
@@ -270,7 +270,7 @@ def _read_outcome(
 ) -> tuple[Observed, list[str]]:
     name, endpoint = schema.outcome.name, schema.follow_up
     columns, notices = {name: column_of(table, sources[name])}, []
-    measured = ColumnSchema(endpoint.time, decimal=endpoint.decimal) if endpoint else schema.outcome
+    measured = time_column(endpoint) if endpoint else schema.outcome
     if endpoint and endpoint.start:
         if lacking := [date for date in (endpoint.start, endpoint.time) if date not in sources]:
             raise DataError(

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from imbforest_core.data.labels import recode
 from imbforest_core.data.scales import Span
-from imbforest_core.data.schema import ColumnSchema, Schema
+from imbforest_core.data.schema import ColumnSchema, Schema, time_column
 from imbforest_core.errors import Answer, DataError, QuestionError
 from imbforest_core.reading import cells as text
 from imbforest_core.reading.cells import find_name
@@ -119,7 +119,10 @@ def as_trained(
     """The table with each cell meaning what it did in training. The columns `kept` keep codes."""
     cells, described, written = dict(table.cells), dict(table.described), dict(table.with_codes)
     statuses = schema.follow_up.statuses if schema.follow_up else ()
-    for column in (*schema.predictors, schema.outcome):
+    timed = (
+        [time_column(schema.follow_up)] if schema.follow_up and schema.follow_up.counted_in else []
+    )
+    for column in (*schema.predictors, schema.outcome, *timed):
         if (source := sources.get(column.name)) is None:
             continue
         own, trained = table.description(source), column.description

@@ -326,14 +326,15 @@ def _timed(table: Table, chosen: FollowUp, *statuses: tuple[str, ...]) -> Endpoi
     endpoint = Endpoint(column.name, 0, events, competing, censored, start=chosen.start or "")
     if not chosen.start:
         follow_up.check_time_column(column)
-        endpoint = replace(endpoint, decimal=column.numbers.decimal)
+        is_duration = column.description.kind == "duration"
+        unit = {HOURS: "hours", DAYS: "days"}.get(column.numbers.unit, "") if is_duration else ""
+        endpoint = replace(endpoint, decimal=column.numbers.decimal, counted_in=unit)
     elif plain := [n for n in (chosen.start, chosen.time) if not holds_dates(table.columns[n])]:
         raise DataError(
             f"{quoted(plain[0])} holds no dates, so follow-up cannot start or end on it. Choose "
             "another column, or give a length of follow-up."
         )
-    unit = {HOURS: "hours", DAYS: "days"}.get(column.description.unit, endpoint.unit)
-    horizon = follow_up.horizon_in(chosen.horizon, unit, column.name)
+    horizon = follow_up.horizon_in(chosen.horizon, endpoint.unit, column.name)
     worded = chosen.horizon if isinstance(chosen.horizon, str) else ""
     return replace(endpoint, horizon=horizon, worded=worded)
 

@@ -105,3 +105,11 @@ class Schema:
         label = (self.follow_up.events[0] if self.follow_up else self.event).split(" or ")[0]
         is_bare = len(label) < 2 or label.casefold() in ("yes", "no", "true", "false")
         return f"{self.outcome.name} = {self.event}" if is_bare else self.event
+
+
+def time_column(endpoint: Endpoint) -> ColumnSchema:
+    """A length of follow-up, as a new file's is to be read."""
+    about = Description("duration") if endpoint.counted_in else UNDESCRIBED
+    return ColumnSchema(
+        endpoint.time, None, endpoint.decimal, endpoint.counted_in, description=about
+    )

@@ -70,6 +70,7 @@ class _Endpoint(Record):
     start: str = ""
     is_dated: bool = False
     worded: str = ""
+    counted_in: Literal["", "hours", "days"] = ""
 
 
 class StoredSchema(Record):

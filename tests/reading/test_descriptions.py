@@ -6,7 +6,8 @@ import pytest
 import statsmodels.formula.api as smf
 
 from imbforest_core import fit_model, load_model, read_table
-from imbforest_core.data.choices import FollowUp
+from imbforest_core.data.build import build_dataset
+from imbforest_core.data.choices import Choices, FollowUp
 from imbforest_core.errors import FileError
 from imbforest_core.reading.reasons import Reason
 from imbforest_core.report import table_one
@@ -137,6 +138,18 @@ def test_durations_and_percentages_in_an_open_document(table):
     columns = table(content, "t.ods").columns
     assert columns["stay"].numbers.values.tolist() == [36.5, 6.25]
     assert columns["ki67"].numbers.values.tolist() == [0.15, 0.01]
+
+
+def test_follow_up_in_hours_meets_a_horizon_and_a_test_file_in_days(save, clean, table):
+    hours = np.tile(HOURS[:4], 50)
+    frame = clean.assign(y=np.where(np.arange(200) % 3, "alive", "died"))
+    content = save(frame.assign(stay=hours * 3600), "sav", variable_format={"stay": "TIME8"})
+    choices = Choices("y", ("died",), follow_up=FollowUp("stay", "1 day"))
+    others = frame.assign(dose=frame.dose + 1, age=frame.age + 1)
+    timed = others.assign(stay=pd.to_timedelta(hours, unit="h"))
+    for test in (table(timed.to_parquet(), "t.parquet"), table(timed)):
+        dataset = build_dataset(table(content, "t.sav"), choices, test)
+        assert dataset.events == dataset.test.events == ((frame.y == "died") & (hours < 24)).sum()
 
 
 def test_a_duration_in_days_meets_one_in_hours(load, clean):

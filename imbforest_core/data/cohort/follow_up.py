@@ -43,10 +43,12 @@ class Endpoint:
     """The outcome's column holds the event's date, and is blank for those who had none."""
     worded: str = ""
     """The horizon as it was given, if that was with a unit."""
+    counted_in: str = ""
+    """Hours or days, if the file declared `time` to be a duration."""
 
     @property
     def unit(self) -> str:
-        return "days" if self.start else time_unit(self.time)
+        return "days" if self.start else self.counted_in or time_unit(self.time)
 
     @property
     def statuses(self) -> tuple[str, ...]:
