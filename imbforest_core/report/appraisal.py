@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from imbforest_core.cautions import Caution, Concern, ranked
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.deploy.frozen_validation import FrozenValidation, held_out_estimates
 from imbforest_core.deploy.recalibrating import ENOUGH_EVENTS
 from imbforest_core.formatting import fixed, interval, share
-from imbforest_core.metrics.below_chance import Scored
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.models.methods import METHODS
 from imbforest_core.report import calibration, elsewhere, enough_events, examination, wording
@@ -35,7 +35,7 @@ def appraise(study: Study, *, is_examined: bool = True) -> list[Caution]:
     if test is not None:
         found += _of_validation(test, held_out_estimates(scenario, assessment), IN_TEST)
     found += _of_the_table(study.dataset)
-    found += _of_ranking(assessment, IN_DEVELOPMENT, "held out")
+    found += _of_ranking(assessment, IN_DEVELOPMENT)
     found += calibration.cautions(assessment, scenario.q, IN_DEVELOPMENT)
     if test is None or not (test.assessment and test.assessment.has_enough_events):
         found += _of_benefit(assessment, scenario.outcome["risk"], IN_DEVELOPMENT)
@@ -74,8 +74,8 @@ def _of_the_table(dataset: Dataset) -> Iterator[Caution]:
     yield from _of_the_data(dataset.warnings)
 
 
-def _of_ranking(assessment: RiskAssessment, where: str, scored: Scored) -> Iterator[Caution]:
-    if words := wording.low_auc(assessment, scored):
+def _of_ranking(assessment: RiskAssessment, where: str) -> Iterator[Caution]:
+    if words := wording.low_auc(assessment):
         yield Caution(Concern.NO_SIGNAL, words, is_grave=True)
     elif not assessment.auc.low > 0.5:
         auc = interval(assessment.auc, fixed)
@@ -93,18 +93,20 @@ def _of_validation(
     found: FrozenValidation, development: Mapping[str, Estimate], where: str
 ) -> Iterator[Caution]:
     # A differing prevalence only foretells what observed / expected shows.
-    is_shown = found.observed_over_expected.excludes(1)
-    yield from (
-        x for x in found.cautions if not (is_shown and x.concern is Concern.OTHER_PREVALENCE)
-    )
-    is_tiny = any(caution.concern is Concern.TOO_FEW_TO_JUDGE for caution in found.cautions)
-    if not is_tiny and (held := found.headcount).events < ENOUGH_EVENTS:
+    is_off = found.observed_over_expected.excludes(1)
+    for caution in found.cautions:
+        if not (is_off and caution.concern is Concern.OTHER_PREVALENCE):
+            yield replace(caution, text=f"Test set: {caution}") if where == IN_TEST else caution
+    raised = {caution.concern for caution in found.cautions}
+    if Concern.TOO_FEW_TO_JUDGE not in raised and (held := found.headcount).events < ENOUGH_EVENTS:
         precision = enough_events.validation_verdict(held.patients, held.events, held.is_grouped)
         yield Caution(Concern.SMALL_VALIDATION, f"The validation is small. {precision}")
     if (assessment := found.assessment) is None:
-        yield from calibration.level_caution(found.observed_over_expected, where)
+        if is_off:
+            yield from calibration.level_caution(found.observed_over_expected, where)
         return
-    yield from _of_ranking(assessment, where, "new cohort")
+    if Concern.NO_SIGNAL not in raised:
+        yield from _of_ranking(assessment, where)
     yield from calibration.cautions(assessment, found.threshold, where)
     yield from _of_benefit(assessment, found.threshold_risk, where)
     yield from _of_falls(development, found.estimates, where)

@@ -56,7 +56,8 @@ def verdict(assessment: RiskAssessment, q: float) -> str:
 def cautions(assessment: RiskAssessment, q: float, where: str) -> Iterator[Caution]:
     """`where` opens a sentence, as "In the test set" does."""
     overall = list(_overall(assessment.calibration, where))
-    yield from overall
+    # With a handful of events nearly every figure may be off, which says nothing new.
+    yield from (each for each in overall if each.is_grave or assessment.has_enough_events)
     is_said = any(caution.is_grave for caution in overall)
     if not is_said and agreement(assessment.calibration, q) is Agreement.WRONG_THERE:
         yield Caution(Concern.RISK_AT_THRESHOLD, f"{where}, {_near(assessment, q)}")

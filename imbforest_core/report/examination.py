@@ -69,7 +69,7 @@ def subgroup_cautions(found: Examination, where: str) -> Iterator[Caution]:
 
 def about_lacking(found: Examination, where: str) -> str:
     names = listed(found.lacking)
-    return f"{where}, there is no column {names} to judge the model by." if names else ""
+    return f"{where}, nothing can be said of {names}, for lack of the column." if names else ""
 
 
 def _name(rival: PairedRival) -> str:

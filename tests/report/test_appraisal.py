@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -162,6 +163,30 @@ def test_a_model_file_keeps_its_development_figures_and_an_older_one_says_not_ke
     folder = Path(__file__).parents[1] / "releases" / "ff6b6fb"
     figures, _ = made(load_model(folder / "plain.imbforest"), pd.read_csv(folder / "later.csv"))
     assert figures["AUC"] == figures["Calibration slope"] == "not kept" != figures["Sensitivity"]
+
+
+@pytest.mark.parametrize("member", ["plain/logistic/knots.bin", "plain/logistic/effects.bin"])
+def test_a_damaged_plain_model_is_refused(member, model, tmp_path):
+    with ZipFile(model) as whole, ZipFile(tmp_path / "damaged", "w") as damaged:
+        for name in whole.namelist():
+            content = whole.read(name)
+            damaged.writestr(name, b"\xff" * len(content) if name == member else content)
+    with pytest.raises(ImbForestError, match="damaged:"):
+        load_model(tmp_path / "damaged")
+
+
+def test_sampling_weights_reach_the_subgroups_and_the_rivals():
+    test = HIDDEN.assign(w=np.where(HIDDEN.age > 65, 1.0, 4.0))
+    data = StudyData(
+        OLD.assign(w=1.0), "died", ignore=UNUSED, test=test, weight="w", weight_kind="sampling"
+    )
+    study = Study(data, method="logistic", subgroups="sex", existing_score="news")
+    scored = study.model(test).assign(y=test.died == "yes", w=test.w)
+    part, found = scored[test.sex == "male"], study.evaluation.subgroups.iloc[-1]
+    assert found.auc == pytest.approx(roc_auc_score(part.y, part.score, sample_weight=part.w))
+    assert found.observed_expected == pytest.approx((part.w @ part.y) / (part.w @ part.risk))
+    theirs = study.evaluation.rivals.query("cohort == 'test'").value.iloc[0]
+    assert theirs == pytest.approx(roc_auc_score(scored.y, test.news, sample_weight=test.w))
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,12 @@ def add_file_summary(
 
 
 def saved_key(model: SavedModel) -> str:
+    caveat = (
+        "Those rows cannot test the update."
+        if model.recalibrated_on
+        else calibration.BY_CONSTRUCTION
+    )
     return (
         f"When it was made, it was measured on {model.training.measured_on}. Brackets hold 95% "
-        f"intervals. {calibration.BY_CONSTRUCTION}"
+        f"intervals. {caveat}"
     )
