@@ -15,6 +15,11 @@ Floats = NDArray[np.float64]
 Places = Indices | NDArray[np.bool_]
 
 
+HEAVIEST_LEFT_OUT = 3.0
+"""Times its class's mean weight. A row this heavy is out of bag for about one tree in twenty."""
+_MOST_TRIMMED = 0.05
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     y: NDArray[Any]
@@ -46,6 +51,17 @@ class Rows:
         """The weights, scaled so that those of each class average 1."""
         weights, classes = self.each_weight, pd.factorize(self.y)[0]
         return weights * (np.bincount(classes) / np.bincount(classes, weights))[classes]
+
+    @property
+    def chances(self) -> Floats:
+        """Of being drawn for a tree, from among a row's class.
+
+        The heaviest are held at HEAVIEST_LEFT_OUT if that trims little, which spares the folds.
+        """
+        weights = self.weights_within_class
+        held, classes = np.minimum(weights, HEAVIEST_LEFT_OUT), pd.factorize(self.y)[0]
+        trimmed = np.bincount(classes, weights - held) / np.bincount(classes)
+        return held if trimmed.max() <= _MOST_TRIMMED else weights
 
     def take(self, places: Places) -> "Rows":
         """Some of the rows, each as it is."""

@@ -42,8 +42,7 @@ class Training(NamedTuple):
 
     @property
     def chances(self) -> Array | None:
-        """Of being drawn from among a row's class."""
-        return None if self.weights is None else self.rows.weights_within_class
+        return None if self.weights is None else self.rows.chances
 
     def take(self, inside: Array) -> "Training":
         rows = self.rows.apart(inside)

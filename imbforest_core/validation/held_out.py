@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.data.dataset import Dataset
-from imbforest_core.data.rows import Rows
+from imbforest_core.data.rows import HEAVIEST_LEFT_OUT, Rows
 from imbforest_core.errors import DataError
 from imbforest_core.metrics.thresholds import RankedScores
 from imbforest_core.models.fitting import FittedMethod, fit_method
@@ -19,8 +19,6 @@ from imbforest_core.validation.predictions import predict_events
 from imbforest_core.validation.splits import Fold, FoldPlan, Splits, by_site, groups_kept, weighted
 
 BIG_TABLE_ROWS = 50_000
-HEAVIEST_LEFT_OUT = 3.0
-"""Times its class's mean weight. A row this heavy is out of bag for one tree in twenty."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +87,7 @@ def needs_subsampling(dataset: Dataset) -> bool:
 def uses_out_of_bag(dataset: Dataset, method: str) -> bool:
     """Rows that belong together are kept together by the same folds as on Compare."""
     rows = dataset.per_row
-    if rows.weights is not None and rows.weights_within_class.max() > HEAVIEST_LEFT_OUT:
+    if rows.weights is not None and rows.chances.max() > HEAVIEST_LEFT_OUT:
         return False
     return METHODS[method].out_of_bag and rows.groups is None and rows.sites is None
 

@@ -376,3 +376,12 @@ def test_several_classes_are_compared_with_their_weights(load):
     assert compared.estimate("rfq", "error_rate").value == pytest.approx(
         np.average(misses, weights=totals)
     )
+
+
+@pytest.mark.parametrize(("heavy", "source"), [(15, "out-of-bag"), (200, "cross-validation")])
+def test_a_heavy_row_still_gets_a_held_out_score(load, heavy, source):
+    frame = survey(400).assign(w=[heavy] + [1] * 399)
+    frame.loc[0, "y"] = "alive"
+    dataset = load(frame, event="died", weight="w", weight_kind="sampling")
+    held_out = Study(dataset, Analysis.of(dataset, settings=ModelSettings(200))).held_out
+    assert source in held_out.source and len(held_out.rows) == 400
