@@ -58,8 +58,7 @@ class Spline:
         places = np.where(known, places, 0)[:, None]
         *starts, inner, _ = (self.knots - self.knots[0]) / self.span
         starts, inside = np.array(starts), np.minimum(places, 1)
-        bends = np.maximum(inside - starts, 0) ** 3
-        bends -= np.maximum(inside - inner, 0) ** 3 * (1 - starts) / (1 - inner)
+        bends = _cubed(inside - starts) - _cubed(inside - inner) * (1 - starts) / (1 - inner)
         # The cubes cancel past the last knot, and would lose every digit in doing so.
         bends += (places - inside) * 3 * (1 - starts) * (inner - starts)
         return np.column_stack([known, places, bends]) @ self.weights
@@ -77,6 +76,12 @@ class Spline:
     @property
     def nbytes(self) -> int:
         return self.knots.nbytes + self.weights.nbytes
+
+
+def _cubed(values: Array) -> Array:
+    """0 below 0. Multiplying is many times as fast as NumPy's power."""
+    above = np.maximum(values, 0)
+    return above * above * above
 
 
 def knots_of(known: Array, count: int) -> Array | None:
@@ -104,8 +109,11 @@ def knot_counts(
     The `named` always get 3. The `others` get them while the terms last, those most related to
     the outcome first. That is judged without a look at the shape, which would flatter the fit.
     """
-    able = (p for p in others if spare > len(named) and knots_of(_known(values[p]), 3) is not None)
-    ranked = sorted(able, key=lambda place: -_association(values[place], y))
+    ranked = [
+        p for p in others if spare > len(named) and knots_of(_known(values[p]), 3) is not None
+    ]
+    if spare < 2 * (len(named) + len(ranked)):
+        ranked.sort(key=lambda place: -_association(values[place], y))
     bent = [*named, *ranked[: max(spare - len(named), 0)]]
     return {place: 3 + (rank < spare - len(bent)) for rank, place in enumerate(bent)}
 
