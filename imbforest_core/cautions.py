@@ -10,6 +10,7 @@ class Concern(IntEnum):
 
     FLATTERED = auto()
     NO_SIGNAL = auto()
+    FLAGS_ALL_OR_NONE = auto()
     TOO_FEW_TO_JUDGE = auto()
     SUBGROUP_MISSED = auto()
     SLOPE = auto()
@@ -19,7 +20,6 @@ class Concern(IntEnum):
     TOO_FEW_TO_DEVELOP = auto()
     WORSE_THAN_RIVAL = auto()
     SUBGROUP_MISCALIBRATED = auto()
-    FLAGS_ALL_OR_NONE = auto()
     RULE_NOT_KEPT = auto()
     TOO_FEW_FOR_RULE = auto()
     NO_BENEFIT = auto()

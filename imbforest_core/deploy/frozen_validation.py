@@ -39,7 +39,7 @@ class FrozenValidation:
     observed_over_expected: Estimate
     cautions: tuple[Caution, ...]
     notices: tuple[str, ...]
-    """The words of `cautions`, and any about the file that held the rows."""
+    """The words of each of `cautions`, with any remedy that the app, a command or Python has."""
     prevalence: float
     """That which the risks are for."""
     headcount: Headcount
@@ -74,10 +74,6 @@ class FrozenValidation:
             recalibration.prevalence,
             Headcount.of(rows),
         )
-
-    @property
-    def file_notices(self) -> list[str]:
-        return [notice for notice in self.notices if notice not in map(str, self.cautions)]
 
     @property
     def events(self) -> int:

@@ -367,23 +367,17 @@ def validate(model: SavedModel, scored: ScoredFile, remedy: str = "") -> FrozenV
         model.method, rows, scores, model.recalibration, q, model.settings.seed
     )
     doubt = scored.overlap.doubt
-    flattering = tuple(
-        Caution(Concern.FLATTERED, said, is_grave=True)
-        for said in _signs_of_flattery(model, scored, found.accuracy)
+    flattering = _signs_of_flattery(model, scored, found.accuracy)
+    about_groups = about_few_groups(rows.groups, model.training.group_column)
+    cautions = (
+        *(Caution(Concern.FLATTERED, said, is_grave=True) for said in flattering),
+        *(Caution(Concern.DATA, said) for said in (doubt, *_about_the_rows(model, scored)) if said),
+        *found.cautions,
+        *(Caution(Concern.DATA, said) for said in about_groups),
     )
-    notices = (
-        f"{doubt} {remedy}".strip() if doubt == NOT_CHECKED else doubt,
-        *map(str, flattering),
-        *_about_the_rows(model, scored),
-        *found.notices,
-        *about_few_groups(rows.groups, model.training.group_column),
-    )
-    return replace(
-        found,
-        cautions=(*flattering, *found.cautions),
-        notices=tuple(filter(None, notices)),
-        shifts=column_shifts(model.inputs, scored.X_judged),
-    )
+    notices = (f"{x} {remedy}".strip() if x.text == NOT_CHECKED else x.text for x in cautions)
+    shifts = column_shifts(model.inputs, scored.X_judged)
+    return replace(found, cautions=cautions, notices=tuple(notices), shifts=shifts)
 
 
 def _about_the_rows(model: SavedModel, scored: ScoredFile) -> Iterator[str]:

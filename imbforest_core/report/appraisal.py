@@ -55,7 +55,7 @@ def appraise_file(file: ValidatedFile) -> list[Caution]:
         [
             *_of_validation(file.validation, figures, IN_FILE),
             *_of_examinations({IN_FILE: file.examination}, file.scored.model.method),
-            *_of_the_data([*file.scored.notices, *file.validation.file_notices]),
+            *_of_the_data(file.scored.notices),
         ]
     )
 

@@ -139,7 +139,7 @@ def test_validate_asks_a_saved_model_what_the_study_asked_of_its_test_set(
             pd.testing.assert_frame_equal(
                 table.iloc[:, 1:], expected.iloc[:, 1:].reset_index(drop=True)
             )
-    assert printed["cautions"][0] == found.cautions[0]
+    assert printed["cautions"] == found.cautions
     assert appraise_file(found._file)[0].concern is Concern.SUBGROUP_MISSED
 
 

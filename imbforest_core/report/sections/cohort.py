@@ -80,7 +80,8 @@ def add_pooled_sites(document: Document, sites: Mapping[str, FrozenValidation]) 
     document.paragraph(elsewhere.sites_verdict(sites))
     if len(table := elsewhere.pooled_table(sites)):
         caption = "The sites, pooled with random effects."
-        document.table(table, caption, elsewhere.SITES_KEY, "sites")
+        doubt = "Small sites can hide real differences, which makes a range too narrow."
+        document.table(table, caption, f"{elsewhere.SITES_KEY} {doubt}", "sites")
 
 
 def add_updates(document: Document, updates: Updates) -> None:

@@ -224,7 +224,7 @@ def _validation(study: Study) -> Iterator[str]:
         "the others."
     )
     if study.plain is not None:
-        yield "It was set against a plain model (Harrell, 2015), by paired differences."
+        yield "The model was set against a plain model (Harrell, 2015), by paired differences."
         yield wording.PLAIN_KEY
     if (comparison := study.comparison) is not None and comparison.results:
         tried = joined(map(comparison.label, comparison.results), MOST_NAMED)

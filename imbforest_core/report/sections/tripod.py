@@ -183,7 +183,8 @@ def add_checklist(document: Document) -> None:
         if places := ", ".join(dict.fromkeys(found)):
             given = f"{IN_PART if item.left else IN_FULL}: {places}", item.left or "Nothing more."
         else:
-            given = NOT_GIVEN, item.otherwise or item.left
+            whole = f"All of it. {item.left}" if item.topics else item.left
+            given = NOT_GIVEN, item.otherwise or whole
         rows.append((item.number, item.subject, *given))
     document.heading("TRIPOD+AI checklist")
     document.paragraph(

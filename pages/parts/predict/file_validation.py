@@ -39,8 +39,9 @@ def show_validation(model: SavedModel, scored: ScoredFile, inputs: Hashable) -> 
     if validation is None:
         return
     st.markdown(text.literal(wording.validation_verdict(validation)))
-    for notice in validation.file_notices:
-        if notice not in scored.patients.notices:  # Those stand beside the box that undoes them.
+    for caution, notice in zip(validation.cautions, validation.notices, strict=True):
+        # Those about the patients stand beside the box that undoes them.
+        if caution.concern is Concern.DATA and notice not in scored.patients.notices:
             text.show_warning(notice)
     worst = st.container()
     questions = _ask_questions(scored)
