@@ -17,4 +17,4 @@ StoredLevels = Annotated[
 
 class StoredForest(Record):
     levels: StoredLevels
-    odds_factor: Annotated[float, Field(gt=0, le=1)]
+    odds_factor: Annotated[float, Field(gt=0, le=1e13)]

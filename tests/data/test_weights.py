@@ -385,3 +385,11 @@ def test_a_heavy_row_still_gets_a_held_out_score(load, heavy, source):
     dataset = load(frame, event="died", weight="w", weight_kind="sampling")
     held_out = Study(dataset, Analysis.of(dataset, settings=ModelSettings(200))).held_out
     assert source in held_out.source and len(held_out.rows) == 400
+
+
+@pytest.mark.parametrize("method", ["rfq", "brf", "blend", "ete", "ote", "rfq-vsel"])
+def test_a_forest_whose_events_are_heavy_is_saved_and_opened(load, method):
+    frame = survey(200).assign(w=lambda own: 1000 / own.w)
+    study = study_of(load(frame, event="died", weight="w", weight_kind="sampling"), method)
+    model, X = read_model(model_bytes(study.saved_model)), study.dataset.X
+    assert np.array_equal(model.apply(X).score, study.fitted.scores(X))

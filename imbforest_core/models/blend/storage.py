@@ -14,7 +14,7 @@ from imbforest_core.trees.compiling import Array
 from imbforest_core.trees.storage import forest_from_arrays
 
 _Weight = Annotated[float, Field(ge=0, le=LARGEST)]
-_OddsFactor = Annotated[float, Field(gt=0, le=1)]
+_OddsFactor = Annotated[float, Field(gt=0, le=1e13)]
 
 
 class _Weights(Record):
