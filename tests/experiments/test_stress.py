@@ -88,6 +88,7 @@ def test_a_patient_s_repeated_rows_do_not_leak():
     groups = np.repeat(np.arange(150), 5)
     frame = patients.assign(y=np.where(np.arange(150) < 40, "yes", "no")).iloc[groups]
     leaky = dataset_from_frame(frame, "y", "yes", name="visits")
+    leaky = replace(leaky, per_row=Rows(leaky.y))  # Its copies were found, and grouped.
     honest = replace(leaky, group_column="patient", per_row=replace(leaky.per_row, groups=groups))
     plan = StressPlan(noise=(2,), halvings=0)
     with_leak, without = (next(stress_test(d, SETTINGS, plan)) for d in (leaky, honest))
