@@ -231,7 +231,7 @@ def test_what_was_done_reaches_the_report_and_the_script_and_no_identifier_does(
     assert len(data.precautions) == 2 and all(done in html for done in data.precautions)
     script = script_for("What-if", Screen(data._dataset, Analysis.of(data._dataset)))
     comments = " ".join(line[2:] for line in script.splitlines() if line.startswith("#"))
-    assert 'overrule=["codes:age"]' in script and data.precautions[1] in comments
+    assert 'overrule="codes:age"' in script and data.precautions[1] in comments
     published = [html, comments, repr(data), repr(model)]
     for name in ("report.docx", "model.imbforest"):
         with zipfile.ZipFile(tmp_path / name) as packed:
