@@ -72,8 +72,9 @@ def as_flags(options):
 
 def in_the_app(open_app, table, study):
     app = open_app()
-    for place, path in ((app.sidebar, study), (app.main, table)):
-        place.file_uploader[0].set_value((path.name, path.read_bytes(), "text/plain")).run()
+    for place, path in (("sidebar", study), ("main", table)):
+        uploader = getattr(app, place).file_uploader[0]  # Each run makes new widgets.
+        uploader.set_value((path.name, path.read_bytes(), "text/plain")).run()
     app.switch_page("../pages/what_if.py").run()
     assert not app.exception and not app.error
     return app.session_state["visit"].study
