@@ -224,8 +224,7 @@ class Model:
             validate` gives them, and then the 95% intervals as `tpr_low`, `tpr_high` and so on.
             What is undefined is NaN.
         """
-        overrules = _overrules(units, overrule)
-        scored = self._knowing(training)._with_outcomes(X, y, as_texts(pos_label), overrules)
+        scored = self._judged(X, y, pos_label, training, units, overrule)
         return validation_series(self._validated(scored), "validation")
 
     def appraise(
@@ -268,11 +267,8 @@ class Model:
             "existing_is_reversed": existing_is_reversed or None,
         }
         given = {name: value for name, value in asked.items() if value is not None}
-        questions, overrules = (
-            edited(FileQuestions(), given, by_keyword),
-            _overrules(units, overrule),
-        )
-        scored = self._knowing(training)._with_outcomes(X, y, as_texts(pos_label), overrules)
+        questions = edited(FileQuestions(), given, by_keyword)
+        scored = self._judged(X, y, pos_label, training, units, overrule)
         return Validation(ValidatedFile.of(scored, self._validated(scored), questions))
 
     def _validated(self, scored: scoring.ScoredFile) -> FrozenValidation:
@@ -300,8 +296,7 @@ class Model:
         These rows can no longer test the new model's risks.
         """
         update = OneOf(UPDATE_CHOICES).read("update", update)
-        overrules = _overrules(units, overrule)
-        scored = self._knowing(training)._with_outcomes(X, y, as_texts(pos_label), overrules)
+        scored = self._judged(X, y, pos_label, training, units, overrule)
         new = Model(recalibrated(self._saved, scored, update))
         new._learnt = self._learnt
         warn(filter(None, (*scored.notices, *_undoing(scored), recalibration_caution(new._saved))))
@@ -335,12 +330,15 @@ class Model:
             raise DataError("Columns are matched by name. Give a pandas or polars DataFrame.")
         return named_frame(X)
 
-    def _knowing(self, training: Any) -> "Model":
-        if training is None:
-            return self
-        knowing = Model(self._saved)
-        knowing._learnt = training_rows_in(self._saved, table_of(self._as_frame(training)))
-        return knowing
+    def _judged(
+        self, X: Any, y: Any, pos_label: Any, training: Any, units: Any, overrule: Any
+    ) -> scoring.ScoredFile:
+        """The scored rows with their outcomes, from the arguments of `validate`."""
+        overrules, model = _overrules(units, overrule), self
+        if training is not None:
+            model = Model(self._saved)
+            model._learnt = training_rows_in(self._saved, table_of(self._as_frame(training)))
+        return model._with_outcomes(X, y, as_texts(pos_label), overrules)
 
     def _score(
         self,
