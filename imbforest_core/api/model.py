@@ -14,7 +14,7 @@ from imbforest_core.api.evaluation import Evaluation, Validation, validation_ser
 from imbforest_core.api.source import table_of
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.matching import Overrules
-from imbforest_core.deploy import explaining, scoring
+from imbforest_core.deploy import explaining, scoring, validating
 from imbforest_core.deploy.archive import model_bytes, read_model_path
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.model import SavedModel
@@ -224,7 +224,7 @@ class Model:
             validate` gives them, and then the 95% intervals as `tpr_low`, `tpr_high` and so on.
             What is undefined is NaN.
         """
-        scored = self._judged(X, y, pos_label, training, units, overrule)
+        scored = self._knowing(training)._judged(X, y, pos_label, units, overrule)
         return validation_series(self._validated(scored), "validation")
 
     def appraise(
@@ -268,11 +268,11 @@ class Model:
         }
         given = {name: value for name, value in asked.items() if value is not None}
         questions = edited(FileQuestions(), given, by_keyword)
-        scored = self._judged(X, y, pos_label, training, units, overrule)
+        scored = self._knowing(training)._judged(X, y, pos_label, units, overrule)
         return Validation(ValidatedFile.of(scored, self._validated(scored), questions))
 
     def _validated(self, scored: scoring.ScoredFile) -> FrozenValidation:
-        found = scoring.validate(self._saved, scored, "Give its table as `training` to check.")
+        found = validating.validate(self._saved, scored, "Give its table as `training` to check.")
         assert found is not None
         warn((*scored.notices, *_undoing(scored), *found.notices))
         return found
@@ -296,9 +296,10 @@ class Model:
         These rows can no longer test the new model's risks.
         """
         update = OneOf(UPDATE_CHOICES).read("update", update)
-        scored = self._judged(X, y, pos_label, training, units, overrule)
+        old = self._knowing(training)
+        scored = old._judged(X, y, pos_label, units, overrule)
         new = Model(recalibrated(self._saved, scored, update))
-        new._learnt = self._learnt
+        new._learnt = old._learnt
         warn(filter(None, (*scored.notices, *_undoing(scored), recalibration_caution(new._saved))))
         return new
 
@@ -330,15 +331,13 @@ class Model:
             raise DataError("Columns are matched by name. Give a pandas or polars DataFrame.")
         return named_frame(X)
 
-    def _judged(
-        self, X: Any, y: Any, pos_label: Any, training: Any, units: Any, overrule: Any
-    ) -> scoring.ScoredFile:
-        """The scored rows with their outcomes, from the arguments of `validate`."""
-        overrules, model = _overrules(units, overrule), self
-        if training is not None:
-            model = Model(self._saved)
-            model._learnt = training_rows_in(self._saved, table_of(self._as_frame(training)))
-        return model._with_outcomes(X, y, as_texts(pos_label), overrules)
+    def _knowing(self, training: Any) -> "Model":
+        """This model, able to recognise the rows of its `training` table if that is given."""
+        if training is None:
+            return self
+        model = Model(self._saved)
+        model._learnt = training_rows_in(self._saved, table_of(self._as_frame(training)))
+        return model
 
     def _score(
         self,
@@ -356,10 +355,11 @@ class Model:
             overrules=overrules,
         )
 
-    def _with_outcomes(
-        self, X: Any, y: Any, labels: tuple[str, ...], overrules: Overrules
+    def _judged(
+        self, X: Any, y: Any, pos_label: Any, units: Any, overrule: Any
     ) -> scoring.ScoredFile:
-        X = self._as_frame(X)
+        """The scored rows with their outcomes, from the arguments of `validate`."""
+        X, labels, overrules = self._as_frame(X), as_texts(pos_label), _overrules(units, overrule)
         if y is None:
             scored = self._score(X, overrules, events=labels)
         else:
@@ -374,7 +374,7 @@ class Model:
             else:
                 X = X.assign(**{self.outcome: outcomes.array})
                 scored = self._score(X, overrules, events=labels)
-        if reason := scoring.why_not_validated(self._saved, scored, "Give the outcomes as y."):
+        if reason := validating.why_not_validated(self._saved, scored, "Give the outcomes as y."):
             raise DataError(" ".join([*scored.matched.notices, reason, *_undoing(scored)]))
         return scored
 

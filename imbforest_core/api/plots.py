@@ -108,7 +108,7 @@ def plot_calibration(
     >>> risks = rng.beta(1, 12, 2000)
     >>> y = rng.random(2000) < risks
     >>> figure = plot_calibration(y, {"True": risks, "Halved": risks / 2})
-    >>> [curve.name for curve in figure.data if curve.name]
+    >>> [curve.name for curve in figure.data if curve.showlegend is not False]
     ['Perfect', 'True risk', 'Halved risk']
     """
     judged = _judged(y, risks, prevalence, groups, pos_label, sample_weight)

@@ -9,7 +9,8 @@ from imbforest_core.cli.table_arguments import add_reading_arguments, load_table
 from imbforest_core.data.matching import Overrules
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.overlap import training_rows_in
-from imbforest_core.deploy.scoring import ScoredFile, score_table, validate
+from imbforest_core.deploy.scoring import ScoredFile, score_table
+from imbforest_core.deploy.validating import validate
 from imbforest_core.options import edited
 from imbforest_core.reading.read import read_path
 from imbforest_core.report import tables

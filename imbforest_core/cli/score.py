@@ -7,7 +7,8 @@ from imbforest_core import progress
 from imbforest_core.cli import applying, console
 from imbforest_core.deploy.archive import read_model_path
 from imbforest_core.deploy.explaining import check_explainable, reasons_for
-from imbforest_core.deploy.scoring import MARK_COLUMN, why_not_validated
+from imbforest_core.deploy.scoring import MARK_COLUMN
+from imbforest_core.deploy.validating import why_not_validated
 from imbforest_core.errors import SettingError
 from imbforest_core.reading.read import is_named_as_text
 from imbforest_core.report import wording

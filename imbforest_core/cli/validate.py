@@ -15,7 +15,7 @@ from imbforest_core.deploy.recalibrating import (
     recalibrated,
     recalibration_caution,
 )
-from imbforest_core.deploy.scoring import why_not_validated
+from imbforest_core.deploy.validating import why_not_validated
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.options import options_of
 from imbforest_core.report.document.blocks import Document

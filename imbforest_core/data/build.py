@@ -20,7 +20,8 @@ from imbforest_core.data.cohort.selection import (
 from imbforest_core.data.cohort.weights import as_patients
 from imbforest_core.data.dataset import ColumnSummary, Dataset
 from imbforest_core.data.labels import Indices, merge_labels
-from imbforest_core.data.outcome import Observed, observe, settle_outcome
+from imbforest_core.data.observing import Observed, observe
+from imbforest_core.data.outcome import settle_outcome
 from imbforest_core.data.patients.grouping import Grouping, group_patients, with_copies
 from imbforest_core.data.patients.groups import check_groups, fill_in, join_spellings
 from imbforest_core.data.patients.identifiers import Identifier, find_identifiers, is_private

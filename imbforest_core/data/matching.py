@@ -13,7 +13,7 @@ from imbforest_core.data.cohort.flow import Flow
 from imbforest_core.data.labels import merge_labels, recode
 from imbforest_core.data.measurements import Measurements, blank_wild_values, read_measurements
 from imbforest_core.data.new_columns import BY_PLACE, as_trained, check_columns, find_columns
-from imbforest_core.data.outcome import Observed, observe
+from imbforest_core.data.observing import Observed, observe
 from imbforest_core.data.scales import (
     RIGHT,
     Span,

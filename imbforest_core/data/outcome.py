@@ -1,38 +1,38 @@
-"""The outcome: its classes, which of them are the event, and each row's class."""
+"""Settling the outcome: which of its classes, or which cut-off and horizon, make the event."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from numpy.typing import NDArray
 
 from imbforest_core.data.choices import Choices, FollowUp
+from imbforest_core.data.classes import (
+    Classes,
+    find_class,
+    find_classes,
+    read_classes,
+    settle_classes,
+)
 from imbforest_core.data.cohort import follow_up
 from imbforest_core.data.cohort.dates import holds_dates
-from imbforest_core.data.cohort.flow import Flow
-from imbforest_core.data.cohort.follow_up import Endpoint, HorizonRisk, Mask
-from imbforest_core.data.cohort.weights import read_weights
+from imbforest_core.data.cohort.follow_up import Endpoint, Mask
 from imbforest_core.data.guesses import MOST_CLASSES, is_continuous
-from imbforest_core.data.labels import Indices, merge_labels, recode
+from imbforest_core.data.observing import dated_statuses
 from imbforest_core.data.schema import ColumnSchema, Cutoff, Schema
 from imbforest_core.data.traps.classes import (
     ALL_OTHERS,
     check_censored,
-    spellings_in,
     suggest_event,
     unknown_among,
 )
 from imbforest_core.data.traps.policy import Precautions
 from imbforest_core.errors import DataError
-from imbforest_core.formatting import as_set
 from imbforest_core.reading import cells as text
-from imbforest_core.reading.cells import find_name
 from imbforest_core.reading.columns import Column
 from imbforest_core.reading.notations import DAYS, HOURS
 from imbforest_core.reading.table import Table
-from imbforest_core.text import counted, joined, listed, quoted
+from imbforest_core.text import joined, listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,102 +46,11 @@ class Outcome:
     notices: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Observed:
-    """The outcome in each row of a file."""
-
-    labels: pd.Categorical
-    """Missing where a row has no outcome."""
-    without_outcome: int
-    blank: int
-    """Those of them whose outcome or follow-up time is not filled in."""
-    notices: tuple[str, ...] = ()
-    risk: HorizonRisk | None = None
-    times: NDArray[np.float64] | None = None
-    lost: Indices = field(default_factory=lambda: np.empty(0, np.intp))
-    """The rows whose follow-up ended before the horizon, with the outcome open."""
-    sampling: NDArray[np.float64] | None = None
-    """Each row's sampling weight."""
-    ever: Mask | None = None
-    """The row had the event at some time, if only after the horizon."""
-
-
 def suggest_cutoff(column: Column) -> Cutoff:
     """About the highest tenth."""
     values = column.numbers.values
     ninetieth = np.nanquantile(values, 0.9, method="higher")
     return Cutoff(">" if ninetieth == np.nanmin(values) else "≥", float(ninetieth))
-
-
-def read_classes(column: Column) -> pd.Categorical:
-    """A column's cells as an outcome's classes, in which letter case never counts."""
-    as_numbers = column.is_numeric and not column.numbers.odd_cells and not column.numbers.unit
-    cells = pa.array(column.numbers.values + 0.0, from_pandas=True) if as_numbers else column.cells
-    return text.read_labels(cells, merge_case=True)
-
-
-def find_class(wanted: str, classes: Collection[str]) -> str | None:
-    spelt = text.read_labels(pa.array([wanted], text.TEXT)).categories
-    key = text.caseless(spelt[0]) if len(spelt) else None
-    return next((label for label in classes if text.caseless(label) == key), None)
-
-
-@dataclass(frozen=True, eq=False)
-class Classes:
-    """An outcome's classes in every row of a file, once labels are merged and spellings joined."""
-
-    labels: pd.Categorical
-    merged: dict[str, str]
-    """The class that each of some of the file's labels became."""
-    left_out: tuple[str, ...]
-    """The classes that stand for "no outcome"."""
-    spellings: dict[str, list[str]]
-    """The labels of each class that was joined without the user's say."""
-
-    @property
-    def counts(self) -> pd.Series:
-        """Of the classes that are outcomes."""
-        counts = pd.Series(self.labels).value_counts(sort=False)
-        return counts.drop(list(self.left_out), errors="ignore")
-
-    def of(self, labels: Iterable[str]) -> tuple[str, ...]:
-        """The classes that a user means by `labels`."""
-        joined_to = {label: name for name, same in self.spellings.items() for label in same}
-        return tuple(
-            dict.fromkeys(joined_to.get(find_class(x, joined_to) or "", x) for x in labels)
-        )
-
-    def as_named(self, classes: Iterable[str], named: Collection[str]) -> tuple[str, ...]:
-        """`classes` in labels that still name them if their spellings are parted again."""
-        labels: list[str] = []
-        for name in classes:
-            same = self.spellings.get(name, [name])
-            labels += [label for label in same if find_class(label, named)] or same[:1]
-        return tuple(labels)
-
-
-def settle_classes(column: Column, choices: Choices, precautions: Precautions) -> Classes:
-    name, in_file, follow_up = column.name, read_classes(column), choices.follow_up
-    merged = dict(choices.merged_levels.get(name, {}))
-    labels = merge_labels(in_file, merged)
-    left_out = [find_class(label, in_file.categories) or label for label in choices.left_out]
-    counts = pd.Series(labels).value_counts(sort=False).drop(left_out, errors="ignore")
-    if len(counts) > MOST_CLASSES:
-        return Classes(labels, merged, tuple(left_out), {})
-    named = [*choices.events, *(follow_up.competing + follow_up.censored if follow_up else ())]
-    unknown = unknown_among(counts, column.suspected_codes, follow_up is not None)
-    if unknown := [label for label in unknown if not find_class(label, named)]:
-        rows = counted(counts[unknown].sum(), "row")
-        left_out += unknown * precautions.take("unknown", name, rows=rows, labels=listed(unknown))
-    families = spellings_in(counts.index.drop(unknown))
-    families = [same for same in families if not all(find_class(x, choices.events) for x in same)]
-    said = "; ".join(f"{listed(x)} ({counted(counts[x].sum(), 'row')})" for x in families)
-    if not (families and precautions.take("spellings", name, spellings=said)):
-        return Classes(labels, merged, tuple(left_out), {})
-    joined_to = {label: " or ".join(same) for same in families for label in same}
-    merged = {old: joined_to.get(new, new) for old, new in merged.items()} | joined_to
-    spellings = {" or ".join(same): sorted(same, key=lambda x: -counts[x]) for same in families}
-    return Classes(merge_labels(in_file, merged), merged, tuple(left_out), spellings)
 
 
 def is_measured(column: Column, choices: Choices) -> bool:
@@ -214,15 +123,10 @@ def _dated(table: Table, choices: Choices, rows: Mask, cohort: Mask) -> Outcome:
     endpoint = replace(_timed(table, chosen, (name,), (), (follow_up.NO_DATE,)), is_dated=True)
     times = endpoint.times(table.columns, name, table.row_numbers)
     follow_up.check_times(endpoint, times[cohort], table.row_numbers[cohort])
-    statuses = _dated_statuses(table.columns[name], endpoint)
+    statuses = dated_statuses(table.columns[name], endpoint)
     follow_up.check_horizon(endpoint, statuses[rows], times[rows])
     schema = Schema((), ColumnSchema(name, endpoint.classes), endpoint.classes[1], (), endpoint)
     return Outcome(schema, (), ())
-
-
-def _dated_statuses(column: Column, endpoint: Endpoint) -> pd.Categorical:
-    codes = pd.isna(column.labels).astype(int)
-    return pd.Categorical.from_codes(codes, pd.Index(endpoint.statuses, dtype="str"))
 
 
 def _check_is_no_measurement(column: Column, choices: Choices) -> None:
@@ -241,17 +145,6 @@ def _check_is_no_measurement(column: Column, choices: Choices) -> None:
         f"The outcome {quoted(column.name)} is a measurement with {column.distinct:,} different "
         f"values, not a set of classes. {remedy}"
     )
-
-
-def find_classes(wanted: Sequence[str], name: str, classes: Collection[str]) -> tuple[str, ...]:
-    """In the order of `classes`, so that the same choice always has the same name."""
-    found = [find_class(label, classes) for label in wanted]
-    if None in found:
-        raise DataError(
-            f"The outcome {quoted(name)} has no class {quoted(wanted[found.index(None)])}. "
-            f"Choose from {listed(classes, most=20)}."
-        )
-    return tuple(label for label in classes if label in found)
 
 
 def _guess(column: Column, counts: pd.Series, is_followed: bool) -> str:
@@ -360,124 +253,6 @@ def _cut(column: Column, cutoff: Cutoff | None, rows: Mask) -> Outcome:
 def _about_numbers(role: str, column: Column) -> Iterator[str]:
     name = quoted(column.name)
     yield from (f"{role.capitalize()} {name}: {notice}." for notice in column.numbers.notices)
-
-
-def observe(schema: Schema, table: Table, columns: Mapping[str, Column], flow: Flow) -> Observed:
-    """Read the outcome of the rows in `flow`, and take those that have none out of it.
-
-    `columns` has the outcome's column and any follow-up time, under the names in `schema`.
-    """
-    name, endpoint, before = schema.outcome.name, schema.follow_up, flow.rows
-    labels, blank, notices = _observe_classes(schema, table, columns[name], flow)
-    if endpoint is None:
-        without_outcome = before - flow.rows
-        return Observed(
-            labels, without_outcome, blank, notices, sampling=_sampling(schema, table, flow)
-        )
-    times = endpoint.times(columns, name, table.row_numbers)
-    follow_up.check_times(endpoint, times[flow.is_in], table.row_numbers[flow.is_in])
-    lacking = (
-        f"No date in {quoted(endpoint.start)} or" if endpoint.start else "No follow-up time in"
-    )
-    blank += flow.exclude(f"{lacking} {quoted(endpoint.time)}", np.isnan(times))
-    without_outcome, sampling = before - flow.rows, _sampling(schema, table, flow)
-    rows, weights = flow.places, None if sampling is None else sampling[flow.places]
-    risk = follow_up.horizon_risk(endpoint, labels[rows], times[rows], weights)
-    ever, labels = np.asarray(labels.isin(endpoint.events)), endpoint.split(labels, times)
-    is_lost = np.asarray(labels.isna())
-    follow_up.check_reach(endpoint, times[rows], is_lost[rows], f" in {quoted(table.name)}")
-    early = f"Follow-up ended before {endpoint.worded or as_set(endpoint.horizon)}, with no event"
-    without_outcome += flow.exclude(early, is_lost, even_none=True)
-    lost = flow.steps[-1].places
-    return Observed(labels, without_outcome, blank, notices, risk, times, lost, sampling, ever)
-
-
-def _sampling(schema: Schema, table: Table, flow: Flow) -> NDArray[np.float64] | None:
-    """The sampling weights, if the file has them. Rows that stand for nobody leave `flow`."""
-    name = find_name(schema.weight or "", table.cells)
-    if name is None or schema.weight_kind != "sampling":
-        return None
-    weights = read_weights(table, name, "sampling", flow.places)
-    flow.exclude(f"A weight of 0 in {quoted(name)}", weights == 0)
-    return weights
-
-
-def _observe_classes(
-    schema: Schema, table: Table, column: Column, flow: Flow
-) -> tuple[pd.Categorical, int, tuple[str, ...]]:
-    """Each row's class or status, how many in `flow` were blank, and notices."""
-    name, endpoint = schema.outcome.name, schema.follow_up
-    if endpoint and endpoint.is_dated:
-        return _dated_statuses(column, endpoint), 0, ()
-    if schema.cutoff:
-        labels = schema.cutoff.split(column.numbers.values)
-        blank = flow.exclude(f"No number in {quoted(name)}", np.asarray(labels.isna()))
-        return labels, blank, ()
-    written = merge_labels(read_classes(column), dict(schema.outcome.merged), loosely=True)
-    blank = flow.exclude(f"No outcome in {quoted(name)}", np.asarray(written.isna()))
-    classes = endpoint.statuses if endpoint else schema.outcome.levels or ()
-    written, unknown, said = _as_in_training(column, written, classes, schema)
-    for label in (*schema.left_out, *unknown):
-        flow.exclude(f"{quoted(label)} counts as no outcome", recode(written, [label]).codes == 0)
-    unseen, notices = _unseen_classes(schema, table, written[flow.is_in], classes)
-    return recode(written, [*classes, *unseen]), blank, (*said, *notices)
-
-
-def _as_in_training(
-    column: Column, written: pd.Categorical, classes: Sequence[str], schema: Schema
-) -> tuple[pd.Categorical, list[str], list[str]]:
-    """Another file's classes, respelt where they evidently mean the training data's.
-
-    With those that mean "unknown", and notices of both.
-    """
-    counts = pd.Series(written).value_counts(sort=False)
-    new = [x for x in counts.index if not find_class(x, (*classes, *schema.left_out))]
-    # Tables disagree on what 1 stands for.
-    words = [x for x in new if not x.isdecimal()]
-    respelt = {
-        label: known[0]
-        for same in spellings_in([*classes, *words])
-        for label in same
-        if label in words and len(known := [x for x in same if x in classes]) == 1
-    }
-    is_coded_alike = len(new) < len(counts) or respelt
-    every = counts.reindex([*classes, *new] if is_coded_alike else counts.index, fill_value=0)
-    doubtful = unknown_among(every, column.suspected_codes, schema.follow_up is not None)
-    unknown = [label for label in doubtful if label in new and label not in respelt]
-    notices = [f"{quoted(old)} was read as the class {quoted(to)}." for old, to in respelt.items()]
-    if unknown:
-        rows = counted(counts[unknown].sum(), "row")
-        notices.append(f"Left out {rows} whose outcome is {listed(unknown)}.")
-    return merge_labels(written, respelt), unknown, notices
-
-
-def _unseen_classes(
-    schema: Schema, table: Table, written: pd.Categorical, classes: Sequence[str]
-) -> tuple[list[str], tuple[str, ...]]:
-    counts = pd.Series(written).value_counts(sort=False)
-    counts = counts[counts > 0]
-    unseen = [label for label in counts.index if find_class(label, classes) is None]
-    if not unseen:
-        return [], ()
-    name, known = quoted(schema.outcome.name), len(counts) - len(unseen)
-    if known < min(2, len(classes)):
-        raise DataError(
-            f"The outcome {name} is coded differently in {quoted(table.name)}: it has "
-            f"{listed(unseen)}, where the training data have {listed(classes)}. Recode one of them."
-        )
-    new = f"{listed(unseen)} ({counted(counts[unseen].sum(), 'row')})"
-    # Beside the event and other known classes, a new one is just another kind of "the rest".
-    is_like_event = any(schema.event in same for same in spellings_in([*classes, *unseen]))
-    if len(classes) <= 2 or schema.follow_up or is_like_event:
-        raise DataError(
-            f"The class {new} of {name} occurs only in {quoted(table.name)}, and the training data "
-            f"have {listed(classes)}, so it is unclear whether it is the event. Recode those rows, "
-            f"or leave them out by declaring {quoted(unseen[0])} as missing."
-        )
-    return unseen, (
-        f"The class {new} of {name} is not in the training data, so no model can learn it. "
-        f"Against the event {quoted(schema.event)} it counts as no event.",
-    )
 
 
 def describe_rest(labels: pd.Series, outcome: str, event: str) -> Iterator[str]:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from imbforest_core.data.choices import Choices, FollowUp
+from imbforest_core.data.classes import Classes, find_class, settle_classes
 from imbforest_core.data.cohort.conditions import Condition
 from imbforest_core.data.cohort.dates import holds_dates, read_days
 from imbforest_core.data.cohort.follow_up import Endpoint, suggest_horizon
-from imbforest_core.data.outcome import Classes, find_class, settle_classes
 from imbforest_core.data.schema import Cutoff
 from imbforest_core.data.traps.classes import ALL_OTHERS, suggest_event
 from imbforest_core.data.traps.policy import TRAPS, Precaution, Precautions

@@ -13,7 +13,7 @@ from imbforest_core.data.cohort.selection import Selection
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.labels import Indices, merge_labels
 from imbforest_core.data.matching import Overrules, match_labels, match_table
-from imbforest_core.data.outcome import Observed, observe
+from imbforest_core.data.observing import Observed, observe
 from imbforest_core.data.patients import leaks
 from imbforest_core.data.patients.grouping import regrouped, with_copies
 from imbforest_core.data.patients.groups import check_groups

@@ -7,7 +7,7 @@ import pandas as pd
 
 from imbforest_core.data.cohort.censoring import FollowedRows, Loss, companions_of
 from imbforest_core.data.labels import Indices
-from imbforest_core.data.outcome import Observed
+from imbforest_core.data.observing import Observed
 from imbforest_core.data.rows import Rows
 from imbforest_core.data.schema import Schema
 from imbforest_core.reading.cells import find_name

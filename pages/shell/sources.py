@@ -13,9 +13,10 @@ import streamlit as st
 
 from imbforest_core import progress
 from imbforest_core.data.build import Choices, build_dataset, source_of
+from imbforest_core.data.classes import Classes
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.guesses import is_continuous, suggest_outcome
-from imbforest_core.data.outcome import Classes, suggest_cutoff
+from imbforest_core.data.outcome import suggest_cutoff
 from imbforest_core.data.revising import answered, classes_of, still_applying
 from imbforest_core.errors import Answer, ImbForestError, QuestionError
 from imbforest_core.examples.samples import SAMPLES, load_sample, sample_source

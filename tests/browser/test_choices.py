@@ -128,7 +128,7 @@ def test_a_reload_keeps_a_long_run_the_pages_choices_and_the_theme(app):
     app.open(f"variables?{SMALL}").main.get_by_role("button", name="Clear all").first.click()
     expect(reload(app.wait()).main).to_contain_text("Choose at least one column")
     app.page.get_by_test_id("stMainMenu").click()
-    app.page.get_by_text("Dark", exact=True).click()
+    app.page.get_by_role("menuitemradio", name="Dark").click()
     app.page.keyboard.press("Escape")
     background = "getComputedStyle(document.querySelector('.stApp')).backgroundColor"
     dark = app.wait().page.evaluate(background)

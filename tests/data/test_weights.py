@@ -11,7 +11,8 @@ from imbforest_core.data.choices import Choices, FollowUp
 from imbforest_core.data.cohort import censoring
 from imbforest_core.data.overview import flow_table, rows_left_out
 from imbforest_core.deploy.archive import model_bytes, read_model
-from imbforest_core.deploy.scoring import score_table, validate
+from imbforest_core.deploy.scoring import score_table
+from imbforest_core.deploy.validating import validate
 from imbforest_core.digests import digest
 from imbforest_core.errors import DataError, LimitError, QuestionError, SettingError
 from imbforest_core.models.settings import ModelSettings

@@ -10,7 +10,8 @@ from imbforest_core.data.matching import Overrules
 from imbforest_core.deploy import patient as patients
 from imbforest_core.deploy.archive import model_bytes
 from imbforest_core.deploy.overlap import NOT_CHECKED, TRAINING_FILE, TrainingRows
-from imbforest_core.deploy.scoring import score_table, validate
+from imbforest_core.deploy.scoring import score_table
+from imbforest_core.deploy.validating import validate
 from imbforest_core.errors import DataError
 from imbforest_core.figures.decide import profile_figure
 from imbforest_core.models.methods import METHODS
@@ -37,7 +38,7 @@ def test_a_reopened_model_scores_as_its_estimator_does(method, settings):
 def test_the_file_holds_no_identifier_and_nothing_per_row(model):
     with zipfile.ZipFile(io.BytesIO(model_bytes(model))) as file:
         assert not any(b"MRN" in file.read(name) for name in file.namelist())
-        assert len(file.read("model.json")) < 4000
+        assert len(file.read("model.json").splitlines()) < len(DATASET.y) / 2
 
 
 def test_a_clinics_prevalence_is_saved_in_the_risks(model):

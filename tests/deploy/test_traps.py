@@ -285,6 +285,14 @@ def test_held_out_rows_that_equal_training_rows_by_chance_stay_without_identifie
     assert found["rows"] == (coarse.year >= 2021).sum()
 
 
+def test_a_recalibrated_model_still_knows_the_training_table_that_it_was_given(selective):
+    held_out = OLD[(OLD.age >= 45) & (OLD.year >= 2021)]
+    with pytest.warns(UserWarning):
+        new = load_model(selective).recalibrate(held_out, training=OLD)
+        disguised = OLD[OLD.age >= 45].assign(year=2022)
+        assert new.validate(disguised)["rows"] == len(held_out)
+
+
 def test_a_model_keeps_what_was_done_with_its_table_and_no_wild_range(tmp_path):
     lactate = OLD.lactate.mask(OLD.index == 1, 1e30)
     raw = OLD.assign(lactate=lactate, age=OLD.age.mask(OLD.index % 30 == 0, 999))

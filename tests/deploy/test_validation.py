@@ -15,7 +15,8 @@ from imbforest_core.deploy.archive import model_bytes, read_model
 from imbforest_core.deploy.cohorts import column_shifts, shifts_verdict
 from imbforest_core.deploy.overlap import NOT_CHECKED, TrainingRows, training_rows, training_rows_in
 from imbforest_core.deploy.recalibrating import recalibrated
-from imbforest_core.deploy.scoring import CALIBRATION_FILE, score_table, validate, why_not_validated
+from imbforest_core.deploy.scoring import score_table
+from imbforest_core.deploy.validating import CALIBRATION_FILE, validate, why_not_validated
 from imbforest_core.errors import DataError
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.study import Study

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from imbforest_core.deploy.archive import read_model_path
-from imbforest_core.deploy.scoring import score_table, validate
+from imbforest_core.deploy.scoring import score_table
+from imbforest_core.deploy.validating import validate
 from imbforest_core.report.tables import validation_table
 from pages.parts.predict.model_choice import InUse
 from pages.parts.predict.scored_file import FileToScore

@@ -8,7 +8,8 @@ from imbforest_core import ImbForestError, RFQClassifier
 from imbforest_core.cautions import Concern
 from imbforest_core.data.matching import Overrules
 from imbforest_core.deploy.archive import model_bytes
-from imbforest_core.deploy.scoring import score_table, validate
+from imbforest_core.deploy.scoring import score_table
+from imbforest_core.deploy.validating import validate
 from imbforest_core.figures.sites import sites_figure
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.report import elsewhere

@@ -7,7 +7,7 @@ import numpy as np
 from imbforest_core.errors import DataError
 from imbforest_core.models.base import EventClassifier, Training
 from imbforest_core.models.blend.frozen import MEMBERS, FrozenBlend
-from imbforest_core.models.blend.stack import Stack, assessment, cross_fitted_risks, deal_folds
+from imbforest_core.models.blend.stack import Stack, cross_fitted_risks, deal_folds, evidence
 from imbforest_core.models.blend.trend import fit_trend
 from imbforest_core.models.frozen import FrozenForest
 from imbforest_core.models.rfq import RFQClassifier
@@ -104,7 +104,7 @@ class BlendClassifier(EventClassifier):
             trend, trend_scores = fit_trend(training, self.columns_.level_counts, folds)
         # A forest of a few trees leaves some rows unscored; of those it has nothing to say.
         held_out = np.nan_to_num(
-            assessment(np.array([rfq_scores, hellinger_scores, trend_scores]), prevalence)
+            evidence(np.array([rfq_scores, hellinger_scores, trend_scores]), prevalence)
         )
         stack = Stack.fit(held_out, y, prevalence, training.rows.weights_within_class)
         with stage(0.97, 1):

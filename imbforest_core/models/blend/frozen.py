@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import expit
 
-from imbforest_core.models.blend.stack import Stack, assessment
+from imbforest_core.models.blend.stack import Stack, evidence
 from imbforest_core.models.columns import Columns
 from imbforest_core.models.frozen import FrozenForest, carried
 from imbforest_core.models.linear.additive import AdditiveModel
@@ -117,4 +117,4 @@ class FrozenBlend:
         return cls(columns, forests, trend, Stack(stored.intercept, weights), stored.prevalence)
 
     def _evidence(self, scores: Array) -> Array:
-        return assessment(scores, self.prevalence)
+        return evidence(scores, self.prevalence)

@@ -24,7 +24,7 @@ LEAST_WEIGHT = 1e-3
 """Above zero, so that rows are still ranked where the members show no skill."""
 
 
-def assessment(scores: Array, prevalence: float) -> Array:
+def evidence(scores: Array, prevalence: float) -> Array:
     """Scores on the members' common scale: log odds at equal priors, 0 at the prevalence.
 
     >>> evidence(np.array([0.0, 0.1, 1.0]), 0.1).round(2) + 0

@@ -11,7 +11,8 @@ from imbforest_core.deploy import cohorts, recalibrating
 from imbforest_core.deploy.archive import ENDING, model_bytes
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.model import SavedModel
-from imbforest_core.deploy.scoring import ScoredFile, validate
+from imbforest_core.deploy.scoring import ScoredFile
+from imbforest_core.deploy.validating import validate
 from imbforest_core.report import elsewhere, tables, wording
 from imbforest_core.report.appraisal import IN_FILE, appraise_file
 from imbforest_core.report.calibration import TABLE_KEY

@@ -14,13 +14,8 @@ from imbforest_core.deploy.cohorts import column_shifts
 from imbforest_core.deploy.explaining import reasons_for
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.overlap import training_rows
-from imbforest_core.deploy.scoring import (
-    ScoredFile,
-    outcome_labels,
-    score_table,
-    spare_columns,
-    why_not_validated,
-)
+from imbforest_core.deploy.scoring import ScoredFile, outcome_labels, score_table, spare_columns
+from imbforest_core.deploy.validating import why_not_validated
 from imbforest_core.errors import QuestionError
 from imbforest_core.reading.options import ReadOptions
 from imbforest_core.reading.read import read_bytes
