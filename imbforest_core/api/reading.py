@@ -40,6 +40,7 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
     missing: str | float | Iterable[str | float] | Mapping[str | None, Any] = (),
+    keep_visits: bool = False,
     like: "pd.DataFrame | Model | None" = None,
 ) -> pd.DataFrame:
     """Read a file as the app does. Whatever is not given is found from the file.
@@ -59,6 +60,8 @@ def read_table(
     missing : value, list or dict, optional
         Codes that stand for "missing", such as -99. A dict gives each column its own, and its key
         None stands for every column. A model that is fitted to the table remembers them.
+    keep_visits : bool, default=False
+        Leave each visit of a REDCap export a row, in place of one row for each record.
     like : DataFrame or Model, optional
         For a test file or new patients: start from how that table, or that model's training
         table, was read.
@@ -89,7 +92,7 @@ def read_table(
     """
     if not isinstance(path, str | PathLike):
         raise SettingError(f"path is a {type(path).__name__}. Give the file's name or Path.")
-    options = ReadOptions(sheet, encoding, delimiter, decimal, header_row, missing)  # type: ignore[arg-type]
+    options = ReadOptions(sheet, encoding, delimiter, decimal, header_row, missing, keep_visits)  # type: ignore[arg-type]
     table = read_path(Path(path), options, None if like is None else _training_reading(like))
     if like is not None and not isinstance(like, pd.DataFrame):
         schema, spans = like._saved.schema, like._saved.spans

@@ -79,7 +79,7 @@ def build_dataset(table: Table, choices: Choices, test: Table | None = None) -> 
     if choices.weight_kind == "count":
         flow.steps[0] = replace(flow.steps[0], label="Patients in the file, by its counts")
     schema = replace(outcome.schema, weight=choices.weight, weight_kind=choices.weight_kind)
-    observed = observe(schema, table, columns, flow)
+    observed = observe(schema, table, columns, flow, precautions)
     choices = replace(choices, events=outcome.events)
     dataset, grouped = _assemble(
         table, columns, choices, duties, schema, observed, selection, precautions
@@ -221,7 +221,9 @@ def _assemble(
     X = frame[[column.name for column in predictors]]
     known = Rows(y, groups if is_counted else with_copies(groups, X, y, precautions), sites)
     schema = replace(schema, predictors=predictors)
-    per_row, loss = _weighed(known, rows, X, observed, schema, columns, grouping, choices)
+    per_row, loss = _weighed(
+        known, rows, X, observed, schema, columns, grouping, choices, precautions
+    )
     dataset = Dataset(
         name=table.name,
         key="",
@@ -272,6 +274,7 @@ def _weighed(
     columns: Columns,
     grouping: Grouping,
     choices: Choices,
+    precautions: Precautions,
 ) -> tuple[Rows, Loss | None]:
     places, sites, endpoint = np.append(rows, observed.lost), None, schema.follow_up
     if not len(observed.lost) or endpoint is None or observed.times is None:
@@ -282,7 +285,7 @@ def _weighed(
         sites, is_lost = labels.codes.astype(np.intp), np.arange(len(places)) >= len(rows)
         for site in np.unique(sites):
             where, times = f" at {quoted(labels.categories[site])}", observed.times[places]
-            check_reach(endpoint, times[sites == site], is_lost[sites == site], where)
+            check_reach(endpoint, times[sites == site], is_lost[sites == site], where, precautions)
     X = testing.predictors_in(schema, columns, places)[0].iloc[places]
     return weighed(known, places, X, observed, schema, grouping.codes(places), sites)
 

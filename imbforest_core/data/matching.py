@@ -22,6 +22,7 @@ from imbforest_core.data.scales import (
     units_question,
 )
 from imbforest_core.data.schema import ColumnSchema, Schema, time_column
+from imbforest_core.data.traps.policy import Precautions
 from imbforest_core.errors import DataError, ImbForestError, SettingError
 from imbforest_core.reading.cells import find_name, read_labels
 from imbforest_core.reading.columns import Column, read_column
@@ -140,7 +141,7 @@ def match_table(
     X, observed = pd.DataFrame(columns), None
     if schema.outcome.name in sources and flow.rows:
         try:
-            observed, said = _read_outcome(schema, table, sources, flow)
+            observed, said = _read_outcome(schema, table, sources, flow, overrules)
             notices += said
         except DataError as error:
             if outcome_required:
@@ -266,7 +267,7 @@ def _select_cohort(
 
 
 def _read_outcome(
-    schema: Schema, table: Table, sources: dict[str, str], flow: Flow
+    schema: Schema, table: Table, sources: dict[str, str], flow: Flow, overrules: Overrules
 ) -> tuple[Observed, list[str]]:
     name, endpoint = schema.outcome.name, schema.follow_up
     columns, notices = {name: column_of(table, sources[name])}, []
@@ -295,5 +296,5 @@ def _read_outcome(
             column_of(table, sources[measured.name]), numbers=Numbers(found.values)
         )
         notices += [f"Column {quoted(measured.name)}: {notice}." for notice in found.notices]
-    observed = observe(schema, table, columns, flow)
+    observed = observe(schema, table, columns, flow, Precautions(overrules.overruled))
     return observed, [*notices, *observed.notices]

@@ -43,7 +43,7 @@ def find_columns(schema: Schema, table: Table) -> tuple[Table, Sources]:
     wanted = [*schema.predictors, schema.outcome]
     if endpoint := schema.follow_up:
         wanted += [ColumnSchema(name) for name in (endpoint.time, endpoint.start) if name]
-    is_by_visit, described = has_visits(table), {n: table.description(n) for n in table.cells}
+    is_by_visit, described = has_visits(table.cells), {n: table.description(n) for n in table.cells}
     full = {x.full_name: name for name, x in described.items() if x.part and x.kind != "pair"}
     by_place = {x.by_place: name for name, x in described.items() if x.by_place}
     sources: Sources = {}

@@ -21,6 +21,7 @@ from imbforest_core.data.traps.classes import (
     spellings_in,
     unknown_among,
 )
+from imbforest_core.data.traps.policy import Precautions
 from imbforest_core.errors import DataError
 from imbforest_core.formatting import as_set
 from imbforest_core.reading.cells import find_name
@@ -49,7 +50,13 @@ class Observed:
     """The row had the event at some time, if only after the horizon."""
 
 
-def observe(schema: Schema, table: Table, columns: Mapping[str, Column], flow: Flow) -> Observed:
+def observe(
+    schema: Schema,
+    table: Table,
+    columns: Mapping[str, Column],
+    flow: Flow,
+    precautions: Precautions,
+) -> Observed:
     """Read the outcome of the rows in `flow`, and take those that have none out of it.
 
     `columns` has the outcome's column and any follow-up time, under the names in `schema`.
@@ -72,7 +79,9 @@ def observe(schema: Schema, table: Table, columns: Mapping[str, Column], flow: F
     risk = follow_up.horizon_risk(endpoint, labels[rows], times[rows], weights)
     ever, labels = np.asarray(labels.isin(endpoint.events)), endpoint.split(labels, times)
     is_lost = np.asarray(labels.isna())
-    follow_up.check_reach(endpoint, times[rows], is_lost[rows], f" in {quoted(table.name)}")
+    follow_up.check_reach(
+        endpoint, times[rows], is_lost[rows], f" in {quoted(table.name)}", precautions
+    )
     early = f"Follow-up ended before {endpoint.worded or as_set(endpoint.horizon)}, with no event"
     without_outcome += flow.exclude(early, is_lost, even_none=True)
     lost = flow.steps[-1].places

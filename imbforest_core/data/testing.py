@@ -73,7 +73,9 @@ def with_held_out(
 ) -> Dataset:
     condition = str(dataset.choices.hold_out)
     flow = Flow(f"Rows that meet {quoted(condition)}", selection.held_out)
-    observed = observe(dataset.schema, replace(table, name="the held-out rows"), columns, flow)
+    observed = observe(
+        dataset.schema, replace(table, name="the held-out rows"), columns, flow, precautions
+    )
     if not flow.rows:
         raise DataError(
             f"None of the rows that meet {quoted(condition)} has an outcome, so they can test "

@@ -159,6 +159,7 @@ class _Reading(Record):
     header_row: Count | None
     missing: tuple[tuple[str, str | None], ...]
     """Each code, and its column or None for all."""
+    keep_visits: bool = False
 
     def build(self) -> ReadOptions:
         fields = dict(self)

@@ -32,6 +32,8 @@ def migrated(stored: object) -> Document:
         )
     try:
         document = _from_first(stored) if version == 1 else stored
+        if version < 3:  # Those models learnt from a REDCap export's rows as they stood.
+            document = document | {"reading": document["reading"] | {"keep_visits": True}}
     except (KeyError, TypeError) as error:
         raise damaged_model("parts of its description are missing or not valid") from error
     # Version 3 added only fields that have defaults.

@@ -5,7 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from imbforest_core.options import Kind, OneOf, Texts, Whole, as_texts, check_options, option
+from imbforest_core.options import (
+    Kind,
+    OneOf,
+    Switch,
+    Texts,
+    Whole,
+    as_texts,
+    check_options,
+    option,
+)
 
 DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 MARK_NAMES = {".": "point", ",": "comma"}
@@ -77,6 +86,9 @@ class ReadOptions:
         "a code that stands for missing, such as -99; COL=VALUE for one column",
         metavar="VALUE",
         adds=operator.add,
+    )
+    keep_visits: bool = option(
+        False, "keep_visits", Switch(), "leave each visit of a REDCap export a row of its own"
     )
 
     def __post_init__(self) -> None:

@@ -48,7 +48,7 @@ def read_bytes(
 
     def read(options: ReadOptions) -> Table:
         table = _read_format(unpacked, content_name, options, catalogue, like)
-        return replace(with_pairs_split(as_records(table)), options=options)
+        return replace(with_pairs_split(as_records(table, options.keep_visits)), options=options)
 
     table = read(options) if like is None else _read_like(read, options, like, unpacked)
     digest = hashlib.sha256(content).hexdigest()
@@ -135,7 +135,11 @@ def _read_like(
 ) -> Table:
     """The training file's settings hold unless this file shows that it was saved in another way."""
     training = like.options
-    afresh = replace(own, missing=(*own.missing, *training.missing))
+    afresh = replace(
+        own,
+        missing=(*own.missing, *training.missing),
+        keep_visits=own.keep_visits or training.keep_visits,
+    )
     encoding = own.encoding or (None if is_unicode(content) else training.encoding)
     inherited = replace(
         afresh,

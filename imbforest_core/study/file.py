@@ -78,7 +78,7 @@ def read_study(content: bytes) -> SavedStudy:
         )
     try:
         if version == 1:
-            upgrade_from_1(document["analysis"])
+            upgrade_from_1(document)
     except (KeyError, TypeError, AttributeError):
         raise _damaged("a part of its “analysis” is missing") from None
     return _checked(document)

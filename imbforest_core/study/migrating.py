@@ -11,6 +11,7 @@ from imbforest_core.data.traps.classes import ALL_OTHERS
 from imbforest_core.digests import digest
 from imbforest_core.models.methods import METHODS
 from imbforest_core.reading.cells import read_labels
+from imbforest_core.reading.formats.redcap import has_visits
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.validation.held_out import uses_out_of_bag
 
@@ -20,8 +21,11 @@ _ENDPOINT_1 = ("time", "horizon", "events", "competing", "censored", "decimal")
 _SETTINGS_1 = ("trees", "max_features", "min_samples_leaf", "criterion", "majority_ratio", "seed")
 
 
-def upgrade_from_1(analysis: dict[str, Any]) -> None:
-    """Change the stored `analysis` in place."""
+def upgrade_from_1(document: dict[str, Any]) -> None:
+    """Change the stored `document` in place."""
+    analysis = document["analysis"]
+    if has_visits(document["table"]["columns"]):
+        analysis["data"]["file"]["reading"]["keep_visits"] = True
     if follow_up := analysis["data"]["choices"]["follow_up"]:
         follow_up["censored"] = [ALL_OTHERS]
     if score := analysis["existing_score"]:

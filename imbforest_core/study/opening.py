@@ -6,6 +6,7 @@ from typing import Any
 
 from imbforest_core.data.build import build_dataset
 from imbforest_core.data.choices import Choices
+from imbforest_core.data.cohort.follow_up import ReachError
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.revising import still_applying
 from imbforest_core.errors import DataError
@@ -67,7 +68,14 @@ def resume(study: SavedStudy, table: Table, test: Table | None = None) -> Study:
     choices = replace(choices, events=choices.events or origin.choices.events)
     new = [name for name in table.cells if name not in study.table.columns]
     choices = replace(choices, roles={**dict.fromkeys(new, "ignored"), **choices.roles})
-    dataset = build_dataset(table, choices, test)
+    try:
+        dataset = build_dataset(table, choices, test)
+    except ReachError:
+        if study.version > 1:
+            raise
+        # Version 1 took any horizon. Another would be another question, so this one is kept.
+        choices = replace(choices, overruled=(*choices.overruled, "reach"))
+        dataset = build_dataset(table, choices, test)
     analysis = study.analysis.on(dataset)
     if study.version == 1:
         analysis = with_pins_from_1(analysis, dataset)

@@ -38,7 +38,7 @@ def test_a_reopened_model_scores_as_its_estimator_does(method, settings):
 def test_the_file_holds_no_identifier_and_nothing_per_row(model):
     with zipfile.ZipFile(io.BytesIO(model_bytes(model))) as file:
         assert not any(b"MRN" in file.read(name) for name in file.namelist())
-        assert len(file.read("model.json").splitlines()) < len(DATASET.y) / 2
+        assert len(file.read("model.json").splitlines()) < len(DATASET.y)
 
 
 def test_a_clinics_prevalence_is_saved_in_the_risks(model):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from imbforest_core import Study, load_model
+from imbforest_core import Study, load_model, read_table
 
 FOLDER = Path(__file__).parent / "ff6b6fb"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
@@ -68,3 +68,21 @@ def test_a_pickled_estimator_keeps_its_scores(name):
     X = LATER[["age", "lactate", "unit"]][:20].replace(-99, np.nan)
     np.testing.assert_allclose(estimator.predict_proba(X), expected["predict_proba"], rtol=1e-9)
     assert estimator.predict(X).tolist() == expected["predict"]
+
+
+def test_work_on_a_redcap_export_keeps_a_row_for_each_visit():
+    stored = json.loads((FOLDER / "visits.json").read_text("utf-8"))["table"]
+    study = Study.open(FOLDER / "visits.json", FOLDER / "visits.csv")
+    assert (study.dataset.rows, study.dataset.events) == (stored["rows"], stored["events"])
+    assert study.changes == () and study.dataset.group_column == "record_id"
+    assert len(read_table(FOLDER / "visits.csv")) == stored["rows"] / 2
+    model = load_model(FOLDER / "visits.imbforest")
+    found = model(read_table(FOLDER / "visits.csv", like=model))[:6]
+    np.testing.assert_allclose(found.risk, pd.read_csv(FOLDER / "visits-scored.csv").risk)
+
+
+def test_a_horizon_that_few_reach_is_kept_with_a_caution_and_outlives_another_saving(tmp_path):
+    Study.open(FOLDER / "far.json", FOLDER / "cohort.csv").save(tmp_path / "far.json")
+    dataset = Study.open(tmp_path / "far.json", FOLDER / "cohort.csv").dataset
+    assert dataset.schema.follow_up.horizon == 2900
+    assert "Almost nobody" in dataset.caution

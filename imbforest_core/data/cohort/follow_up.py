@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from imbforest_core.data.cohort.censoring import latest_horizon
 from imbforest_core.data.cohort.dates import days_of, holds_dates
+from imbforest_core.data.traps.policy import Precautions
 from imbforest_core.errors import DataError
 from imbforest_core.formatting import as_set
 from imbforest_core.reading.columns import Column, name_words
@@ -213,18 +214,23 @@ def check_horizon(endpoint: Endpoint, statuses: pd.Categorical, times: Array) ->
         )
 
 
-def check_reach(endpoint: Endpoint, times: Array, is_lost: Mask, where: str = "") -> None:
+class ReachError(DataError):
+    """Almost nobody is followed to the horizon."""
+
+
+def check_reach(
+    endpoint: Endpoint, times: Array, is_lost: Mask, where: str, precautions: Precautions
+) -> None:
     """Refuse a horizon at which a few patients would have to stand for all who were lost."""
     horizon = endpoint.horizon
     if not is_lost.any() or (latest := latest_horizon(times, is_lost, horizon)) == horizon:
         return
     unit, reaching = f" {endpoint.unit}".rstrip(), int(np.sum(times >= horizon))
     remedy = f"The latest horizon that would serve is {round_down(latest):.10g}{unit}."
-    raise DataError(
-        f"Almost nobody{where} is followed to the horizon of {as_set(horizon)}{unit}: "
-        f"{reaching:,} of {len(times):,} reach it, and {is_lost.sum():,} are lost before it. "
-        f"{remedy if latest else 'Check the follow-up times.'}"
-    )
+    few = f"{reaching:,} of {len(times):,} reach it, and {is_lost.sum():,} are lost before it"
+    if precautions.take("reach", where=where, horizon=f"{as_set(horizon)}{unit}", few=few):
+        finding = precautions.taken[-1].finding
+        raise ReachError(f"{finding}. {remedy if latest else 'Check the follow-up times.'}")
 
 
 def round_down(time: float) -> float:

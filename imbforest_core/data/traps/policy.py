@@ -65,6 +65,11 @@ TRAPS = {
         "that all such patients have the event",
         advice="To use it, choose a horizon that they can reach.",
     ),
+    "reach": Trap(
+        "Almost nobody{where} is followed to the horizon of {horizon}: {few}",
+        "the horizon was refused",
+        "those few stand for all who were lost",
+    ),
     "codes": Trap(
         "There are codes for “missing”: {codes}",
         "they were read as missing",

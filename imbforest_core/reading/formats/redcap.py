@@ -1,6 +1,7 @@
 """REDCap's exports, which give each visit, and each instance of a repeating form, a row."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
@@ -21,22 +22,23 @@ _SITE = ("redcap_data_access_group", "Data Access Group", "redcap.data.access.gr
 _ARM = re.compile(r"_arm_\d+$| \(Arm \d+.*\)$")
 
 
-def as_records(table: Table) -> Table:
-    """One row for each record. Any other table is unchanged."""
-    return _with_visits_joined(_without_repeating_forms(table))
+def as_records(table: Table, keep_visits: bool) -> Table:
+    """One row for each record, or for each of its visits. Any other table is unchanged."""
+    table = _without_repeating_forms(table)
+    return table if keep_visits else _with_visits_joined(table)
 
 
-def has_visits(table: Table) -> bool:
-    return _column(table, _EVENT) is not None
+def has_visits(columns: Collection[str]) -> bool:
+    return _column(columns, _EVENT) is not None
 
 
-def _column(table: Table, spellings: tuple[str, ...]) -> str | None:
-    return next(filter(None, (find_name(name, list(table.cells)[:10]) for name in spellings)), None)
+def _column(columns: Collection[str], spellings: tuple[str, ...]) -> str | None:
+    return next(filter(None, (find_name(name, list(columns)[:10]) for name in spellings)), None)
 
 
 def _without_repeating_forms(table: Table) -> Table:
     """The records' own rows. An export of one form alone is unchanged."""
-    instance, instrument = _column(table, _INSTANCE), _column(table, _INSTRUMENT)
+    instance, instrument = _column(table.cells, _INSTANCE), _column(table.cells, _INSTRUMENT)
     if instance is None or instrument is None:
         return table
     own = np.flatnonzero(flags(present(table.cells[instance]).is_null()))
@@ -68,7 +70,7 @@ def _without_repeating_forms(table: Table) -> Table:
 
 def _with_visits_joined(table: Table) -> Table:
     """A field has a column for each visit that fills it, so no later value fills an earlier gap."""
-    event = _column(table, _EVENT)
+    event = _column(table.cells, _EVENT)
     record = next((n for n in table.cells if n != event and not n.startswith("column_")), None)
     if event is None or record is None:
         return table
@@ -80,7 +82,7 @@ def _with_visits_joined(table: Table) -> Table:
     if len(visits) == 1:
         about = {n: replace(table.description(n), source=n, part=visits[0]) for n in table.cells}
         return replace(table, described=about)
-    order, whole = _in_order_of_time(who, when), (record, event, _column(table, _SITE))
+    order, whole = _in_order_of_time(who, when), (record, event, _column(table.cells, _SITE))
     filled = {
         name: [v for v in order if v in used]
         for name, cells in table.cells.items()

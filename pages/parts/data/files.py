@@ -9,6 +9,7 @@ from imbforest_core import limits
 from imbforest_core.data.overview import first_cells
 from imbforest_core.examples.samples import SAMPLES
 from imbforest_core.examples.simulations import SIMULATIONS
+from imbforest_core.reading.formats.redcap import has_visits
 from imbforest_core.reading.options import DELIMITERS, MARK_NAMES, MissingCode
 from imbforest_core.reading.read import account_of, is_text_file
 from imbforest_core.reading.table import Reading
@@ -148,12 +149,17 @@ def reading_form(source: Source, part: Part, key: str) -> None:
     upload, table = source.uploads[part], source.tables.get(part)
     key = f"{key}_{in_use().revision}"
     fields = _reading_fields(upload, table.reading if table else None)
+    if table and has_visits(table.cells):
+        fields["keep_visits"] = "A row for each visit", {}
     if not fields:
         return
 
     with st.form(key, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         for name, (label, names) in fields.items():
             now = getattr(upload.options, name)
+            if name == "keep_visits":
+                st.checkbox(label, now, key=f"{key}_{name}")
+                continue
             if name == "header_row":
                 st.number_input(
                     label,

@@ -17,6 +17,7 @@ from imbforest_core.cli import main
 
 HERE = Path(__file__).parent
 TABLE, TEST = HERE / "cohort.csv", HERE / "later.csv"
+VISITS = HERE / "visits.csv"
 SHARED = "--outcome died --event yes --missing lactate=-99 --trees 25 --ignore days --ignore status"
 STUDIES = {
     "plain": "--published-threshold",
@@ -130,6 +131,28 @@ def every_field():
     )
 
 
+def awkward():
+    """A REDCap export with its outcome at two visits, and a horizon that few reach."""
+    records = patients(120, 2).assign(record_id=range(120))[["record_id", "age", "score", "died"]]
+    later = records.drop(columns="age").assign(score=records.score + 1)
+    visits = pd.concat({"day_1_arm_1": records, "day_30_arm_1": later}, names=["redcap_event_name"])
+    visits = visits.reset_index(level=0).sort_index(kind="stable")
+    visits[["record_id", "redcap_event_name", *records.columns[1:]]].to_csv(VISITS, index=False)
+    far = "--outcome status --event dead --time days --horizon 2900 --ignore died --ignore family"
+    for name, table, words in (
+        (
+            "visits",
+            VISITS,
+            f"--outcome died --event yes --group record_id -o {HERE}/visits.imbforest",
+        ),
+        ("far", TABLE, far),
+    ):
+        study = f"--method logistic --save-study {HERE}/{name}.json"
+        assert main(["fit", str(table), *words.split(), *study.split()]) == 0
+    model = core.load_model(HERE / "visits.imbforest")
+    model(core.read_table(VISITS, like=model))[:6].to_csv(HERE / "visits-scored.csv", index=False)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     training, later = patients(420, 0), patients(120, 1)
@@ -146,6 +169,7 @@ if __name__ == "__main__":
             "list"
         )
     every_field()
+    awkward()
     for path in sorted(HERE.glob("*.study.json")):
         expected["studies"][path.name.partition(".")[0]] = figures(opened(path))
     X, X_new = (f[["age", "lactate", "unit"]].replace(-99, np.nan) for f in (training, later[:20]))
