@@ -142,6 +142,7 @@ class _Training(Record):
     test_file_sha256: Digest | None
     measured_on: str
     hold_out: str | None = None
+    recognition: Share | None = None
 
 
 class _Cohort(Record):

@@ -15,6 +15,7 @@ from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.scales import Span
 from imbforest_core.data.schema import Schema
 from imbforest_core.deploy.inputs import InputSummary
+from imbforest_core.deploy.recognising import recognition
 from imbforest_core.formatting import share
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.metrics.recalibration import Recalibration
@@ -27,6 +28,7 @@ from imbforest_core.reading.cells import find_name
 from imbforest_core.reading.options import ReadOptions, TrainingReading
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.rules import Rule
+from imbforest_core.validation.held_out import HeldOutScores
 
 NOT_A_MODEL = "This is not an ImbForest model. Choose a file that ImbForest saved."
 RESULT_COLUMNS = ["score", "risk", "flagged"]
@@ -47,6 +49,8 @@ class TrainingSummary:
     """The held-out rows that gave the calibration, the threshold and its counts."""
     hold_out: str | None = None
     """The condition that kept rows of the file for testing, unless it names a patient."""
+    recognition: float | None = None
+    """See `recognising.recognition`. Files before version 3 lack it."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,11 @@ def known(development: Development | None) -> Callable[[], Development | None]:
     return partial(_itself, development)
 
 
+def frozen_scorer(fitted: FittedMethod) -> FrozenScorer:
+    estimator = fitted.estimator
+    return estimator.freeze() if hasattr(estimator, "freeze") else FrozenForest.of(estimator)
+
+
 @dataclass(frozen=True, eq=False)
 class FinalModel:
     """The model of every row, frozen. It does not depend on the threshold."""
@@ -104,13 +113,13 @@ class FinalModel:
     scorer: FrozenScorer
     inputs: tuple[InputSummary, ...]
     values_sha256: str
+    recognition: float
 
     @classmethod
-    def of(cls, dataset: Dataset, fitted: FittedMethod) -> "FinalModel":
-        estimator = fitted.estimator
-        scorer = estimator.freeze() if hasattr(estimator, "freeze") else FrozenForest.of(estimator)
+    def of(cls, fitted: FittedMethod, held_out: HeldOutScores) -> "FinalModel":
+        dataset, scorer = held_out.dataset, frozen_scorer(fitted)
         inputs = tuple(InputSummary.of(column) for _, column in dataset.X.items())
-        return cls(scorer, inputs, values_digest(dataset.X))
+        return cls(scorer, inputs, values_digest(dataset.X), recognition(scorer, fitted, held_out))
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,6 +168,7 @@ class SavedModel:
             None,
             scenario.calibrated.held_out.source,
             _hold_out(dataset),
+            final.recognition,
         )
         return cls(
             scenario.calibrated.key,

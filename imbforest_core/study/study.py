@@ -138,7 +138,7 @@ class Study:
     @result("Preparing the model", _model)
     def frozen(self) -> FinalModel:
         check_savable_method(self.analysis.method)
-        return FinalModel.of(self.dataset, self.fitted)
+        return FinalModel.of(self.fitted, self.held_out)
 
     @property
     def saved_model(self) -> SavedModel:

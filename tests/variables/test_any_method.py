@@ -10,7 +10,7 @@ from scipy.stats import norm
 
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.data.rows import Rows
-from imbforest_core.deploy.model import FinalModel
+from imbforest_core.deploy.model import frozen_scorer
 from imbforest_core.models.fitting import fit_method
 from imbforest_core.models.methods import SAVABLE_METHODS
 from imbforest_core.models.settings import ModelSettings
@@ -77,7 +77,7 @@ def test_the_risk_along_a_column_follows_the_true_one(method):
     dataset = table(3000, 1, 1)
     dataset = replace(dataset, X=dataset.X.assign(x0=dataset.X.x0.round(1).clip(-2, 2)))
     fitted = fit_method(method, SETTINGS, dataset.X, Rows(dataset.y))
-    curve, ward = column_effects(FinalModel.of(dataset, fitted).scorer, dataset, ["x0", "ward"])
+    curve, ward = column_effects(frozen_scorer(fitted), dataset, ["x0", "ward"])
     truth = expit(curve.points["value"] - 0.5 + np.log(1 / 4))
     assert np.abs(curve.points["score"] - truth).mean() < 0.05
     assert curve.is_curve and len(curve.points) == 25 and curve.points["rows"].sum() == 3000

@@ -53,6 +53,8 @@ class BlendClassifier(EventClassifier):
     oob_scores_ : ndarray of shape (rows,)
         Each training row's score from members and weights that were fitted without it or, if
         `fit` was given groups, without its group.
+    forest_oob_scores_ : ndarray of shape (2, rows)
+        The same from "rfq" and from "hellinger" alone.
 
     Examples
     --------
@@ -109,6 +111,7 @@ class BlendClassifier(EventClassifier):
         stack = Stack.fit(held_out, y, prevalence, training.rows.weights_within_class)
         with stage(0.97, 1):
             self.oob_scores_ = cross_fitted_risks(held_out, training.rows, folds)
+        self.forest_oob_scores_ = np.array([rfq_scores, hellinger_scores])
         self.oob_decision_function_ = self._by_class(self.oob_scores_)
         self.blend_ = FrozenBlend(self.columns_, (rfq, hellinger), trend, stack, prevalence)
         self.weights_ = dict(zip(MEMBERS, stack.weights.tolist(), strict=True))
