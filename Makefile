@@ -1,4 +1,8 @@
-PYTHON ?= python3
+# The first that is new enough. A Mac's own python3 is not.
+CANDIDATES := python3 python3.13 python3.12 python3.11 python
+SERVES := import sys; sys.exit(sys.version_info < (3, 11))
+FOUND = $(shell for name in $(or $(PYTHON),$(CANDIDATES)); do \
+	$$name -c '$(SERVES)' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
@@ -25,9 +29,9 @@ requirements:
 	$(COMPILE) pyproject.toml -o requirements.txt
 	$(COMPILE) pyproject.toml --group dev -c requirements.txt -o requirements-dev.txt
 
-# Compiling every module of every library would take longer than all the rest.
+# A failed attempt, perhaps with another Python, is cleared away. Compiling every module of every library would take longer than all the rest.
 .venv/installed: requirements.txt pyproject.toml
-	$(PYTHON) -m venv .venv
+	$(or $(FOUND),$(error ImbForest needs Python 3.11 or later. Install it, or use: uv run imbforest)) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --no-compile -r requirements.txt -e .
 	touch $@
 

@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from pathlib import Path
 
 import streamlit as st
 from starlette.middleware import Middleware
@@ -12,6 +11,7 @@ from imbforest_core.errors import ImbForestError
 from pages.shell import (
     access,
     address,
+    assets,
     charts,
     focus,
     history,
@@ -23,10 +23,8 @@ from pages.shell import (
     study_file,
     text,
 )
-from pages.shell.assets import WEB
 from pages.shell.sidebar import show_sidebar
 
-FOLDER = Path(__file__).resolve().parent / "pages"
 PAGES = {
     "Explore": [
         ("data", "Data", "table_chart"),
@@ -42,7 +40,7 @@ PAGES = {
 
 def _page(name: str, title: str, icon: str) -> st.Page:
     return st.Page(
-        FOLDER / f"{name}.py",
+        assets.page(name),
         title=title,
         icon=f":material/{icon}:",
         url_path=name.replace("_", "-"),
@@ -57,13 +55,13 @@ def _shared_state(page: str) -> object:
 
 def main() -> None:
     # Before the navigation, or the page's own icon would be fetched from Google as the favicon.
-    icon = str(WEB / "icon.svg")
+    icon = assets.read("icon.svg")
     st.set_page_config(page_icon=icon, layout="wide", initial_sidebar_state=260)
     sections = {section: [_page(*entry) for entry in entries] for section, entries in PAGES.items()}
     page = st.navigation(sections, expanded=True)
     st.set_page_config(f"{page.title} · ImbForest")
-    st.logo(str(WEB / "logo.svg"), icon_image=icon, size="large")
-    st.html(WEB / "page.css")
+    st.logo(assets.read("logo.svg"), icon_image=icon, size="large")
+    assets.add_styles("shell/web")
     # One container, so that what comes and goes in it never moves the page's own elements.
     notices = st.container()
     corner = python_script.reserve_corner()

@@ -1,7 +1,5 @@
 """Was my table read correctly, and how rare is the event?"""
 
-from pathlib import Path
-
 import streamlit as st
 
 from imbforest_core.data.dataset import Dataset
@@ -16,9 +14,8 @@ from imbforest_core.glossary import TERMS
 from imbforest_core.text import counted, joined
 from pages.parts.data import account, cohort, details, files, outcome, summary
 from pages.parts.data.welcome import show_welcome
-from pages.shell import charts, sources, state, text
+from pages.shell import assets, charts, sources, state, text
 
-HERE = Path(__file__).parent
 TABS = {
     "Columns": details.show_columns,
     "Preview": details.show_preview,
@@ -101,12 +98,14 @@ def show_rarity(dataset: Dataset) -> None:
         charts.download_table(class_counts(dataset), "classes")
     with st.container(horizontal=True, key="data_onward"):
         st.page_link(
-            HERE / "taxonomy.py",
+            assets.page("taxonomy"),
             label="**How hard are they to find?** Taxonomy",
             icon=":material/arrow_forward:",
         )
         st.page_link(
-            HERE / "threshold.py", label="**Find them:** Threshold", icon=":material/arrow_forward:"
+            assets.page("threshold"),
+            label="**Find them:** Threshold",
+            icon=":material/arrow_forward:",
         )
 
 

@@ -1,16 +1,14 @@
 """Why does q* work? Seven lessons on simulated data, which never touch the visitor's own."""
 
-from pathlib import Path
-
 import streamlit as st
 
 from pages.parts.lessons import widgets
-from pages.shell import charts, text
+from pages.shell import assets, charts, text
 
 place = widgets.current_place()
 lesson, scene = place.lesson, place.scene
 
-st.html(Path(widgets.__file__).with_name("page.css"))
+assets.add_styles("parts/lessons")
 with st.container(gap="xsmall", key="lesson"):
     widgets.choose_lesson(place)
     with st.container(

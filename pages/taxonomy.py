@@ -1,7 +1,6 @@
 """Are the events safe, borderline or rare?"""
 
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 import streamlit as st
@@ -14,7 +13,7 @@ from imbforest_core.taxonomy.event_map import Axis, principal_axes
 from imbforest_core.taxonomy.kinds import NEIGHBORS, Taxonomy
 from imbforest_core.validation.held_out import HeldOutScores
 from pages.parts.taxonomy import taxonomy_map
-from pages.shell import charts, jobs, results, state, text
+from pages.shell import assets, charts, jobs, results, state, text
 from pages.shell.event_choice import ask_for_event
 
 MOST_ROWS_LISTED = 2000
@@ -70,9 +69,7 @@ def show_found(shares: pd.DataFrame, held_out: HeldOutScores) -> None:
     of_event = shares[shares["class"] == dataset.event]
     charts.show_chart(found_figure(of_event), of_event, "found_by_type", alt="Events found by type")
     results.show_source(held_out)
-    st.page_link(
-        Path(__file__).with_name("threshold.py"), label="Move q", icon=":material/linear_scale:"
-    )
+    st.page_link(assets.page("threshold"), label="Move q", icon=":material/linear_scale:")
 
 
 def show_neighbors(typed: pd.DataFrame, neighbors: pd.DataFrame) -> None:

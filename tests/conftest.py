@@ -19,7 +19,6 @@ def open_app(monkeypatch):
     from streamlit.testing.v1 import AppTest
     from streamlit.util import calc_hash
 
-    import app
     from pages.shell import jobs, state
 
     monkeypatch.setattr(jobs, "QUICK_SECONDS", 300)
@@ -38,7 +37,7 @@ def open_app(monkeypatch):
                 visit.analysis, settings=replace(visit.analysis.settings, trees=trees)
             )
         if name != "data":
-            test.switch_page(str(app.FOLDER / f"{name}.py")).run()
+            test.switch_page(f"../pages/{name}.py").run()
         assert not test.exception
         return test
 

@@ -79,6 +79,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ImbForestError as error:
         print(f"imbforest: {error}", file=sys.stderr)
         return BAD_INPUT
-    except (KeyboardInterrupt, BrokenPipeError):  # The second is a reader such as `head` leaving.
+    except KeyboardInterrupt:
         return INTERRUPTED
     return 0

@@ -1,13 +1,15 @@
 """What the commands print: results on standard output, progress on standard error."""
 
+import errno
 import json
 import math
+import os
 import shutil
 import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -18,6 +20,18 @@ from imbforest_core.text import printable
 
 _REDRAW_SECONDS = 0.1
 _LOG_SECONDS = 5.0
+
+
+def _send(stream: TextIO, text: str) -> None:
+    """If the reader has left, as `head` does, the work goes on and the rest is not shown."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # The second is Windows' word for it.
+            raise
+        # Or Python would fail to flush it again on leaving.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
@@ -33,19 +47,18 @@ def progress_on_stderr() -> Iterator[None]:
             return
         shown_at = time.monotonic()
         line = printable(f"{done:4.0%} {message}")
-        sys.stderr.write(f"\r{line[:width]:<{width}}\r" if terminal else f"{line}\n")
-        sys.stderr.flush()
+        _send(sys.stderr, f"\r{line[:width]:<{width}}\r" if terminal else f"{line}\n")
 
     try:
         with progress.watch(draw):
             yield
     finally:
         if terminal:
-            sys.stderr.write(f"\r{'':<{width}}\r")
+            _send(sys.stderr, f"\r{'':<{width}}\r")
 
 
 def note(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    _send(sys.stderr, f"{printable(text)}\n")
 
 
 def warn(text: str) -> None:
@@ -53,12 +66,12 @@ def warn(text: str) -> None:
 
 
 def show(document: Document) -> None:
-    print(as_text(document))
+    _send(sys.stdout, f"{as_text(document)}\n")
 
 
 def print_json(document: Mapping[str, Any]) -> None:
     """Print strict JSON, in which an undefined number is null."""
-    print(json.dumps(_plain(document), indent=2, allow_nan=False))
+    _send(sys.stdout, f"{json.dumps(_plain(document), indent=2, allow_nan=False)}\n")
 
 
 def _plain(value: Any) -> Any:

@@ -24,7 +24,7 @@ from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.file import study_bytes
 from imbforest_core.study.opening import about_subsampling
 from imbforest_core.study.study import Study
-from imbforest_core.writing.files import check_destination, write_atomically
+from imbforest_core.writing.files import check_destinations, write_each
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,12 +53,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    written = [path for path in (args.output, args.report, args.save_study) if path]
-    if not written:
+    written = args.output, args.report, args.save_study
+    if not any(written):
         raise SettingError("Nothing would be written. Give -o MODEL, --report FILE, or both.")
     form = form_of(args.report or "")
-    for place, path in enumerate(written):
-        check_destination(path, *filter(None, [args.file, args.test, args.study]), *written[:place])
+    check_destinations(written, [args.file, args.test, args.study])
     study = load_study(args)
     if args.output:
         check_savable_method(study.analysis.method)
@@ -67,13 +66,14 @@ def run(args: argparse.Namespace) -> None:
     ):
         console.warn(said)
     with console.progress_on_stderr():
-        if args.output:
-            write_atomically(args.output, model_bytes(study.saved_model))
-        if args.report:
-            write_atomically(args.report, report_bytes(study, form))
+        write_each(
+            [
+                (args.output, lambda: model_bytes(study.saved_model)),
+                (args.report, lambda: report_bytes(study, form)),
+                (args.save_study, lambda: study_bytes(study.dataset, study.analysis)),
+            ]
+        )
         document = _described(study)
-    if args.save_study:
-        write_atomically(args.save_study, study_bytes(study.dataset, study.analysis))
     if unscored := study.scenario.calibrated.held_out.unscored_note:
         console.warn(unscored)
     for caution in (*wording.cautions(study.scenario), *(study.test.notices if study.test else ())):

@@ -23,7 +23,7 @@ from imbforest_core.report.document.forms import form_of
 from imbforest_core.report.model_report import model_report_bytes
 from imbforest_core.report.sections import cohort
 from imbforest_core.study.examining import FileQuestions, ValidatedFile
-from imbforest_core.writing.files import check_destination, write_atomically
+from imbforest_core.writing.files import check_destinations, write_each
 
 MOST_COLUMNS_PRINTED = 30
 
@@ -52,22 +52,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.update and not args.recalibrate:
         raise SettingError("--update cannot stand alone. Give --recalibrate NEW_MODEL too.")
-    form, written = form_of(args.report or ""), list(filter(None, [args.recalibrate, args.report]))
-    for place, path in enumerate(written):
-        check_destination(path, *applying.files_read(args), *written[:place])
+    form = form_of(args.report or "")
+    check_destinations([args.recalibrate, args.report], applying.files_read(args))
     model = read_model_path(args.model)
     scored = applying.score_file(model, args)
     if (file := applying.validate_file(model, scored, args)) is None:
         raise DataError(why_not_validated(model, scored, applying.NAME_THE_OUTCOME))
     new = recalibrated(model, scored, args.update or RECOMMENDED) if args.recalibrate else None
-    if args.report:
-        write_atomically(args.report, model_report_bytes(model, form, file))
+    write_each(
+        [
+            (args.report, lambda: model_report_bytes(model, form, file)),
+            (args.recalibrate, lambda: model_bytes(new or model)),
+        ]
+    )
     if args.json:
         console.print_json(_as_json(file))
     else:
         console.show(_described(file))
     if new is not None:
-        write_atomically(args.recalibrate, model_bytes(new))
         if caution := recalibration_caution(new):
             console.warn(caution)
         console.note(f"Saved a new model, {args.recalibrate}. {new.threshold.rationale}")

@@ -13,6 +13,8 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
+from tests.processes import interpreter_of, kill
+
 ROOT = Path(__file__).resolve().parents[2]
 HOST = "127.0.0.1"
 PATIENCE_MS = 120_000
@@ -138,10 +140,9 @@ def serve(folder, port=0, flags=(), **settings):
         while not _is_listening(port):
             assert process.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.1)
-        yield SimpleNamespace(url=f"http://{HOST}:{port}", pid=process.pid)
+        yield SimpleNamespace(url=f"http://{HOST}:{port}", pid=interpreter_of(process).pid)
     finally:
-        process.kill()
-        process.wait()
+        kill(process)
 
 
 def _is_listening(port):

@@ -1,5 +1,6 @@
 import os
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -128,6 +129,36 @@ def test_a_read_only_report_is_refused_before_the_model_is_fitted(folder, capsys
     monkeypatch.setattr(os, "access", lambda path, _mode: str(path) != "r.html")
     assert main([*FIT, "-o", "model", "--report", "r.html"]) == 2
     assert "read-only" in capsys.readouterr().err and not (folder / "model").exists()
+
+
+def hold_open(monkeypatch, name, *ways):
+    """As Word does on Windows, where nobody else may then write or replace the file."""
+
+    def refusing(real, path, *more, **options):
+        if more and (Path(more[0]).name == name or (path.name, more[0]) == (name, "r+b")):
+            raise PermissionError(13, "Permission denied")
+        return real(path, *more, **options)
+
+    for way in ways:
+        real = getattr(Path, way)
+        monkeypatch.setattr(Path, way, lambda *a, real=real, **k: refusing(real, *a, **k))
+
+
+def test_a_report_that_is_open_in_word_is_refused_before_the_fit(folder, capsys, monkeypatch):
+    (folder / "r.docx").write_text("signed off")
+    hold_open(monkeypatch, "r.docx", "open", "replace")
+    assert main([*FIT, "-o", "model", "--report", "r.docx"]) == 2
+    assert "open in another program" in capsys.readouterr().err and not (folder / "model").exists()
+
+
+def test_a_file_that_is_opened_during_the_fit_costs_no_result(folder, capsys, monkeypatch):
+    for name in ("m.imbforest", "m (2).imbforest"):
+        (folder / name).write_text("older")
+    hold_open(monkeypatch, "m.imbforest", "replace")
+    assert main([*FIT, "-o", "m.imbforest", "--save-study", "s.json"]) == 2
+    assert f"kept as “{folder / 'm (3).imbforest'}”" in capsys.readouterr().err
+    assert read_model_path("m (3).imbforest").method == "rfq" and (folder / "s.json").exists()
+    assert {(folder / name).read_text() for name in ("m.imbforest", "m (2).imbforest")} == {"older"}
 
 
 def test_a_blank_row_that_the_output_lacks_is_mentioned(capsys):

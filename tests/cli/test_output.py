@@ -1,6 +1,8 @@
 """What the commands print must get through whatever takes it."""
 
+import errno
 import io
+import os
 import sys
 
 import numpy as np
@@ -39,10 +41,16 @@ def test_a_code_page_gets_plain_symbols_and_no_traceback(encoding, monkeypatch):
     assert "LR- " in printed("score", "model", "new.csv", "-o", "out.csv")
 
 
-def test_a_reader_that_leaves_early_is_no_traceback(monkeypatch):
-    class Closed(io.StringIO):
-        def write(self, _text):
-            raise BrokenPipeError
+@pytest.mark.parametrize("number", [errno.EPIPE, errno.EINVAL], ids=["posix", "windows"])
+def test_a_reader_that_leaves_early_costs_no_file(number, monkeypatch, tmp_path):
+    class Closed(io.FileIO):
+        def write(self, content):
+            if os.path.samestat(os.fstat(self.fileno()), (tmp_path / "pipe").stat()):
+                raise OSError(number, os.strerror(number))
+            return super().write(content)
 
-    monkeypatch.setattr(sys, "stdout", Closed())
-    assert main(["describe", *TABLE]) == 130
+    with io.TextIOWrapper(io.BufferedWriter(Closed("pipe", "w"))) as pipe:
+        monkeypatch.setattr(sys, "stdout", pipe)
+        monkeypatch.setattr(sys, "stderr", pipe)
+        assert main(["fit", *TABLE, "--method", "logistic", "-o", "model"]) == 0
+    assert (tmp_path / "model").exists()

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app import FOLDER
 from imbforest_core import RFQClassifier
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.examples.samples import SAMPLES, load_sample
@@ -106,7 +105,7 @@ def test_all_samples_are_laid_side_by_side(open_app):
 def test_with_all_classes_the_page_asks_for_an_event(open_app):
     test = open_app("data", data="newthyroid", trees=20)
     linked(test, "data_all").set_value(True).run()
-    test.switch_page(str(FOLDER / "threshold.py")).run()
+    test.switch_page("../pages/threshold.py").run()
     labels = load_sample("newthyroid").labels.value_counts()
     linked(test, "event").set_value(labels.index[1]).run()
     board = sent(test, "threshold_board")

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import pytest
 
-from app import FOLDER
 from imbforest_core import RFQClassifier
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.examples.samples import load_sample
@@ -113,12 +112,12 @@ def test_predict_uses_the_tuned_threshold_and_warns_of_an_odd_patient(open_app):
 
 
 def test_the_threshold_page_flags_a_stale_q_until_it_is_moved(tuned):
-    app = tuned.switch_page(str(FOLDER / "threshold.py")).run()
+    app = tuned.switch_page("../pages/threshold.py").run()
     assert not app.warning
     linked(app, "seed").set_value(1).run()
     assert "a sensitivity of at least 70%, was chosen before the seed" in said(app.warning)
-    assert "stale" in said(app.switch_page(str(FOLDER / "what_if.py")).run().warning)
-    assert "stale" in said(app.switch_page(str(FOLDER / "threshold.py")).run().warning)
+    assert "stale" in said(app.switch_page("../pages/what_if.py").run().warning)
+    assert "stale" in said(app.switch_page("../pages/threshold.py").run().warning)
     set_q(app, 0.2)
     assert not app.run().warning and not app.exception
 
@@ -139,7 +138,7 @@ def test_another_forest_takes_over_the_rule_of_a_stale_threshold(tuned):
 
 def test_predict_flags_nobody_by_a_stale_threshold(tuned):
     app = linked(tuned, "seed").set_value(1).run()
-    app.switch_page(str(FOLDER / "predict.py")).run()
+    app.switch_page("../pages/predict.py").run()
     assert "stale" in said(app.warning) and "patient" not in said(app.main.markdown)
     press(app, "Tune it again")
     assert linked(app, "patient_start").set_value("Typical values").run().metric

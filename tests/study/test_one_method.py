@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app import FOLDER
 from imbforest_core.cli import main
 from imbforest_core.compare.comparison import compare
 from imbforest_core.deploy.archive import read_model_path
@@ -49,7 +48,7 @@ def test_threshold_what_if_the_report_and_fit_agree(open_app, tmp_path, method, 
         bool(group) or method in "ete logistic"
     )
 
-    app.switch_page(str(FOLDER / "what_if.py")).run()
+    app.switch_page("../pages/what_if.py").run()
     cells = app.table[0].value.iloc[:, 1].str.replace("\\", "")
     assert sent(app, "what_if_board")["q"] == saved.q and not app.exception
     assert cells[0].endswith(f" {counts.tp} of {dataset.events}")
@@ -103,9 +102,9 @@ def test_a_method_that_cannot_be_saved_is_used_everywhere_else(open_app, tmp_pat
     linked(app, "method").set_value("knn").run()
     assert "These can be: RFQ, BRF" in said(app.info) and "no out-of-bag" in said(app.caption)
     assert "Save the model" not in [button.label for button in app.download_button]
-    app.switch_page(str(FOLDER / "predict.py")).run()
+    app.switch_page("../pages/predict.py").run()
     assert "k-NN cannot be saved" in said(app.info) and not app.exception
-    app.switch_page(str(FOLDER / "taxonomy.py")).run()
+    app.switch_page("../pages/taxonomy.py").run()
     q = as_set(app.session_state["visit"].q)
     assert f"What k-NN finds at q = {q}" in said(app.markdown)
 

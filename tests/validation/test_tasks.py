@@ -24,6 +24,7 @@ from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation import tasks
 from imbforest_core.validation.splits import FoldPlan
 from imbforest_core.validation.tasks import on_scheduler, run_tasks
+from tests.processes import interpreter_of, kill
 
 HOST = "127.0.0.1"
 PATIENCE = 120
@@ -61,7 +62,7 @@ class Cluster:
 
     @property
     def pids(self):
-        return {worker.pid for worker in self.workers}
+        return {interpreter_of(worker).pid for worker in self.workers}
 
     def start(self, *words):
         command = [sys.executable, "-m", "dask", *words, *LOCAL_ONLY]
@@ -72,11 +73,6 @@ class Cluster:
     def stop(self):
         for process in self.started:
             kill(process)
-
-
-def kill(process):
-    process.kill()
-    process.wait()
 
 
 def wait_until(holds):
@@ -163,7 +159,7 @@ def test_results_are_the_same_when_a_worker_is_killed_midway(cluster):
         spread = run()
     assert victim.poll() is not None
     with on_scheduler(cluster.address):
-        assert run_tasks([os.getpid] * 2) == [cluster.workers[1].pid] * 2
+        assert run_tasks([os.getpid] * 2) == [interpreter_of(cluster.workers[1]).pid] * 2
     local = run()
     for name, draws in local.performance("rfq").measures.items():
         np.testing.assert_array_equal(spread.performance("rfq").measures[name], draws)

@@ -1,9 +1,11 @@
 import os
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
+from imbforest_core.errors import FileError
 from imbforest_core.writing.files import write_atomically
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="modes, links and signals")
@@ -55,3 +57,10 @@ cli.import_module = lambda _: signal.raise_signal(signal.SIGINT)
 cli.main(["describe", "ward.csv"])
 """)
     assert (ended.returncode, ended.stderr) == (130, "")
+
+
+def test_a_result_whose_drive_has_gone_is_kept_on_this_machine(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with pytest.raises(FileError, match="kept as"):
+        write_atomically(tmp_path / "gone" / "report.html", b"results")
+    assert [path.read_bytes() for path in tmp_path.glob("*/report.html")] == [b"results"]

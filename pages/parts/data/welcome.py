@@ -1,12 +1,9 @@
 """What the app is for, and three ways in."""
 
-from pathlib import Path
-
 import streamlit as st
 
 from pages.parts.data.files import uploader
-
-_PAGES = Path(__file__).parents[2]
+from pages.shell import assets
 
 
 def show_welcome() -> None:
@@ -24,12 +21,12 @@ def show_welcome() -> None:
                 on_click=lambda: st.session_state.update(wants_own_table=True),
             )
             st.page_link(
-                _PAGES / "what_if.py",
+                assets.page("what_if"),
                 label="Choose a threshold for patients",
                 icon=":material/balance:",
             )
             st.page_link(
-                _PAGES / "lessons.py", label="Learn how it works", icon=":material/school:"
+                assets.page("lessons"), label="Learn how it works", icon=":material/school:"
             )
         if st.session_state.get("wants_own_table"):
             wanted = "A table with a row for each patient or case, and a column for the outcome"

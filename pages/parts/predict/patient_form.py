@@ -10,9 +10,8 @@ from imbforest_core.deploy import patient as patients
 from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.formatting import as_set
-from imbforest_core.locations import app_directory
 from imbforest_core.text import counted
-from pages.shell import address, state, text, view
+from pages.shell import address, assets, state, text, view
 from pages.shell.fields import number_field
 from pages.shell.linking import linked
 
@@ -73,7 +72,7 @@ def open_row(row_number: int) -> None:
     st.session_state.pop(state.OPENED_MODEL, None)
     st.session_state[_ASKED_ROW] = row_number
     view.put(VIEW, ONE_PATIENT)
-    st.switch_page(str(app_directory() / "pages" / "predict.py"))
+    st.switch_page(assets.page("predict"))
 
 
 def current_form(model: SavedModel) -> Form:
