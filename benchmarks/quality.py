@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measuring import print_header, print_row
 from imbforest_core import BlendClassifier, BRFClassifier, RFQClassifier
 from imbforest_core.models.linear.logistic import LogisticClassifier
+from imbforest_core.models.linear.ridge import RidgeLogisticClassifier
 
 FOLDS = 5
 MEASURES = ["G-mean", "AUC", "Brier skill", "CPU seconds a fit"]
@@ -44,6 +45,8 @@ METHODS: dict[str, Callable[[int, pd.DataFrame], Any]] = {
     "brf": lambda seed, X: BRFClassifier(n_jobs=1, random_state=seed),
     "blend": lambda seed, X: BlendClassifier(n_jobs=1, random_state=seed),
     "logistic": lambda seed, X: LogisticClassifier(),
+    "logistic-splines": lambda seed, X: LogisticClassifier(auto_splines=True),
+    "ridge": lambda seed, X: RidgeLogisticClassifier(random_state=seed),
     "lightgbm": _lightgbm,
     "catboost": _catboost,
 }

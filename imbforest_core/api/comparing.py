@@ -36,8 +36,8 @@ def compare_methods(
     X, y, groups, pos_label, random_state
         As for `fit_model`. If `StudyData` has sites, they take the place of folds.
     methods : str or list of str, optional
-        The methods' keys, or "all". By default "rfq", "brf", "ete", "blend", "logistic" and
-        "logistic-splines".
+        The methods' keys, or "all". By default "rfq", "brf", "ete", "blend", "logistic",
+        "logistic-splines" and "ridge".
     folds : int, default=5
     repeats : int, default=1
         How many times the folds are dealt. The results are averaged.

@@ -6,6 +6,7 @@ from imbforest_core.compare.comparison import Comparison
 from imbforest_core.compare.standing import Standing, beats_guessing
 from imbforest_core.formatting import number, with_interval
 from imbforest_core.metrics.bootstrap import TOO_FEW, Estimate
+from imbforest_core.metrics.measures import is_as_good
 from imbforest_core.models.methods import BASELINE_METHOD, METHODS
 from imbforest_core.text import joined
 
@@ -32,7 +33,7 @@ def risk_verdict(comparison: Comparison) -> str:
     lead = _lead(comparison, standing, "auc", "AUC", "ranks the rows best")
     closest = Standing.of(comparison, "brier_skill").clear_leader
     if closest is None or comparison.estimate(closest, "brier_skill").low <= 0:
-        return lead
+        return lead + _plain_advice(comparison, standing)
     if closest == standing.clear_leader:
         return f"{lead} Its risks are also clearly the most accurate."
     return f"{lead} The risks of {comparison.label(closest)} are clearly the most accurate."
@@ -101,6 +102,17 @@ def _lead(
         f"No clear winner{where}: {name} has the highest {noun}, {number(best)}, but {doubt} may "
         f"be chance.{ahead}"
     )
+
+
+def _plain_advice(comparison: Comparison, standing: Standing) -> str:
+    """Where the lead is in doubt, the best plain model is the one to take if it does as well."""
+    leader = standing.ranking[0]
+    plain = next((key for key in standing.ranking if METHODS[key].is_plain), None)
+    if plain is None or all(METHODS[key].is_plain for key in (leader, *standing.close)):
+        return ""
+    if plain != leader and not is_as_good(comparison.difference(plain, leader, "auc")):
+        return ""
+    return f" {comparison.label(plain)} does as well as any and is a plain model, so prefer it."
 
 
 def _plain_model_caveat(comparison: Comparison, standing: Standing) -> str:

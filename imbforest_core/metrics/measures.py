@@ -123,3 +123,12 @@ def _from_class_counts(counts: Counts) -> Measures:
         **{("tpr", position): tpr for position, tpr in enumerate(rates.tpr)},
         **{("pair", *pair): g_mean for pair, g_mean in rates.pairwise.items()},
     }
+
+
+def is_as_good(lead: Estimate) -> bool:
+    """Whether a model with this lead in AUC is neither clearly behind nor a point behind.
+
+    >>> [is_as_good(Estimate(lead, lead - 0.03, lead + 0.03)) for lead in (-0.005, -0.02)]
+    [True, False]
+    """
+    return lead.value >= -0.01 and not lead.high < 0

@@ -46,6 +46,8 @@ class Method:
     """It adds synthetic events and keeps its best trees, and has `staged_scores`."""
     importance: str = ""
     """What its out-of-bag importance measures, if it has one."""
+    is_plain: bool = False
+    """It can be written down whole, so it is to be preferred wherever it does as well."""
     has_odds_ratios: bool = False
     """Its estimator is a `LogisticClassifier`."""
     remark: Callable[[Any], str] | None = None

@@ -62,6 +62,12 @@ def _logistic(settings: ModelSettings, auto_splines: bool = False) -> Any:
     return LogisticClassifier(pos_label=True, splines=settings.splines, auto_splines=auto_splines)
 
 
+def _ridge(settings: ModelSettings) -> Any:
+    from imbforest_core.models.linear.ridge import RidgeLogisticClassifier
+
+    return RidgeLogisticClassifier(pos_label=True, random_state=settings.seed)
+
+
 def _rival(recipe: str, settings: ModelSettings) -> Any:
     """`recipe` is a function in the folder of rivals, as "module.function"."""
     from imbforest_core.models.rivals.rival import Rival
@@ -473,6 +479,7 @@ METHODS: dict[str, Method] = {
         settings=frozenset({"splines"}),
         needs_groups=True,
         savable=True,
+        is_plain=True,
         has_odds_ratios=True,
         remark=logistic_remark,
     ),
@@ -491,12 +498,30 @@ METHODS: dict[str, Method] = {
         settings=frozenset({"splines"}),
         needs_groups=True,
         savable=True,
+        is_plain=True,
         has_odds_ratios=True,
         remark=logistic_remark,
     ),
+    "ridge": Method(
+        "Ridge regression",
+        "Classical",
+        "Logistic regression whose straight lines are shrunk by a tuned penalty.",
+        _ridge,
+        description=(
+            "It is a logistic regression with a line for each standardised number and an indicator "
+            "for each level. Its ridge penalty was the one with the least held-out log loss, and "
+            "was chosen again in every fit."
+        ),
+        departure="Not run in the papers. It is the plain model for a table with few events.",
+        effort=0.15,
+        settings=frozenset(),
+        needs_groups=True,
+        savable=True,
+        is_plain=True,
+    ),
 }
 
-DEFAULT_METHODS = ("rfq", "brf", "ete", "blend", "logistic", "logistic-splines")
+DEFAULT_METHODS = ("rfq", "brf", "ete", "blend", "logistic", "logistic-splines", "ridge")
 """What is compared when no method is named."""
 PRESETS = {
     "RFQ, BRF and ETE": ("rfq", "brf", "ete"),
@@ -509,13 +534,13 @@ PRESETS = {
         *("ete", "ete-ss", "rf", "ote", "smote", "over", "under"),
         *("knn", "svm", "tree", "neural"),
     ),
-    "For a clinical model": ("blend", "logistic", "logistic-splines", "rfq"),
+    "For a clinical model": ("blend", "logistic", "logistic-splines", "ridge", "rfq"),
 }
 DEFAULT_METHOD = "rfq"
 BASELINE_METHOD = "logistic-splines"
 """The plain rival that any other has to beat."""
-CHALLENGERS = (BASELINE_METHOD, "blend")
-"""Tried beside the chosen method on What-if, in case one does better on the user's table."""
+CHALLENGERS = (BASELINE_METHOD, "ridge", "blend")
+"""Tried beside the chosen method on What-if, in case one does better, or a plain one as well."""
 PAPER_PAIR = ("rfq", "brf")
 """The two whose difference the RFQ paper follows over its tables."""
 ETE_METHODS = tuple(key for key, method in METHODS.items() if method.ranks_trees)

@@ -136,7 +136,7 @@ def _of_examinations(examined: Mapping[str, Examination | None], method: str) ->
         yield from examination.subgroup_cautions(found, where)
         yield from _of_the_data(filter(None, [examination.about_lacking(found, where)]))
         for rival in found.rivals:
-            is_its_own_kind = rival.key in METHODS and METHODS[method].has_odds_ratios
+            is_its_own_kind = rival.key in METHODS and METHODS[method].is_plain
             caution = examination.rival_caution(rival, where)
             if caution and (caution.concern is Concern.WORSE_THAN_RIVAL or not is_its_own_kind):
                 by_rival.setdefault(rival.key, []).append(caution)

@@ -11,7 +11,6 @@ from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.summary import model_facts
 from imbforest_core.formatting import digits
-from imbforest_core.models.linear.frozen import FrozenLogistic
 from imbforest_core.report import elsewhere, enough_events, wording
 from imbforest_core.report.appraisal import IN_FILE, appraise_file
 from imbforest_core.report.document.blocks import Document
@@ -19,7 +18,6 @@ from imbforest_core.report.document.forms import HTML, document_bytes
 from imbforest_core.report.sections import closing, cohort, methods, summary, tripod
 from imbforest_core.study.examining import ValidatedFile
 from imbforest_core.text import counted, quoted
-from imbforest_core.variables.equation import EQUATION_KEY, equation
 
 MOST_INPUTS = 150
 
@@ -66,10 +64,7 @@ def _add_model(document: Document, model: SavedModel, *, starts_a_page: bool) ->
         *methods.outcome_sentences(model.schema), opening="Outcome.", topic="outcome"
     )
     document.paragraph(*methods.method_sentences(model.method), opening="Method.", topic="model")
-    if isinstance(model.scorer, FrozenLogistic):
-        names = [column.name for column in model.schema.predictors]
-        document.paragraph(equation(model.scorer, names), tone="quote", topic="equation")
-        document.paragraph(EQUATION_KEY, tone="note")
+    methods.add_written_model(document, model)
     formula = methods.risk_formula(model.recalibration)
     document.paragraph(formula, opening="Risks.", topic="specification")
 

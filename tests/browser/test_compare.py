@@ -13,6 +13,7 @@ def test_a_comparison_finishes_with_no_click_and_its_table_downloads(app):
     # Plotly lists them from the bottom up.
     expect(ticks).to_have_text(
         [
+            "Ridge regression",
             "Logistic regression with splines",
             "Logistic regression",
             "Blend",
@@ -38,7 +39,7 @@ def test_a_comparison_finishes_with_no_click_and_its_table_downloads(app):
     app.page.get_by_role("tab", name="Classical").click()
     app.page.get_by_text("A weighted vote of one interval").click()
     app.page.keyboard.press("Escape")
-    expect(ticks).to_have_count(7)
+    expect(ticks).to_have_count(8)
 
     app.main.locator(".st-key-use_blend").get_by_role("button").click()
     expect(app.sidebar.get_by_role("combobox", name="Method")).to_have_value("Blend")
@@ -52,6 +53,7 @@ def test_a_comparison_finishes_with_no_click_and_its_table_downloads(app):
             "Blend",
             "Logistic regression",
             "Logistic regression with splines",
+            "Ridge regression",
             "SHRINK",
         ]
     )

@@ -119,3 +119,16 @@ def test_an_auc_far_below_one_half_is_explained():
     assert "mean the same in these rows" in about_test(backwards.on_test)
     assert notes(backwards) == []
     assert notes(only(ordinary(), KEYS)) == []
+
+
+def test_a_plain_model_is_preferred_only_where_it_does_as_well():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(500, 2)), columns=["a", "b"])
+
+    def said(signal):
+        y = signal + rng.normal(size=500) > 1.5
+        data = dataset_from_frame(X.assign(y=y), "y", True, name="table")
+        return risk_verdict(run(data, ["blend", "ridge"]))
+
+    assert "Ridge regression does as well as any" in said(X.a + X.b + 0.3 * X.a * X.b)
+    assert "prefer" not in said(2 * X.a * X.b)

@@ -18,7 +18,7 @@ from imbforest_core.validation.splits import FoldPlan
 from pages.shell.text import literal
 from tests.pages.widgets import linked
 
-LOGISTIC = "Logistic regression", "Logistic regression with splines"
+LOGISTIC = "Logistic regression", "Logistic regression with splines", "Ridge regression"
 
 
 def table(events=30):
@@ -75,6 +75,7 @@ def test_only_what_a_change_touches_is_fitted_again(open_app, monkeypatch):
     assert list(measures(page)) == ["Blend", *LOGISTIC, "RFQ", "SHRINK"]
     tick(page, "logistic-splines", False)
     tick(page, "blend", False)
+    tick(page, "ridge", False)
     linked(page, "trees").set_value("21").run()
     assert asked[1:] == [["rfq"]]
     linked(page, "compare_folds").set_value(3).run()

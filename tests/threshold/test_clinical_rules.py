@@ -10,7 +10,7 @@ from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.data.rows import Rows
 from imbforest_core.report import wording
 from imbforest_core.threshold.calibrated import calibrate_column, calibrate_method
-from imbforest_core.threshold.challenge import Challenger, best_offer
+from imbforest_core.threshold.challenge import Challenger, best_offer, challenge
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.rules import Rule
 from imbforest_core.validation.held_out import HeldOutScores
@@ -102,6 +102,21 @@ def test_a_method_that_is_no_better_is_not_offered():
     scored = held_out(0, noise=1)
     model = calibrate_method(scored, "rfq")
     jittered = np.random.default_rng(1).normal(scored.scores, 0.02).clip(0, 1)
-    equal = Challenger.of(calibrate_method(replace(scored, scores=jittered), "logistic"), model)
+    equal = Challenger.of(calibrate_method(replace(scored, scores=jittered), "blend"), model)
     rules = [Rule("sensitivity", share) for share in (0.5, 0.7, 0.9)]
     assert [best_offer(Scenario.by_rule(model, rule), [equal]) for rule in rules] == [None] * 3
+
+
+def test_a_plain_model_is_offered_where_it_does_as_well_and_only_there():
+    def offered(model, *others):
+        scenario = Scenario.by_rule(calibrate_method(*model), Rule("risk", 0.1))
+        rivals = [calibrate_method(*other) for other in others]
+        offer = best_offer(scenario, challenge(rivals, scenario.calibrated))
+        return offer and (offer.challenger.scores.key, "as well" in offer.sentence(scenario))
+
+    weak, strong = held_out(0, noise=1.5), held_out(0)
+    assert offered((strong, "rfq"), (strong, "ridge")) == ("ridge", True)
+    assert offered((strong, "rfq"), (weak, "ridge")) is None
+    assert offered((strong, "logistic"), (strong, "ridge")) is None
+    assert offered((weak, "rfq"), (strong, "blend"), (strong, "ridge")) == ("ridge", False)
+    assert offered((weak, "rfq"), (strong, "blend"), (weak, "ridge")) == ("blend", False)

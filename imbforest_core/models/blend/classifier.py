@@ -7,9 +7,10 @@ import numpy as np
 from imbforest_core.errors import DataError
 from imbforest_core.models.base import EventClassifier, Training
 from imbforest_core.models.blend.frozen import MEMBERS, FrozenBlend
-from imbforest_core.models.blend.stack import Stack, cross_fitted_risks, deal_folds, evidence
+from imbforest_core.models.blend.stack import Stack, cross_fitted_risks, evidence
 from imbforest_core.models.blend.trend import fit_trend
 from imbforest_core.models.frozen import FrozenForest
+from imbforest_core.models.linear.tuning import deal_folds
 from imbforest_core.models.rfq import RFQClassifier
 from imbforest_core.progress import stage
 from imbforest_core.trees.compiling import Array

@@ -6,14 +6,12 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from imbforest_core.data.labels import stratified_units
 from imbforest_core.data.rows import Rows
 from imbforest_core.models.linear.solving import log_loss
 from imbforest_core.models.voting import scale_odds
 from imbforest_core.progress import report
 from imbforest_core.trees.compiling import Array
 
-FOLDS = 5
 MARGIN = 0.02
 """Keeps a forest's score of exactly 0 from being a veto. Saved blends are scored with it."""
 EVENNESS = 5.0
@@ -84,10 +82,3 @@ def cross_fitted_risks(members: Array, rows: Rows, folds: Array) -> Array:
         stack = Stack.fit(members[:, ~inside], y[~inside], rows.prevalence, worth[~inside])
         log_odds[inside] = stack.log_odds(members[:, inside])
     return expit(log_odds)
-
-
-def deal_folds(y: Array, groups: Array | None, random: np.random.RandomState) -> Array:
-    """Each row's fold. Groups stay whole, and those with events are shared out evenly."""
-    units, strata = stratified_units(y, groups)
-    order = np.lexsort((random.permutation(len(strata)), strata))
-    return (np.argsort(order) % FOLDS)[units]

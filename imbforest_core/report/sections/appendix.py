@@ -8,7 +8,7 @@ from imbforest_core.formatting import as_set
 from imbforest_core.models.methods import METHODS
 from imbforest_core.report import elsewhere, table_one, tables, wording
 from imbforest_core.report.document.blocks import Document
-from imbforest_core.report.sections.methods import risk_formula
+from imbforest_core.report.sections.methods import add_written_model, risk_formula
 from imbforest_core.study.study import Study
 from imbforest_core.text import quoted
 from imbforest_core.threshold.consequences import Scenario
@@ -41,6 +41,8 @@ def _specification(document: Document, study: Study) -> None:
     if method.has_odds_ratios:
         document.paragraph(study.odds_ratios.equation, tone="quote", topic="equation")
         document.paragraph(EQUATION_KEY, tone="note")
+    elif method.is_plain:
+        add_written_model(document, study.saved_model)
     document.paragraph(
         risk_formula(scenario.recalibration),
         f"A patient is flagged at a score {wording.cut_off(scenario)}.",

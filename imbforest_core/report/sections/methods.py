@@ -6,11 +6,12 @@ import numpy as np
 
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.schema import Schema
-from imbforest_core.deploy.model import rationale
+from imbforest_core.deploy.model import SavedModel, rationale
 from imbforest_core.formatting import as_set, percent, share
 from imbforest_core.metrics.bootstrap import RESAMPLES
 from imbforest_core.metrics.recalibration import Recalibration
 from imbforest_core.models.fitting import FittedMethod
+from imbforest_core.models.linear.frozen import FrozenLogistic
 from imbforest_core.models.methods import METHODS
 from imbforest_core.reading.reasons import briefly
 from imbforest_core.report import enough_events, wording
@@ -20,6 +21,7 @@ from imbforest_core.study.sites import FEWEST_EVENTS
 from imbforest_core.study.study import Study
 from imbforest_core.text import counted, joined, listed, quoted
 from imbforest_core.validation.splits import test_set_name
+from imbforest_core.variables.equation import EQUATION_KEY, equation
 
 MOST_NAMED = 30
 
@@ -269,3 +271,11 @@ def measures_sentences(units: str) -> Iterator[str]:
         "unknown result, so that a count of zero widens the interval. The intervals hold the "
         "fitted model fixed."
     )
+
+
+def add_written_model(document: Document, model: SavedModel) -> None:
+    """A plain model in full. A forest cannot be written down."""
+    if isinstance(model.scorer, FrozenLogistic):
+        names = [column.name for column in model.schema.predictors]
+        document.paragraph(equation(model.scorer, names), tone="quote", topic="equation")
+        document.paragraph(EQUATION_KEY, tone="note")

@@ -46,4 +46,4 @@ def show_offer(scenario: Scenario, offer: Offer) -> None:
             f":material/lightbulb: {text.literal(offer.sentence(scenario))}", width="stretch"
         )
         label = f"Switch to {other.label}{', at that sensitivity' * is_by_hand}"
-        st.button(label, type="primary", on_click=switch)
+        st.button(label, type="primary" if offer.is_better else "secondary", on_click=switch)

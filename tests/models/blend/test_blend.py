@@ -12,6 +12,7 @@ from imbforest_core import BlendClassifier, ImbForestError, RFQClassifier, progr
 from imbforest_core.data.rows import Rows
 from imbforest_core.models.base import Training
 from imbforest_core.models.blend import stack, trend
+from imbforest_core.models.linear import tuning
 from imbforest_core.models.linear.solving import left_out_log_odds, newton
 from imbforest_core.models.remarks import blend_remark
 
@@ -160,12 +161,12 @@ def test_the_trend_recovers_a_curved_risk_within_each_bound_on_its_cost(
     monkeypatch, limits, grouped
 ):
     for name, value in limits.items():
-        monkeypatch.setattr(trend, name, value)
+        monkeypatch.setattr(tuning, name, value)
     random = np.random.RandomState(0)
     values = random.normal(size=(2, 6000))
     risk = expit(0.6 * values[0] ** 2 - values[1] - 3.5)
     y, groups = random.rand(6000) < risk, np.arange(6000) // 3 if grouped else None
-    folds = stack.deal_folds(y, groups, random)
+    folds = tuning.deal_folds(y, groups, random)
     model, held_out = trend.fit_trend(Training(values, y, groups, random), np.zeros(2, int), folds)
     assert np.abs(model.scores(values) - risk).mean() < 0.015 > np.abs(held_out - risk).mean()
     assert model.scores(np.full((2, 1), np.nan)) == pytest.approx(y.mean())
