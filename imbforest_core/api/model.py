@@ -28,7 +28,7 @@ from imbforest_core.deploy.recalibrating import (
 )
 from imbforest_core.deploy.summary import model_facts
 from imbforest_core.errors import DataError, NotKeptError
-from imbforest_core.options import OneOf, as_texts, by_keyword, edited
+from imbforest_core.options import Kind, OneOf, as_texts, by_keyword, edited
 from imbforest_core.study.examining import FileQuestions, ValidatedFile
 from imbforest_core.text import described
 from imbforest_core.writing.files import check_destination, write_atomically
@@ -307,6 +307,36 @@ class Model:
         """Write the model file, which `load_model`, `imbforest score` and the app can open."""
         check_destination(Path(path))
         write_atomically(Path(path), model_bytes(self._saved))
+
+    def calculator(
+        self, path: str | Path, *, intended_for: str = "", allow_disclosure: bool = False
+    ) -> None:
+        """Write one HTML file that scores a patient in any browser, with nothing installed.
+
+        Parameters
+        ----------
+        path : str or Path
+            Its name ends in .html.
+        intended_for : str, optional
+            Whom the model is for, such as "Adults admitted with pneumonia". It heads the page.
+        allow_disclosure : bool, default=False
+            Write it even if the file can tell who was in the study, as most forests can.
+
+        Raises
+        ------
+        ImbForestError
+            If the file could tell that and it is not allowed. The message gives the measure.
+        """
+        from imbforest_core.calculator.disclosure import check_disclosure
+        from imbforest_core.calculator.page import calculator_bytes, check_name
+
+        check_name(Path(path))
+        check_destination(Path(path))
+        if allow_disclosure is not True:
+            check_disclosure(self._saved, "method={!r}", "allow_disclosure=True")
+        test = self._evaluation._study.test if self._evaluation else None
+        words = Kind().read("intended_for", intended_for or "")
+        write_atomically(Path(path), calculator_bytes(self._saved, words, test))
 
     def report(self, path: str | Path) -> None:
         """Write the model's report: for Word if `path` ends in .docx, and otherwise as HTML.

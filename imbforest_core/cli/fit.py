@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from imbforest_core.calculator.disclosure import check_disclosure, what_it_holds
+from imbforest_core.calculator.page import calculator_bytes, check_name
 from imbforest_core.cli import console
 from imbforest_core.cli.flags import add_flags, given_by
 from imbforest_core.cli.table_arguments import add_table_arguments, load_study
@@ -32,6 +34,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", metavar="MODEL", type=Path, help="the model file to write")
     add("--report", metavar="FILE", type=Path, help="write the report: FILE.html or FILE.docx")
+    add(
+        "--calculator",
+        metavar="FILE",
+        type=Path,
+        help="write a calculator for any browser: FILE.html",
+    )
+    add(
+        "--intended-for",
+        metavar="TEXT",
+        default="",
+        help="tell the calculator's users whom it is for",
+    )
+    add(
+        "--allow-disclosure",
+        action="store_true",
+        help="write the calculator even if it can tell who was in the study",
+    )
     add("--save-study", metavar="FILE", type=Path, help="write every choice to this study file")
     add_flags(parser, "the model", options_of(Analysis, "method", "settings", "validation"))
     add_flags(
@@ -53,23 +72,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    written = args.output, args.report, args.save_study
+    written = args.output, args.report, args.calculator, args.save_study
     if not any(written):
-        raise SettingError("Nothing would be written. Give -o MODEL, --report FILE, or both.")
-    form = form_of(args.report or "")
+        raise SettingError(
+            "Nothing would be written. Give -o MODEL, --report FILE or --calculator FILE."
+        )
+    if args.calculator:
+        check_name(args.calculator)
+    elif args.intended_for or args.allow_disclosure:
+        raise SettingError("--intended-for and --allow-disclosure need --calculator FILE.")
+    form, whom = form_of(args.report or ""), args.intended_for
     check_destinations(written, [args.file, args.test, args.study])
     study = load_study(args)
-    if args.output:
+    if args.output or args.calculator:
         check_savable_method(study.analysis.method)
     if said := about_subsampling(
         study, [study.analysis.method], given_by(args), "--no-subsampling"
     ):
         console.warn(said)
     with console.progress_on_stderr():
+        if args.calculator and not args.allow_disclosure:
+            check_disclosure(study.saved_model, "--method {}", "--allow-disclosure")
         write_each(
             [
                 (args.output, lambda: model_bytes(study.saved_model)),
                 (args.report, lambda: report_bytes(study, form)),
+                (args.calculator, lambda: calculator_bytes(study.saved_model, whom, study.test)),
                 (args.save_study, lambda: study_bytes(study.dataset, study.analysis)),
             ]
         )
@@ -80,6 +108,8 @@ def run(args: argparse.Namespace) -> None:
         console.warn(str(caution))
     if args.output:
         document.paragraph(f"Saved {args.output}.", wording.NOT_ANONYMOUS)
+    if args.calculator:
+        document.paragraph(f"Saved {args.calculator}.", *what_it_holds(study.saved_model))
     console.show(document)
 
 

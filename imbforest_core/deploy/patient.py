@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from imbforest_core.data.schema import ColumnSchema
+from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.formatting import as_set
 from imbforest_core.metrics.intervals import Z
@@ -50,6 +52,17 @@ def learnt_blanks(model: SavedModel, patient: Patient) -> list[str]:
 def typical_patient(model: SavedModel) -> dict[str, Value]:
     pairs = zip(model.schema.predictors, model.inputs, strict=True)
     return {column.name: seen.typical for column, seen in pairs}
+
+
+def choices(column: ColumnSchema, seen: InputSummary) -> dict[float | str, str] | None:
+    """Each value and how it is shown. None for a number that is typed."""
+    if column.levels is not None:
+        return {level: level for level in column.shown_levels}
+    if not seen.is_two_valued or seen.low is None or seen.high is None:
+        return None
+    if (seen.low, seen.high) == (0, 1):
+        return {0.0: "0 (no)", 1.0: "1 (yes)"}
+    return {seen.low: as_set(seen.low), seen.high: as_set(seen.high)}
 
 
 def patient_in_row(X: pd.DataFrame, row: int) -> dict[str, Value]:

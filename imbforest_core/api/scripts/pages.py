@@ -148,6 +148,7 @@ def _what_if_page(screen: Screen) -> Lines:
     yield "\n# To keep it:"
     if is_savable:
         yield '# model.save("model.imbforest")'
+        yield '# model.calculator("calculator.html")'
     yield '# result.report("report.html")'
 
 

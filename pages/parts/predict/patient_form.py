@@ -151,7 +151,7 @@ def _show_field(
     name = f"input_{column.role}_{column.name}"
     label = text.literal(f"{column.title} ({column.unit})" if column.unit else column.title)
     about = [f"The column {text.literal(column.name)}."] if column.label else []
-    choices = _choices(column, seen)
+    choices = patients.choices(column, seen)
     if choices is None:
         if seen.low is not None and seen.high is not None:
             about.append(f"The training rows run from {as_set(seen.low)} to {as_set(seen.high)}.")
@@ -170,14 +170,3 @@ def _show_field(
         listed: dict[float | str | None, str] = {None: "(not given)"}
         listed.update(choices.items())
         st.selectbox(label, listed, list(listed).index(value), listed.__getitem__, **options)
-
-
-def _choices(column: ColumnSchema, seen: InputSummary) -> dict[float | str, str] | None:
-    """Each value and how it is shown. None for a number that is typed."""
-    if column.levels is not None:
-        return {level: level for level in column.shown_levels}
-    if not seen.is_two_valued or seen.low is None or seen.high is None:
-        return None
-    if (seen.low, seen.high) == (0, 1):
-        return {0.0: "0 (no)", 1.0: "1 (yes)"}
-    return {seen.low: as_set(seen.low), seen.high: as_set(seen.high)}

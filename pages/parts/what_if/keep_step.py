@@ -1,4 +1,4 @@
-"""The last step of What-if: the saved model and the report."""
+"""The last step of What-if: the saved model, its calculator and the report."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +14,7 @@ from imbforest_core.report.study_report import report_bytes
 from imbforest_core.study.study import Study
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.subgroups import subgroup_columns
+from pages.parts.what_if.calculator import offer_calculator
 from pages.shell import results, state, text
 from pages.shell.linking import linked
 
@@ -33,7 +34,7 @@ def show_keep(scenario: Scenario, *, has_model: bool, is_judged: bool) -> None:
     )
     model, report = st.columns(2, border=True)
     with model:
-        st.markdown("**The model**, to reopen on the Predict page or with `imbforest score`.")
+        st.markdown("**The model**, to score new patients here, in a script or in any browser.")
         if results.can_be_saved() and has_model:
             _show_model()
             st.caption(wording.NOT_ANONYMOUS)
@@ -103,7 +104,9 @@ def _show_model() -> None:
     except LimitError as error:
         text.show_error(error)
         return
-    _download("Save the model", lambda: model_bytes(model), f".{ENDING}", "application/zip")
+    with st.container(horizontal=True):
+        _download("Save the model", lambda: model_bytes(model), f".{ENDING}", "application/zip")
+        offer_calculator(model)
 
 
 def _download(label: str, build: Callable[[], bytes], ending: str, mime: str) -> None:

@@ -1,0 +1,81 @@
+"""What a calculator would give away about the patients whom its model learnt from."""
+
+from collections.abc import Iterator
+
+from imbforest_core.deploy.model import SavedModel
+from imbforest_core.errors import DataError
+from imbforest_core.formatting import fixed
+from imbforest_core.models.methods import BASELINE_METHOD, METHODS
+from imbforest_core.text import listed
+
+MOST_RECOGNITION = 0.6
+MANY_CATEGORIES = 10
+"""In a column of more, a category that one row alone has may well be a name or an address."""
+_SMALL_METHODS = (BASELINE_METHOD, "points")
+
+
+def disclosures(model: SavedModel) -> list[str]:
+    """Sentences. If there are none, the file may be written without asking."""
+    return [*_of_the_scores(model), *_of_the_categories(model)]
+
+
+def what_it_holds(model: SavedModel) -> list[str]:
+    holds = (
+        "It holds the model and each input's range or categories, and no row, identifier or note"
+    )
+    said = disclosures(model)
+    return [f"{holds}.", *said] if said else [f"{holds}. It gives little away: {_measured(model)}."]
+
+
+def _of_the_scores(model: SavedModel) -> Iterator[str]:
+    if model.training.recognition is None:
+        yield (
+            "This model was saved before ImbForest measured whether a model can tell who was in "
+            "the study, so it may."
+        )
+    elif model.training.recognition >= MOST_RECOGNITION:
+        yield (
+            "Someone who has the calculator and a patient's record could tell whether that patient "
+            f"was in the study: {_measured(model)}."
+        )
+
+
+def _of_the_categories(model: SavedModel) -> Iterator[str]:
+    def has_lone_category(shares: tuple[float, ...], blank_share: float) -> bool:
+        known = model.training.rows * (1 - blank_share)
+        return len(shares) > MANY_CATEGORIES and any(round(x * known) == 1 for x in shares)
+
+    pairs = zip(model.schema.predictors, model.inputs, strict=True)
+    if names := [
+        column.name
+        for column, seen in pairs
+        if has_lone_category(seen.level_shares or (), seen.blank_share or 0)
+    ]:
+        yield (
+            f"The calculator's form would list categories of {listed(names)} that only one patient "
+            "has, unless they are merged or that column is left out."
+        )
+
+
+def _measured(model: SavedModel) -> str:
+    """A clause, for a model that has the figure."""
+    assert model.training.recognition is not None
+    return (
+        f"its scores tell training patients from new ones with an AUC of "
+        f"{fixed(model.training.recognition)}, where 0.5 is a guess"
+    )
+
+
+def safer_methods(model: SavedModel) -> list[str]:
+    """Those to offer first, since they keep a few numbers in place of the patients' own values."""
+    if not any(_of_the_scores(model)):
+        return []
+    return [key for key in _SMALL_METHODS if key != model.method and key in METHODS]
+
+
+def check_disclosure(model: SavedModel, method: str, allow: str) -> None:
+    """`method` and `allow` are how this door's user names a method, at {}, and gives leave."""
+    if said := disclosures(model):
+        if safer := " or ".join(map(method.format, safer_methods(model))):
+            said.append(f"A smaller model usually gives less away: try {safer}.")
+        raise DataError(" ".join([*said, f"If the file may hold this, give {allow}."]))
