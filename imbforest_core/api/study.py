@@ -228,6 +228,12 @@ class Study(study.Study):
         warn_of(found.dataset, table)
         return opened
 
+    def but(self, **choices: Any) -> Self:
+        other = super().but(**choices)
+        for name in ("evaluation", "model"):  # They are this study's, if it has made them.
+            vars(other).pop(name, None)
+        return other
+
     def save(self, path: File) -> None:
         """Write every choice to a study file, which the app and `--study` open too."""
         check_destination(Path(path))

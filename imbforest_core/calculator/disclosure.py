@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.errors import DataError
 from imbforest_core.formatting import fixed
-from imbforest_core.models.methods import BASELINE_METHOD, METHODS
+from imbforest_core.models.methods import METHODS
 from imbforest_core.text import listed
 
 MOST_RECOGNITION = 0.6
 MANY_CATEGORIES = 10
 """In a column of more, a category that one row alone has may well be a name or an address."""
-_SMALL_METHODS = (BASELINE_METHOD, "points")
+_SMALL_METHODS = ("logistic", "points")
 
 
 def disclosures(model: SavedModel) -> list[str]:

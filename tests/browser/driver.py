@@ -158,3 +158,16 @@ def find_chromium():
 
 def launch_chromium(playwright):
     return playwright.chromium.launch(executable_path=find_chromium(), args=CHROMIUM_FLAGS)
+
+
+@contextmanager
+def opened_file(browser, path, **options):
+    """A page on a saved file, offline. It must ask for nothing else, and raise no error."""
+    with browser.new_context(offline=True, **options) as context:
+        page, faults = context.new_page(), []
+        page.on("request", lambda x: x.url.startswith(("data:", path.as_uri())) or faults.append(x))
+        page.on("console", lambda x: x.type == "error" and faults.append(x.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(path.as_uri())
+        yield page
+        assert faults == []
