@@ -1,6 +1,6 @@
-# The first that is new enough. A Mac's own python3 is not.
+# The first that pyproject.toml allows. A Mac's own python3 is too old.
 CANDIDATES := python3 python3.13 python3.12 python3.11 python
-SERVES := import sys; sys.exit(sys.version_info < (3, 11))
+SERVES := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
 FOUND = $(shell for name in $(or $(PYTHON),$(CANDIDATES)); do \
 	$$name -c '$(SERVES)' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
@@ -12,7 +12,7 @@ run: .venv/installed
 	$(BIN)/imbforest $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 2 $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -31,7 +31,7 @@ requirements:
 
 # A failed attempt, perhaps with another Python, is cleared away. Compiling every module of every library would take longer than all the rest.
 .venv/installed: requirements.txt pyproject.toml
-	$(or $(FOUND),$(error ImbForest needs Python 3.11 or later. Install it, or use: uv run imbforest)) -m venv --clear .venv
+	$(or $(FOUND),$(error ImbForest needs Python 3.11 to 3.13. Install one, or use: uv run imbforest)) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --no-compile -r requirements.txt -e .
 	touch $@
 

@@ -152,8 +152,13 @@ def _is_listening(port):
 
 def find_chromium():
     """The build without windows is the quickest."""
-    names = "chromium-headless-shell", "chromium", "chromium-browser"
-    return next(filter(None, map(shutil.which, names)), None)
+    names = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
+    # Windows and macOS keep it off the PATH.
+    places = (
+        r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+        "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    )
+    return next(filter(None, map(shutil.which, (*names, *places))), None)
 
 
 def launch_chromium(playwright):
