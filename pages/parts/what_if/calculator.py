@@ -50,7 +50,7 @@ def _is_allowed(model: SavedModel, key: object) -> bool:
     if not (said := disclosure.disclosures(model)):
         st.caption(text.literal(" ".join(disclosure.what_it_holds(model))), width=440)
         return True
-    st.warning(text.literal(" ".join(said)), icon=":material/visibility:", width=440)
+    st.markdown(f":material/visibility: **{text.literal(' '.join(said))}**", width=440)
     if safer := disclosure.safer_methods(model):
         st.caption("A smaller model usually gives less away.")
         with st.container(horizontal=True):
