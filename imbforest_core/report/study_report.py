@@ -4,6 +4,7 @@ from datetime import date
 
 from imbforest_core.report import wording
 from imbforest_core.report.appraisal import appraise
+from imbforest_core.report.boards.what_if import add_what_if
 from imbforest_core.report.document.blocks import Document
 from imbforest_core.report.document.forms import HTML, document_bytes
 from imbforest_core.report.sections import appendix, closing, summary, tripod
@@ -25,6 +26,7 @@ def study_document(study: Study) -> Document:
     document.paragraph(f"{dataset.name} · {date.today().isoformat()}", tone="note")
     document.heading("Summary")
     summary.add_study_summary(document, study, cautions)
+    add_what_if(document, study.scenario)
     add_methods(document, study)
     add_results(document, study)
     summary.add_further_cautions(document, cautions)

@@ -2,11 +2,15 @@
 
 import json
 
+import numpy as np
+import pytest
 from playwright.sync_api import expect
 
+from imbforest_core import Study
 from imbforest_core.cli import main
+from imbforest_core.formatting import share
 from imbforest_core.locations import app_directory
-from tests.browser.driver import App, serve
+from tests.browser.driver import App, opened_file, serve
 from tests.study.registry import registry
 
 THYROID = app_directory() / "sample_data" / "hypothyroid.csv"
@@ -57,11 +61,62 @@ def test_a_study_with_follow_up_and_a_held_out_period_outlives_its_server(browse
         wanted.set_input_files(table)
         expect(again.sidebar).to_contain_text("registry.csv")
         assert again.wait().save("Report as HTML", tmp_path).read_text("utf-8") == report
+        again.main.get_by_role("button", name="Make a calculator").click()
+        expect(again.page.get_by_role("button", name="Use logistic regression")).to_be_visible()
+        expect(again.page.get_by_role("button", name="Save the calculator")).to_be_disabled()
+        again.page.get_by_text("The file may hold this").click()
+        again.wait().page.get_by_label("Whom it is for").fill("Adults in the registry")
+        calculator = again.save("Save the calculator", tmp_path)
     context.close()
 
     by_script = tmp_path / "by-script.html"
     assert main(["fit", str(table), "--study", str(study), "--report", str(by_script)]) == 0
     assert by_script.read_text("utf-8") == report
+
+    reopened, phone = Study.open(study, table), {"width": 360, "height": 640}
+    with opened_file(browser, calculator, viewport=phone) as page:
+        expect(page.locator("header")).to_contain_text("Adults in the registry")
+        page.get_by_label("age", exact=True).fill("17")
+        expect(page.get_by_role("status")).to_contain_text("No flag")
+    with opened_file(browser, by_script, viewport=phone) as page:
+        move_the_reports_threshold(page, reopened)
+    with opened_file(browser, by_script, java_script_enabled=False) as page:
+        assert "What if" not in page.locator("body").inner_text()
+
+
+def move_the_reports_threshold(page, study):
+    """Each figure is set against a plain count of the held-out scores."""
+    typed, held_out = page.get_by_label("Type a threshold q"), study.held_out
+    home, weights = page.get_by_role("button", name="The study's"), held_out.per_row.each_weight
+
+    def sensitivity(q):
+        return np.average(held_out.scores[held_out.y] >= q, weights=weights[held_out.y])
+
+    def checked_q():
+        q = float(typed.input_value())
+        expect(page.locator("[data-show=sensitivity]")).to_have_text(share(sensitivity(q)))
+        found = int(page.locator("[data-show=found]").inner_text())
+        assert found == pytest.approx(1000 * held_out.prevalence * sensitivity(q), abs=1)
+        assert page.locator(".icons .found").count() == found
+        return q
+
+    expect(home).to_have_attribute("aria-pressed", "true")
+    start, marker = checked_q(), page.locator(".dot.g_mean").get_attribute("cy")
+    page.locator(".curves").click(position={"x": 290, "y": 90})
+    assert checked_q() > start and page.locator(".dot.g_mean").get_attribute("cy") != marker
+    page.get_by_label("Type a sensitivity").fill("62,5")
+    page.keyboard.press("Enter")
+    q = checked_q()
+    page.get_by_role("slider").press("ArrowRight")
+    assert sensitivity(q) >= 0.625 > sensitivity(checked_q())
+    page.get_by_label("as bad as one miss").fill("4")
+    page.keyboard.press("Enter")
+    assert 0.2 <= study.scenario.recalibration.risk(checked_q()) < 0.21
+    page.emulate_media(media="print")
+    expect(typed).to_be_hidden()
+    page.emulate_media(media="screen")
+    home.click()
+    assert checked_q() == start and page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 def test_a_method_that_is_chosen_on_compare_is_the_one_on_every_page(app, tmp_path):

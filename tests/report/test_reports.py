@@ -15,7 +15,7 @@ from imbforest_core.data.choices import FollowUp
 from imbforest_core.figures import static
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.reading.read import read_bytes
-from imbforest_core.report.document.blocks import Figure, Paragraph, Table
+from imbforest_core.report.document.blocks import Board, Figure, Paragraph, Table
 from imbforest_core.report.document.forms import HTML, WORD, document_bytes
 from imbforest_core.report.study_report import study_document
 from imbforest_core.study.analysis import Analysis, ExistingScore
@@ -98,9 +98,17 @@ def test_it_says_what_was_done_in_the_order_of_a_paper(html, review):
         assert words in html
 
 
-def test_users_text_stays_text_and_nothing_is_run_or_fetched(html):
-    assert "&lt;img src=x&gt;" in html and "<script" not in html and len(html) < 800_000
+def test_users_text_stays_text_and_nothing_is_fetched(html):
+    assert "&lt;img src=x&gt;" in html and "<img src=x" not in html and len(html) < 900_000
+    assert html.count("<script") == html.count("</script") == 2
     assert set(re.findall(r'<[^>"]*(?:src|href)=(.{0,11})', html)) == {'"data:image'}
+
+
+def test_the_what_if_holds_counts_at_round_thresholds_and_no_patients_score(document, review):
+    (stops,) = (block.data["stops"] for block in document.blocks if isinstance(block, Board))
+    own = {review.scenario.q, review.held_out.prevalence}
+    assert {q for q in stops["q"] if float(f"{q:.3g}") != q} <= own
+    assert {len(column) for column in stops.values()} == {len(stops["q"])} and len(stops["q"]) < 900
 
 
 def test_word_holds_the_same_tables_words_and_figures_as_html(document, html, monkeypatch):

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -56,7 +56,18 @@ class Figure:
     chart: "go.Figure"
 
 
-Block = Heading | Paragraph | Table | Figure
+@dataclass(frozen=True)
+class Board:
+    """Panels that a reader can move, on a browser's screen alone. Only `data` is escaped."""
+
+    html: str
+    css: str
+    js: str
+    """It finds the rest in the elements "board" and "board-data". So a document has one at most."""
+    data: dict[str, Any]
+
+
+Block = Heading | Paragraph | Table | Figure | Board
 
 
 @dataclass
@@ -112,6 +123,9 @@ class Document:
         label = self._next(Figure)
         self.blocks.append(Figure(label, _clean(" ".join(filter(None, caption))), chart))
         self._note(topic, label)
+
+    def board(self, html: str, css: str, js: str, data: dict[str, Any]) -> None:
+        self.blocks.append(Board(html, css, js, data))
 
     def _next(self, kind: type[Table] | type[Figure]) -> str:
         numbered = [b for b in self.blocks if isinstance(b, Table | Figure) and b.label]

@@ -1,10 +1,11 @@
-"""The forms of a document's file, picked by its ending. HTML opens offline and runs no script."""
+"""The forms of a document's file, picked by its ending. HTML opens offline and needs no script."""
 
 from base64 import b64encode
 from pathlib import PurePath
 
 from imbforest_core.errors import SettingError
-from imbforest_core.report.document.blocks import FIGURE_WIDTH, Document, Figure
+from imbforest_core.report.document import web
+from imbforest_core.report.document.blocks import FIGURE_WIDTH, Block, Board, Document, Figure
 from imbforest_core.text import quoted
 
 HTML, WORD = ".html", ".docx"
@@ -36,17 +37,12 @@ def document_bytes(document: Document, form: str) -> bytes:
         from imbforest_core.report.document.word import word_bytes
 
         return word_bytes(document)
-    from jinja2 import Environment, PackageLoader, StrictUndefined
+    board = next((block for block in document.blocks if isinstance(block, Board)), None)
+    return web.render(__package__, document=document, board=board, kind=_kind, source=_source)
 
-    environment = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"kind": lambda block: type(block).__name__, "source": _source}
-    return environment.get_template("page.html").render(document=document).encode()
+
+def _kind(block: Block) -> str:
+    return type(block).__name__
 
 
 def _source(figure: Figure) -> str:

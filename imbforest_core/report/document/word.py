@@ -52,7 +52,7 @@ def word_bytes(document: Document) -> bytes:
             _write(file, _TONES[block.tone], block.opening, block.text)
         elif isinstance(block, Table):
             _add_table(file, block)
-        else:
+        elif isinstance(block, Figure):
             _add_figure(file, block)
     saved = io.BytesIO()
     file.save(saved)

@@ -8,6 +8,7 @@ from imbforest_core.figures import icons
 from imbforest_core.figures.over_time import over_time_figure
 from imbforest_core.formatting import digits
 from imbforest_core.report import tables, wording
+from imbforest_core.report.boards.what_if import stops
 from imbforest_core.report.weights import OVER_TIME_KEY, over_time_verdict
 from imbforest_core.study.analysis import Pin
 from imbforest_core.study.study import Study
@@ -15,7 +16,6 @@ from imbforest_core.text import counted
 from imbforest_core.threshold.consequences import Scenario, free_names
 from imbforest_core.threshold.subgroups import subgroup_columns
 from pages.parts.predict.patient_form import open_row
-from pages.parts.what_if.board import stops
 from pages.shell import charts, results, state, text, view
 from pages.shell.fields import number_field
 from pages.shell.tables import show_table

@@ -1,4 +1,4 @@
-// The q control. q_control.py says how a board's own script, which follows this one, plugs in.
+// The q control. control.py says how a board's own script, which follows this one, plugs in.
 
 const MARGIN = { left: 40, right: 16, zero: 12, gap: 30 };
 const PAGE_STOPS = 20;
@@ -21,6 +21,12 @@ const FORMATS = {
     return `${(100 * share).toFixed(places)}%`;
   }),
 };
+
+/** With either decimal mark, and perhaps as a percentage. NaN if it is no number. */
+function typedNumber(typed) {
+  const [, digits, isPercent] = /^(.*?)\s*(%?)$/.exec(typed.trim().replace(",", "."));
+  return digits === "" ? NaN : Number(isPercent ? `${digits}e-2` : digits);
+}
 
 /** Add an SVG element to `parent`, and return it. */
 function svg(parent, tag, attributes = {}, text = "") {
@@ -48,7 +54,7 @@ function makeScale(width, decade) {
 
 /** A labelled line for each mark, from `top` to `bottom`. Labels that would collide move apart. */
 function drawMarks(parent, { marks, scale }, top, bottom) {
-  const labels = marks.toSorted((a, b) => a.q - b.q).map(({ label, q }) => {
+  const labels = [...marks].sort((a, b) => a.q - b.q).map(({ label, q }) => {
     const x = scale.x(q);
     svg(parent, "line", { class: "mark", x1: x, x2: x, y1: top, y2: bottom });
     return { label, x, half: 3.5 * label.normalize("NFC").length + 3 };
@@ -61,7 +67,9 @@ function drawMarks(parent, { marks, scale }, top, bottom) {
       next.x += overlap / 2;
     });
   }
-  for (const { label, x } of labels) svg(parent, "text", { class: "mark", x, y: top - 5 }, label);
+  for (const { label, x, half } of labels) {
+    svg(parent, "text", { class: "mark", x: Math.max(half, Math.min(scale.width - half, x)), y: top - 5 }, label);
+  }
 }
 
 class QControl {
@@ -93,8 +101,7 @@ class QControl {
 
   takeTyped() {
     this.isTyping = false;
-    const [, digits, isPercent] = /^(.*?)\s*(%?)$/.exec(this.input.value.trim().replace(",", "."));
-    const q = digits === "" ? NaN : Number(isPercent ? `${digits}e-2` : digits);
+    const q = typedNumber(this.input.value);
     if (!(q >= 0 && q <= 1)) {
       this.problem.textContent = "Type a number from 0 to 1, such as 0.05 or 5%.";
       return;
@@ -235,13 +242,4 @@ class QControl {
       element.textContent = FORMATS[element.dataset.format ?? "count"](this.stop[element.dataset.show]);
     }
   }
-}
-
-const controls = new WeakMap();
-
-export default function (component) {
-  const root = component.parentElement.querySelector(".board");
-  if (!controls.has(root)) controls.set(root, new QControl(root));
-  controls.get(root).update(component);
-  return () => controls.get(root).observer.disconnect();
 }
