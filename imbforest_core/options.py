@@ -26,6 +26,8 @@ class Kind:
     metavar = "TEXT"
     is_repeated = False
     """Its flag may be given several times."""
+    none = ""
+    """The word that stands for None after its flag, if it has one."""
 
     def parse(self, name: str, typed: str) -> Any:
         """What follows a flag, as Python would give it."""

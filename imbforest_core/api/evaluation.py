@@ -48,9 +48,12 @@ class Evaluation:
         even if another is assumed. Give these to the `plot_` functions, with the column `weight`
         as `sample_weight` if there is one.
     performance : Series
-        On those rows, under the names that `Model.validate` uses. They also chose the threshold,
-        so a rule that is read off the scores, such as a least sensitivity, looks a little better
-        here than it will on new patients.
+        On those rows, under the names that `Model.validate` uses. Where they also chose the
+        threshold, as for a least sensitivity, the luck of that is taken off, so the rates are a
+        little lower than those counted from `held_out`.
+    promised : float or None
+        The floor that holds in new patients with the rule's confidence. It is less than was asked
+        for if that was out of reach, and None for a rule that makes no promise.
     per_thousand : Series
         Of 1,000 patients, how many are `found`, `missed`, `false_alarms` and `cleared`.
     existing_score : Series or None
@@ -113,6 +116,10 @@ class Evaluation:
     @property
     def performance(self) -> pd.Series:
         return _performance(self._scenario, self._study.own_assessments[0])
+
+    @property
+    def promised(self) -> float | None:
+        return None if (promise := self._scenario.promise) is None else promise.least
 
     @property
     def per_thousand(self) -> pd.Series:

@@ -24,6 +24,7 @@ from imbforest_core.study import study
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.file import read_study_path, study_bytes
 from imbforest_core.study.opening import about_subsampling, resume
+from imbforest_core.threshold.rules import CONFIDENCE
 from imbforest_core.validation.splits import FoldPlan
 from imbforest_core.writing.files import check_destination, write_atomically
 
@@ -64,7 +65,11 @@ class _Arguments:
     cost : float, optional
         Rule: one miss is as bad as this many false alarms.
     min_sensitivity, min_specificity, min_ppv, min_npv : float, optional
-        Rules: reach at least this share, such as 0.9.
+        Rules: reach at least this share, such as 0.9, in new patients. If that cannot be promised,
+        the threshold is set for the most that can, and a UserWarning says so.
+    confidence : float or None, default=0.95
+        How sure such a rule is to hold. None asks for about that share: the threshold that only
+        just reaches it in the rows at hand.
     capacity : float, optional
         Rule: flag at most this share of patients.
     prevalence : float, optional
@@ -118,6 +123,7 @@ class _Arguments:
     min_specificity: float | None = None
     min_ppv: float | None = None
     min_npv: float | None = None
+    confidence: float | None = CONFIDENCE
     capacity: float | None = None
     prevalence: float | None = None
     n_estimators: int | None = None
@@ -242,7 +248,7 @@ class Study(study.Study):
     @cached_property
     def evaluation(self) -> Evaluation:
         warn([about_subsampling(self, [self.analysis.method], self._given, "majority_ratio=None")])
-        warn(map(str, wording.cautions(self.scenario)))
+        warn(map(str, wording.cautions(self.scenario, self.each_challenger())))
         return Evaluation(self, self._index)
 
     @cached_property

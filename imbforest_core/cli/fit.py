@@ -15,7 +15,7 @@ from imbforest_core.models.methods import (
     check_savable_method,
 )
 from imbforest_core.options import options_of
-from imbforest_core.report import elsewhere, tables, wording
+from imbforest_core.report import elsewhere, promises, tables, wording
 from imbforest_core.report.appraisal import IN_DEVELOPMENT, IN_TEST, appraise
 from imbforest_core.report.document.blocks import Document
 from imbforest_core.report.document.forms import form_of
@@ -102,9 +102,10 @@ def run(args: argparse.Namespace) -> None:
             ]
         )
         document = _described(study)
+        cautions = list(wording.cautions(study.scenario, study.each_challenger()))
     if unscored := study.scenario.calibrated.held_out.unscored_note:
         console.warn(unscored)
-    for caution in (*wording.cautions(study.scenario), *(study.test.notices if study.test else ())):
+    for caution in (*cautions, *(study.test.notices if study.test else ())):
         console.warn(str(caution))
     if args.output:
         document.paragraph(f"Saved {args.output}.", wording.NOT_ANONYMOUS)
@@ -117,9 +118,9 @@ def _described(study: Study) -> Document:
     document, scenario = Document(footer=wording.NOT_A_DEVICE), study.scenario
     summary.add_study_summary(document, study, appraise(study), is_paged=False)
     document.heading("In development", 2)
-    document.paragraph(rationale(scenario))
+    document.paragraph(rationale(scenario), promises.price(scenario))
     document.paragraph(wording.per_thousand(scenario.outcome))
-    document.table(tables.scenarios_accuracy(study.scenarios))
+    document.table(tables.scenarios_accuracy(study.scenarios), note=promises.luck_note(scenario))
     cohort.add_examination(document, study.examination, IN_DEVELOPMENT)
     if study.test is not None and study.test_examination is not None:
         document.heading("On the test set", 2)

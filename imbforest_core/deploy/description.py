@@ -97,10 +97,11 @@ class _Calibration(Record):
 class _Rule(Record):
     kind: str
     value: _Size
+    confidence: InnerShare | None = None
 
     def build(self) -> Rule:
         try:
-            return Rule(self.kind, self.value)
+            return Rule(self.kind, self.value, self.confidence)
         except SettingError as error:
             raise damaged_model("its threshold's rule is impossible") from error
 

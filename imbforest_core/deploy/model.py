@@ -152,7 +152,7 @@ class SavedModel:
     ) -> "SavedModel":
         threshold = Threshold(
             scenario.q,
-            scenario.rule,
+            scenario.kept_rule,
             scenario.clinic_prevalence,
             rationale(scenario),
             note,

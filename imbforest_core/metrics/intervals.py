@@ -6,7 +6,7 @@ weights enter the same estimate, which gives each share an effective size.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -88,6 +88,12 @@ class Tally:
         """Of independent rows."""
         return cls(np.array(counts.cells, float), np.diag(counts.squares or counts.cells), counts)
 
+    def worsened(self, sensitivity: float, specificity: float) -> "Tally":
+        """With each of the two rates lower by so much."""
+        missed = min(sensitivity * ((TP + FN) @ self.cells), TP @ self.cells)
+        alarms = min(specificity * ((TN + FP) @ self.cells), TN @ self.cells)
+        return replace(self, cells=self.cells + missed * (FN - TP) + alarms * (FP - TN))
+
     def effective_size(self, part: NDArray, whole: NDArray) -> float:
         """How many independent rows would tell as much about the share `part` / `whole`."""
         hits = float(part @ self.cells)
@@ -167,12 +173,3 @@ def _moved(share: Estimate, was: float, now: float) -> Estimate:
     if not 0 < was < 1:
         return UNDEFINED
     return share.moved(lambda each: with_prevalence(each, was, now))
-
-
-def events_to_show(sensitivity: float) -> float:
-    """The fewest events whose interval can lie above `sensitivity`, if every one is found.
-
-    >>> events_to_show(0.9)
-    35
-    """
-    return math.inf if sensitivity >= 1 else math.ceil(Z**2 * sensitivity / (1 - sensitivity))

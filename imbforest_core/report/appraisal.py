@@ -31,7 +31,9 @@ _INTERNAL_ONLY = Caution(
 def appraise(study: Study, *, is_examined: bool = True) -> list[Caution]:
     """Unless `is_examined`, subgroups and rivals are left out, and no plain model is fitted."""
     scenario, assessment, test = study.scenario, study.own_assessments[0], study.test
-    found = [caution for each in study.scenarios for caution in wording.cautions(each)]
+    plain = filter(None, [study.plain] if is_examined else [])
+    found = [*wording.cautions(scenario, plain)]
+    found += [caution for each in study.scenarios[1:] for caution in wording.cautions(each)]
     if test is not None:
         found += _of_validation(test, held_out_estimates(scenario, assessment), IN_TEST)
     found += _of_the_table(study.dataset)

@@ -155,7 +155,7 @@ def optimism_table(scenario: Scenario, optimism: Optimism) -> pd.DataFrame:
         {
             "Measured on": ["Rows that chose it (apparent)", "Rows that did not"],
             **{
-                name.title(): [f"{scenario.outcome[name]:.1%}", f"{getattr(optimism, name):.1%}"]
+                name.title(): [f"{scenario.apparent[name]:.1%}", f"{getattr(optimism, name):.1%}"]
                 for name in measures
             },
         }

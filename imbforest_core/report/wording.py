@@ -1,9 +1,7 @@
 """Computed sentences about a threshold, as plain text. They may quote the user's own."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-
-import numpy as np
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from imbforest_core.cautions import Caution, Concern
 from imbforest_core.deploy.frozen_validation import FrozenValidation
@@ -13,15 +11,16 @@ from imbforest_core.formatting import as_set, digits, interval, people, share
 from imbforest_core.metrics.below_chance import Scored, explain_low_auc
 from imbforest_core.metrics.bootstrap import TOO_FEW
 from imbforest_core.metrics.decision import Span
-from imbforest_core.metrics.intervals import FN, TP, events_to_show
 from imbforest_core.metrics.patients import FATES, whole_patients
 from imbforest_core.metrics.recalibration import FLATTEST
 from imbforest_core.models.methods import METHODS
+from imbforest_core.report import promises
 from imbforest_core.text import counted, joined, quoted
 from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.calibrated import OWN, CalibratedScores
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.optimism import Optimism
+from imbforest_core.threshold.promise import PPV, SENSITIVITY
 from imbforest_core.threshold.rules import RULES, SLACK, RuleKind, alarms_per_miss
 
 FEW_FLAGS = 30
@@ -109,10 +108,10 @@ def assumption(scenario: Scenario) -> str:
     )
 
 
-def needs_everyone(scenario: Scenario) -> bool:
+def _needs_everyone(scenario: Scenario) -> bool:
     """Whether the sensitivity asked for is out of reach because events share the lowest score."""
     is_lowest = bool(scenario.q <= scenario.calibrated.counts.levels[0])
-    return is_lowest and _kind(scenario).rests_on == "events"
+    return is_lowest and scenario.rule.floor is SENSITIVITY
 
 
 def low_auc(assessment: RiskAssessment, scored: Scored = "held out") -> str:
@@ -120,27 +119,32 @@ def low_auc(assessment: RiskAssessment, scored: Scored = "held out") -> str:
     return explain_low_auc(assessment.auc, "column" if assessment.key == OWN else scored)
 
 
-def cautions(scenario: Scenario) -> Iterator[Caution]:
-    """What a reader must know before relying on this threshold."""
-    calibrated, outcome, name = scenario.calibrated, scenario.outcome, name_of(scenario.calibrated)
+def cautions(scenario: Scenario, others: Iterable[CalibratedScores] = ()) -> Iterator[Caution]:
+    """What a reader must know before relying on this threshold.
+
+    The `others`, which are other methods' scores, are read only for a promise that falls short.
+    """
+    calibrated, outcome, name = scenario.calibrated, scenario.apparent, name_of(scenario.calibrated)
     kind, is_model = _kind(scenario), calibrated.key != OWN
     if calibrated.recalibration.slope <= FLATTEST:
         hint = "" if is_model else " Check its direction."
         said = f"For {name}, risk does not rise with the score, so no threshold will help.{hint}"
         yield Caution(Concern.NO_SIGNAL, said, is_grave=True)
-    if needs_everyone(scenario):
+    if scenario.falls_short:
+        yield promises.shortfall(scenario, name, others)
+    if _needs_everyone(scenario):
         yield Caution(Concern.FLAGS_ALL_OR_NONE, _lowest_score_caution(scenario), is_model)
     elif outcome["flagged_share"] in (0, 1):
         who = "everyone" if outcome["flagged_share"] else "nobody"
         said = f"At this threshold {name} flags {who}, so the score plays no part."
         yield Caution(Concern.FLAGS_ALL_OR_NONE, said, is_model)
-    if kind.rests_on == "events":
-        yield from _few_events_caution(scenario)
-    if kind.rests_on == "flags" and 0 < (flags := int(scenario.flagged.sum())) < FEW_FLAGS:
+    if scenario.rule.is_promise:
+        return
+    if kind.floor is PPV and 0 < (flags := int(scenario.flagged.sum())) < FEW_FLAGS:
         yield Caution(
             Concern.TOO_FEW_FOR_RULE,
             f"This threshold flags only {counted(flags, 'patient')} here, and was chosen because "
-            "they did well. Expect a lower predictive value in new patients.",
+            "they did well. Its predictive value in new patients could be far lower.",
         )
     if not kind.margin(scenario.rule.value, outcome) >= -2 * SLACK:
         yield Caution(
@@ -153,56 +157,16 @@ def cautions(scenario: Scenario) -> Iterator[Caution]:
 
 def _lowest_score_caution(scenario: Scenario) -> str:
     calibrated, counts = scenario.calibrated, scenario.calibrated.counts
-    lowest, events = as_set(calibrated.sign * counts.levels[0]), calibrated.held_out.ranked.events
     how = (
         "q = 0"
         if calibrated.key != OWN and scenario.q == 0
         else f"a cut-off of {cut_off(scenario)}"
     )
-    has_leaves = calibrated.key != OWN and "min_samples_leaf" in METHODS[calibrated.key].settings
-    remedy = " Larger leaves, or another method, give fewer such scores." if has_leaves else ""
     return (
         f"For {scenario.rule.describe()}, {name_of(calibrated)} needs {how}, which flags everyone: "
-        f"{np.sum(events == counts.levels[0]):,} of {len(events):,} events score exactly {lowest}. "
-        f"Short of that it reaches {share(counts.tp[1] / counts.tp[0])}.{remedy}"
-    )
-
-
-def _few_events_caution(scenario: Scenario) -> Iterator[Caution]:
-    wanted, events = scenario.rule.value, int(scenario.calibrated.held_out.y.sum())
-    worth = scenario.tally.effective_size(TP, TP + FN)
-    needed = events_to_show(wanted)
-    if worth >= needed:
-        return
-    why = "their weights differ" if scenario.tally.counts.weights else "they come in groups"
-    grouped = f" (worth {worth:.0f}, as {why})" if round(worth) < events else ""
-    remedy = (
-        "No number of events can show 100%."
-        if math.isinf(needed)
-        else f"Showing it takes at least {needed:,} events, every one of them found."
-    )
-    low = share(scenario.accuracy.sensitivity.low)
-    doubt = f"the true sensitivity could be as low as {low}"
-    if needs_everyone(scenario):
-        doubt = "nothing short of flagging everyone could be trusted to reach it"
-    yield Caution(
-        Concern.TOO_FEW_FOR_RULE,
-        f"Too few events to promise {scenario.rule.describe()}: with {events:,}{grouped}, {doubt}. "
-        f"{remedy}",
-    )
-
-
-def promise(scenario: Scenario) -> str:
-    """How far the interval falls short of a promised sensitivity or specificity, if it does."""
-    if not (rate := _kind(scenario).promises):
-        return ""
-    measured = getattr(scenario.accuracy, rate)
-    if measured.low >= scenario.rule.value or needs_everyone(scenario):
-        return ""
-    return (
-        f"In new patients the {rate} could be as low as {share(measured.low)} (95% interval). "
-        "Ask for more to be surer of it."
-    )
+        f"{promises.lowest_scores(calibrated)}. Short of that it reaches "
+        f"{share(counts.tp[1] / counts.tp[0])}. {promises.larger_leaves(calibrated)}"
+    ).strip()
 
 
 def own_score_notes(model: Scenario, own: Scenario) -> Iterator[str]:
@@ -292,7 +256,7 @@ def established_verdict(scenario: Scenario) -> str:
 
 
 def optimism_verdict(scenario: Scenario, optimism: Optimism) -> str:
-    calibrated, outcome = scenario.calibrated, scenario.outcome
+    calibrated, outcome = scenario.calibrated, scenario.apparent
     low, high = sorted(calibrated.sign * value for value in optimism.usual_range)
     lead = ""
     if optimism.is_stand_in:
@@ -315,8 +279,8 @@ def headline(scenario: Scenario) -> str:
     return (
         f"Flagging at a score {cut_off(scenario)} (a risk of {share(outcome['risk'])}) finds "
         f"{interval(accuracy.sensitivity)} of events, and flags {share(outcome['flagged_share'])} "
-        f"of patients.{implied}"
-    )
+        f"of patients.{implied} {promises.price(scenario)}"
+    ).strip()
 
 
 def flagged_rows(model: SavedModel, scored: ScoredFile) -> str:

@@ -34,6 +34,12 @@ def upgrade_from_1(document: dict[str, Any]) -> None:
     analysis["tried"] = analysis["compared"] or []
 
 
+def keep_threshold(analysis: dict[str, Any]) -> None:
+    """A floor that was stored with no confidence was set to only just hold, and stays so."""
+    if isinstance(rule := analysis.get("rule"), dict):
+        rule.setdefault("confidence", None)
+
+
 def with_pins_from_1(analysis: Analysis, dataset: Dataset) -> Analysis:
     """A pin knows its model by a digest, and those of version 1 covered fields at their default."""
     # With a precaution, or with weights for loss to follow-up, it is another model now.

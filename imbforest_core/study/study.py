@@ -1,6 +1,7 @@
 """A table and an Analysis: the only way from choices to results."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -28,6 +29,7 @@ from imbforest_core.models.fitting import FittedMethod, fit_method
 from imbforest_core.models.linear.frozen import FrozenLogistic
 from imbforest_core.models.methods import (
     BASELINE_METHOD,
+    CHALLENGERS,
     METHODS,
     check_savable_method,
     default_methods,
@@ -232,6 +234,13 @@ class Study:
         return self.pending(
             f"other_{method}", f"Trying {METHODS[method].label}", other.model_key, work
         )
+
+    def each_challenger(self) -> Iterator[CalibratedScores]:
+        """Each is fitted only when it is reached. One that cannot be is passed over."""
+        for method in CHALLENGERS:
+            if method != self.analysis.method:
+                with suppress(DataError):
+                    yield self.rival(method).get()
 
     def challengers(self, methods: Sequence[str]) -> Pending[list[Challenger]]:
         """Each of `methods`, paired with the model on the same rows."""

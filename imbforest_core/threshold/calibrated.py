@@ -22,6 +22,8 @@ from imbforest_core.validation.held_out import HeldOutScores
 OWN = "own"
 """The key of scores that are a column of the user's."""
 FOLDS = 10
+REPEATS = 10
+REPEATED_UP_TO_ROWS = 20_000
 MAX_LEVELS = 4000
 
 
@@ -97,6 +99,13 @@ class CalibratedScores:
     @property
     def prevalence(self) -> float:
         return self.recalibration.prevalence
+
+    @cached_property
+    def fold_counts(self) -> Floats:
+        """The `cells` of each fold on which a rule is tried, as (fold, events or others, level)."""
+        repeats = REPEATS if len(self.held_out.y) <= REPEATED_UP_TO_ROWS else 1
+        folds = cross_fitting_folds(self.held_out, repeats, self.seed)
+        return np.array([self.cells.counts(test) for _, test in folds])
 
     @cached_property
     def is_whole(self) -> bool:

@@ -1,6 +1,6 @@
 """What a threshold does to patients, at the data's prevalence or at a clinic's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,18 +11,24 @@ from imbforest_core.errors import SettingError
 from imbforest_core.formatting import digits
 from imbforest_core.metrics.intervals import Accuracy, Tally, accuracy
 from imbforest_core.metrics.patients import PATIENTS
-from imbforest_core.metrics.recalibration import Recalibration
+from imbforest_core.metrics.recalibration import Floats, Recalibration
 from imbforest_core.threshold.calibrated import OWN, CalibratedScores
+from imbforest_core.threshold.promise import Promise, Worth
 from imbforest_core.threshold.q_scale import roundest_equivalent
-from imbforest_core.threshold.rules import Rule, threshold_for
+from imbforest_core.threshold.rules import Rule, percent, promise_for, threshold_for, worth_for
+from imbforest_core.threshold.tuning import tuning_luck
 
 
 def consequences(
-    calibrated: CalibratedScores, thresholds: ArrayLike, prevalence: float
+    calibrated: CalibratedScores, thresholds: ArrayLike, prevalence: float, luck: ArrayLike = (0, 0)
 ) -> pd.DataFrame:
-    """A row per threshold: its other faces, and what becomes of 1,000 patients."""
+    """A row per threshold: its other faces, and what becomes of 1,000 patients.
+
+    `luck` is taken off the sensitivity and the specificity.
+    """
     q = np.asarray(thresholds, dtype=np.float64)
     tpr, fpr = calibrated.counts.rates(q)
+    tpr, fpr = tpr - np.asarray(luck)[0], fpr + np.asarray(luck)[1]
     events, others = PATIENTS * prevalence, PATIENTS * (1 - prevalence)
     found, false_alarms = events * tpr, others * fpr
     risk = calibrated.recalibration.at_prevalence(prevalence).risk(q)
@@ -89,7 +95,52 @@ class Scenario:
     @property
     def reason(self) -> str:
         """Completes "It follows from ..."."""
-        return self.rule.describe()
+        said = self.kept_rule.describe()
+        if self.falls_short:
+            return f"{said} (the {percent(self.rule.value)} asked for cannot be promised)"
+        if self.rule.floor and (flagged := self.apparent["flagged_share"]) in (0, 1):
+            return f"{said}, which here means flagging {'everyone' if flagged else 'nobody'}"
+        return said
+
+    @cached_property
+    def worth(self) -> Worth | None:
+        return worth_for(self.rule, self.calibrated, self.prevalence)
+
+    @cached_property
+    def promise(self) -> Promise | None:
+        """None unless the rule is a floor with a confidence."""
+        counts, curve = self.calibrated.counts, self.calibrated.recalibration
+        return self.worth and promise_for(self.rule, counts, curve, self.prevalence, self.worth)
+
+    @property
+    def falls_short(self) -> bool:
+        """Whether less is promised than was asked for."""
+        return self.promise is not None and not self.promise.is_as_asked
+
+    @property
+    def kept_rule(self) -> Rule:
+        """The rule, with the floor that is in fact promised."""
+        return replace(self.rule, value=self.promise.least) if self.promise else self.rule
+
+    def by(self, rule: Rule) -> "Scenario":
+        """The same scores and prevalence under another rule."""
+        return Scenario.by_rule(self.calibrated, rule, self.clinic_prevalence)
+
+    @cached_property
+    def luck(self) -> Floats:
+        """What the sensitivity and specificity of these rows owe to their having set the threshold.
+
+        Only a floor is read off the rows' outcomes. Flagging all or none owes nothing to luck.
+        """
+        if self.rule.floor is None or self.apparent["flagged_share"] in (0, 1):
+            return np.zeros(2)
+        found = tuning_luck(self.rule, self.calibrated, self.prevalence, self.worth)
+        return np.minimum(found, self.apparent[["sensitivity", "specificity"]].to_numpy())
+
+    def at(self, thresholds: ArrayLike) -> pd.DataFrame:
+        """The `consequences` of `thresholds`. This scenario's own are net of its `luck`."""
+        luck = np.outer(self.luck, np.asarray(thresholds) == self.q)
+        return consequences(self.calibrated, thresholds, self.prevalence, luck)
 
     @cached_property
     def written(self) -> str:
@@ -108,7 +159,12 @@ class Scenario:
 
     @cached_property
     def outcome(self) -> pd.Series:
-        """The columns of `consequences` at this threshold."""
+        """The columns of `consequences` at this threshold, as new patients can expect them."""
+        return self.at([self.q]).iloc[0]
+
+    @cached_property
+    def apparent(self) -> pd.Series:
+        """The same, as counted on the rows that set the threshold."""
         return consequences(self.calibrated, [self.q], self.prevalence).iloc[0]
 
     @cached_property
@@ -121,7 +177,8 @@ class Scenario:
 
     @cached_property
     def accuracy(self) -> Accuracy:
-        return accuracy(self.tally, self.clinic_prevalence)
+        """Its counts are those of the rows, and its rates are net of `luck`."""
+        return accuracy(self.tally.worsened(*self.luck), self.clinic_prevalence)
 
     def on_rows(self, rows: NDArray[np.intp]) -> Tally:
         """The counts among those of the Dataset's `rows` that have a score."""

@@ -7,12 +7,9 @@ import numpy as np
 from imbforest_core import progress
 from imbforest_core.metrics.bootstrap import TAILS, Bootstrap, Measures
 from imbforest_core.metrics.recalibration import Floats
-from imbforest_core.threshold.calibrated import CountsByLevel, cross_fitting_folds
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.rules import Rule, choose, concrete
-
-REPEATS = 10
-REPEATED_UP_TO_ROWS = 20_000
+from imbforest_core.threshold.rules import Rule, concrete
+from imbforest_core.threshold.tuning import choose_again, tuning_luck
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,27 +37,14 @@ def replay(scenario: Scenario) -> Optimism:
     held_out, cells = calibrated.held_out, calibrated.cells
     rule = concrete(scenario.rule, calibrated, prevalence)
     if is_stand_in := rule.kind == "q":
-        rule = Rule("sensitivity", float(scenario.outcome["sensitivity"]))
-
-    def chosen(events: Floats, others: Floats) -> float:
-        curve = calibrated.recalibration
-        if rule.kind == "risk":
-            curve = curve.refitted(cells.levels, events, others)
-        return choose(
-            rule, CountsByLevel.of_counts(cells.levels, events, others), curve, prevalence
-        )
-
-    repeats = REPEATS if len(held_out.y) <= REPEATED_UP_TO_ROWS else 1
-    found = cleared = 0.0
-    for train, test in cross_fitting_folds(held_out, repeats, calibrated.seed):
-        progress.report(0.1)
-        events, others = cells.counts(test)
-        flagged = cells.levels >= chosen(*cells.counts(train))
-        found, cleared = found + events[flagged].sum(), cleared + others[~flagged].sum()
+        rule = Rule("sensitivity", float(scenario.apparent["sensitivity"]), confidence=None)
+    terms = rule, calibrated, prevalence, scenario.worth
+    progress.report(0.1)
+    rates = scenario.apparent[["sensitivity", "specificity"]].to_numpy() - tuning_luck(*terms)
 
     def resampled(counts: Floats) -> Measures:
         progress.report(0.5)
-        return {"q": np.array([chosen(draw[1::2], draw[::2]) for draw in counts.T.copy()])}
+        return {"q": np.array([choose_again(*terms, x[1::2], x[::2]) for x in counts.T.copy()])}
 
     bootstrap = Bootstrap(held_out.per_row, calibrated.seed)
     thresholds = bootstrap.measure(cells.of_row, 2 * len(cells.levels), resampled)["q"][1:]
@@ -69,7 +53,7 @@ def replay(scenario: Scenario) -> Optimism:
     return Optimism(
         rule,
         is_stand_in,
-        found / (repeats * calibrated.counts.tp[0]),
-        cleared / (repeats * calibrated.counts.fp[0]),
+        max(float(rates[0]), 0),
+        max(float(rates[1]), 0),
         np.clip(thresholds, calibrated.recalibration.low, calibrated.recalibration.high),
     )

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from imbforest_core.errors import SettingError
 from imbforest_core.formatting import as_set
-from imbforest_core.metrics.recalibration import Floats, Recalibration
+from imbforest_core.metrics.intervals import Tally
+from imbforest_core.metrics.recalibration import Recalibration
 from imbforest_core.models.methods import METHODS
 from imbforest_core.options import (
     Declaration,
@@ -23,23 +24,22 @@ from imbforest_core.options import (
 )
 from imbforest_core.text import joined
 from imbforest_core.threshold.calibrated import OWN, CalibratedScores, CountsByLevel
+from imbforest_core.threshold.promise import (
+    NPV,
+    PPV,
+    SENSITIVITY,
+    SPECIFICITY,
+    Floor,
+    Promise,
+    Rates,
+    Worth,
+    make_promise,
+)
 from imbforest_core.threshold.q_scale import roundest_equivalent
 
 # 0.7 × 10 must count as 7, whichever way the product is rounded.
 SLACK = 1e-12
-
-
-@dataclass(frozen=True)
-class Rates:
-    """What each threshold does, from the lowest to one that flags nobody."""
-
-    tpr: Floats
-    fpr: Floats
-    prevalence: float
-
-    @property
-    def flagged(self) -> Floats:
-        return self.prevalence * self.tpr + (1 - self.prevalence) * self.fpr
+CONFIDENCE = 0.95
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,10 @@ class RuleKind:
     """Its argument in Python and, with hyphens, its flag."""
     help: str
     words: str
-    """Completes "It follows from ...", with the value as {percent} or {number}."""
+    """Completes "It follows from ...", with the value as {percent} or {number}.
+
+    A floor's words and prompt say {at_least}, which is "about" without a confidence.
+    """
     flags: AtScore | AtRisk | AtRate
     value: RuleValue | None = None
     """None for a rule that is only switched on."""
@@ -90,10 +93,8 @@ class RuleKind:
     """How the threshold is found, for What-if."""
     margin: Callable[[float, Mapping[str, float]], float] = lambda *_: 0.0
     """By how much a threshold's `consequences` keep the rule's value, if they can fall short."""
-    promises: str = ""
-    """The rate of an Accuracy that a user will expect again in new patients."""
-    rests_on: Literal["events", "flags", ""] = ""
-    """The rows that alone decide the threshold, which may be too few."""
+    floor: Floor | None = None
+    """The rate that it keeps from falling. Its key is that rate's name in an Accuracy."""
     follows_prevalence: bool = False
 
 
@@ -164,43 +165,43 @@ RULES: dict[str, RuleKind] = {
         "Sensitivity",
         "min_sensitivity",
         "find at least this share of the events",
-        "a sensitivity of at least {percent}",
+        "a sensitivity of {at_least} {percent}",
         AtRate(_sensitivity),
-        RuleValue("Find at least (% of events)", 0.9),
+        RuleValue("Find {at_least} (% of events)", 0.9),
         "The highest threshold that finds this share of the events.",
-        promises="sensitivity",
-        rests_on="events",
+        floor=SENSITIVITY,
     ),
     "specificity": RuleKind(
         "Specificity",
         "min_specificity",
         "clear at least this share of the others",
-        "a specificity of at least {percent}",
+        "a specificity of {at_least} {percent}",
         AtRate(_specificity),
-        RuleValue("Clear at least (% of the others)", 0.9),
+        RuleValue("Clear {at_least} (% of the others)", 0.9),
         "The lowest threshold that clears this share of those without the event.",
         margin=lambda least, reached: reached["specificity"] - least,
-        promises="specificity",
+        floor=SPECIFICITY,
     ),
     "ppv": RuleKind(
         "PPV",
         "min_ppv",
         "at least this share of those flagged have the event",
-        "a positive predictive value of at least {percent}",
+        "a positive predictive value of {at_least} {percent}",
         AtRate(_ppv),
-        RuleValue("Of those flagged, events (% at least)", 0.2),
+        RuleValue("Of those flagged, events (% {at_least})", 0.2),
         "The lowest threshold with this positive predictive value (PPV).",
         margin=lambda least, reached: 1 / reached["work_ups_per_case"] - least,
-        rests_on="flags",
+        floor=PPV,
     ),
     "npv": RuleKind(
         "NPV",
         "min_npv",
         "at least this share of those cleared are free of the event",
-        "a negative predictive value of at least {percent}",
+        "a negative predictive value of {at_least} {percent}",
         AtRate(_npv),
-        RuleValue("Of those cleared, event-free (% at least)", 0.99),
+        RuleValue("Of those cleared, event-free (% {at_least})", 0.99),
         "The highest threshold with this negative predictive value (NPV).",
+        floor=NPV,
     ),
     "capacity": RuleKind(
         "Capacity",
@@ -226,12 +227,32 @@ UNCHOSEN = "default"
 """The kind of `Rule()`, which stands for whichever rule a method starts at."""
 
 
+class _Confidence(Share):
+    none = "none"
+
+    def parse(self, name: str, typed: str) -> Any:
+        return None if typed.lower() == self.none else super().parse(name, typed)
+
+    @property
+    def limits(self) -> str:
+        return " above 0.5 and below 1, such as 0.95, or none"
+
+
+_CONFIDENCE = Option(
+    "confidence",
+    _Confidence(0.5, includes_limits=False),
+    "how sure a --min- rule is to hold in new patients (0.95); none asks for about that share",
+)
+
+
 @dataclass(frozen=True)
 class Rule:
     """A key of RULES, and its value. `Rule()` is the method's own starting rule."""
 
     kind: str = UNCHOSEN
     value: float = 0.0
+    confidence: float | None = CONFIDENCE
+    """That a floor holds in new patients. With None it only just holds in the rows at hand."""
 
     def __post_init__(self) -> None:
         if self.kind != UNCHOSEN and self.kind not in RULES:
@@ -241,6 +262,22 @@ class Rule:
         # A score has no limits here, since an existing score's cut-off is on its own scale.
         if self.is_about_patients and (value := RULES[self.kind].value):
             value.limits.read(f"The {self.kind}", self.value)
+        if self.floor is None:
+            object.__setattr__(self, "confidence", CONFIDENCE)
+        elif self.confidence is not None:
+            _CONFIDENCE.kind.read("The confidence", self.confidence)
+
+    @property
+    def floor(self) -> Floor | None:
+        return None if self.kind == UNCHOSEN else RULES[self.kind].floor
+
+    @property
+    def is_promise(self) -> bool:
+        return self.floor is not None and self.confidence is not None
+
+    @property
+    def at_least(self) -> str:
+        return "about" if self.confidence is None else "at least"
 
     def for_method(self, method: str) -> "Rule":
         """The rule that is in force for `method`.
@@ -255,19 +292,25 @@ class Rule:
     def describe(self) -> str:
         """
         >>> Rule("sensitivity", 0.9).describe()
-        'a sensitivity of at least 90%'
+        'a sensitivity of at least 90%, with 95% confidence'
+        >>> Rule("sensitivity", 0.9, confidence=None).describe()
+        'a sensitivity of about 90%'
         """
         if self.kind == UNCHOSEN:
             return "the method's starting rule"
-        percent = f"{as_set(round(100 * self.value, 10))}%"
-        return RULES[self.kind].words.format(percent=percent, number=as_set(self.value))
+        said = RULES[self.kind].words.format(
+            percent=percent(self.value), number=as_set(self.value), at_least=self.at_least
+        )
+        is_sure = self.floor and self.confidence
+        return f"{said}, with {percent(is_sure)} confidence" if is_sure else said
 
     @property
     def keywords(self) -> Keywords:
         """What asks for it in Python."""
         if self.kind == UNCHOSEN:
             return {}
-        return {RULES[self.kind].keyword: self.value if self.has_value else True}
+        sure = {} if self.confidence == CONFIDENCE else {_CONFIDENCE.keyword: self.confidence}
+        return {RULES[self.kind].keyword: self.value if self.has_value else True} | sure
 
     @property
     def has_value(self) -> bool:
@@ -289,6 +332,11 @@ class Rule:
         return flags.risk(self.value, prevalence) if isinstance(flags, AtRisk) else None
 
 
+def percent(value: float) -> str:
+    """A share as it was typed."""
+    return f"{as_set(round(100 * value, 10))}%"
+
+
 def _option(key: str) -> Option:
     kind = RULES[key]
     return Option(kind.keyword, kind.value.limits if kind.value else Switch(), kind.help)
@@ -296,7 +344,7 @@ def _option(key: str) -> Option:
 
 class _Options:
     def __iter__(self) -> Iterator[Option]:
-        return map(_option, RULES)
+        return iter([*map(_option, RULES), _CONFIDENCE])
 
 
 def _given_rule(old: Rule, given: Keywords, spell: Spelling) -> Rule:
@@ -304,9 +352,14 @@ def _given_rule(old: Rule, given: Keywords, spell: Spelling) -> Rule:
     if len(chosen) > 1:
         names = joined(spell(_option(key)) for key in chosen)
         raise SettingError(f"{names} each set the threshold. Give only one.")
+    rule = old
     for key in chosen:
-        return Rule(key, given[RULES[key].keyword]) if RULES[key].value else Rule(key)
-    return old
+        rule = Rule(key, given[RULES[key].keyword]) if RULES[key].value else Rule(key)
+    confidence = given.get(_CONFIDENCE.keyword, rule.confidence)
+    if rule.floor is None and confidence not in (None, CONFIDENCE):
+        floors = ", ".join(spell(_option(key)) for key, kind in RULES.items() if kind.floor)
+        raise SettingError(f"{spell(_CONFIDENCE)} goes with a floor. Give one of {floors}.")
+    return replace(rule, confidence=confidence)
 
 
 def _checked(rule: Rule) -> Rule:
@@ -339,27 +392,64 @@ def concrete(rule: Rule, calibrated: CalibratedScores, prevalence: float) -> Rul
     return rule if (risk := rule.fixed_risk(prevalence)) is None else Rule("risk", risk)
 
 
+def _rates(counts: CountsByLevel, prevalence: float) -> Rates:
+    return Rates(counts.tp / counts.tp[0], counts.fp / counts.fp[0], prevalence)
+
+
+def worth_for(rule: Rule, calibrated: CalibratedScores, prevalence: float) -> Worth | None:
+    """What the rows are worth to a promise, given their groups and weights. Else None."""
+    if not (rule.floor and rule.is_promise):
+        return None
+    about, held_out = replace(rule, confidence=None), calibrated.held_out
+    q = choose(about, calibrated.counts, calibrated.recalibration, prevalence)
+    return rule.floor.worth(Tally.of(held_out.per_row, held_out.scores >= q))
+
+
+def promise_for(
+    rule: Rule, counts: CountsByLevel, recalibration: Recalibration, prevalence: float, worth: Worth
+) -> Promise:
+    assert rule.floor and rule.confidence
+    risks = recalibration.at_prevalence(prevalence).risk(counts.levels)
+    rates = _rates(counts, prevalence)
+    return make_promise(rule.floor, rule.value, rule.confidence, rates, risks, worth)
+
+
 def choose(
-    rule: Rule, counts: CountsByLevel, recalibration: Recalibration, prevalence: float
+    rule: Rule,
+    counts: CountsByLevel,
+    recalibration: Recalibration,
+    prevalence: float,
+    worth: Worth | None = None,
 ) -> float:
-    """The best threshold that keeps a concrete `rule`; infinite if only flagging nobody does."""
+    """The best threshold that keeps a concrete `rule`; infinite if only flagging nobody does.
+
+    A promise needs its `worth`.
+    """
     match RULES[rule.kind].flags:
         case AtScore():
             return rule.value
         case AtRisk():
             return recalibration.at_prevalence(prevalence).score(rule.value)
+        case AtRate() if rule.is_promise:
+            assert worth
+            place = promise_for(rule, counts, recalibration, prevalence, worth).place
         case AtRate(find):
-            rates = Rates(counts.tp / counts.tp[0], counts.fp / counts.fp[0], prevalence)
-            place = find(rule.value, rates)
-            return float(counts.levels[place]) if place < len(counts.levels) else math.inf
+            place = int(find(rule.value, _rates(counts, prevalence)))
+    return float(counts.levels[place]) if place < len(counts.levels) else math.inf
 
 
-def threshold_for(rule: Rule, calibrated: CalibratedScores, prevalence: float) -> float:
-    """The threshold for `rule`. One read off the rows is short, and still flags the same rows."""
+def threshold_for(
+    rule: Rule, calibrated: CalibratedScores, prevalence: float, worth: Worth | None = None
+) -> float:
+    """The threshold for `rule`. One read off the rows is short, and still flags the same rows.
+
+    A resample of the patients is given the `worth` of those that it was drawn from.
+    """
     rule, levels = concrete(rule, calibrated, prevalence), calibrated.counts.levels
     if not rule.is_about_patients:
         return rule.value
-    q = choose(rule, calibrated.counts, calibrated.recalibration, prevalence)
+    worth = worth or worth_for(rule, calibrated, prevalence)
+    q = choose(rule, calibrated.counts, calibrated.recalibration, prevalence, worth)
     if math.isinf(q):
         q = levels[-1] + (1 if calibrated.is_whole else (abs(levels[-1]) or 1) / 100)
     if calibrated.is_whole:

@@ -67,6 +67,8 @@ def of_visit(visit: state.Visit) -> tuple[Parameters, bool]:
     parameters: Parameters = {"data": [key]}
     for name, option in _OPTIONS.items():
         value = keywords.get(option.keyword)
+        if value is None and option.keyword in keywords:
+            value = option.kind.none or None
         if not (value is None or isinstance(value, Mapping) or value == usual.get(option.keyword)):
             parameters[name] = _typed(option, value)
     is_whole = False

@@ -14,7 +14,7 @@ from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.models.linear.frozen import FrozenLogistic
 from imbforest_core.models.methods import METHODS
 from imbforest_core.reading.reasons import briefly
-from imbforest_core.report import enough_events, wording
+from imbforest_core.report import enough_events, promises, wording
 from imbforest_core.report.document.blocks import Document
 from imbforest_core.report.weights import weight_sentences
 from imbforest_core.study.sites import FEWEST_EVENTS
@@ -202,6 +202,8 @@ def _threshold(study: Study) -> Iterator[str]:
         "scores of the development rows, turns the score into a risk."
     )
     yield f"The decision rule was this: {rationale(scenario)}"
+    if scenario.rule.is_promise:
+        yield promises.METHOD
     if len(study.scenarios) > 1:
         yield "An existing score was judged beside the model."
         yield from wording.own_score_notes(*study.scenarios)
@@ -225,6 +227,8 @@ def _validation(study: Study) -> Iterator[str]:
         "The threshold's optimism was measured by applying its rule to some rows and judging it on "
         "the others."
     )
+    if study.scenario.rule.floor:
+        yield "It was subtracted from the rates that are reported at the threshold."
     if study.plain is not None:
         yield "The model was set against a plain model (Harrell, 2015), by paired differences."
         yield wording.PLAIN_KEY

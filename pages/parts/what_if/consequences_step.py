@@ -7,7 +7,7 @@ import streamlit as st
 from imbforest_core.figures import icons
 from imbforest_core.figures.over_time import over_time_figure
 from imbforest_core.formatting import digits
-from imbforest_core.report import tables, wording
+from imbforest_core.report import promises, tables, wording
 from imbforest_core.report.boards.what_if import stops
 from imbforest_core.report.weights import OVER_TIME_KEY, over_time_verdict
 from imbforest_core.study.analysis import Pin
@@ -98,8 +98,8 @@ def show_details(scenarios: Sequence[Scenario]) -> None:
     if accuracy.open:
         with accuracy:
             show_table(tables.scenarios_accuracy(scenarios), "accuracy")
-            if promise := wording.promise(scenarios[0]):
-                st.caption(text.literal(promise))
+            if note := promises.luck_note(scenarios[0]):
+                st.caption(note)
     if subgroups.open:
         with subgroups:
             _show_subgroups(scenarios)

@@ -5,11 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from imbforest_core.report import wording
+from imbforest_core.report import promises, wording
 from imbforest_core.study.analysis import ExistingScore
 from imbforest_core.study.study import Study
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.rules import RULES, Rule, RuleValue
+from imbforest_core.threshold.rules import CONFIDENCE, RULES, Rule, RuleValue, percent
 from pages.shell import results, state, text
 from pages.shell.fields import number_field
 from pages.shell.linking import linked, with_default
@@ -43,16 +43,38 @@ def show_rule(scenario: Scenario) -> None:
         )
         if kind.value and kind.value.prompt:
             _show_value(rule, kind.value)
-    st.caption(kind.hint or text.literal(wording.prevalence_implies(scenario)))
+    if rule.floor:
+        _show_price(scenario)
+    else:
+        st.caption(kind.hint or text.literal(wording.prevalence_implies(scenario)))
+
+
+def _show_price(scenario: Scenario) -> None:
+    """What being sure costs, and the one click between "at least" and "about"."""
+    rule = scenario.rule
+    other = replace(rule, confidence=None if rule.is_promise else CONFIDENCE)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(promises.price(scenario) or RULES[rule.kind].hint, width="content")
+        st.button(
+            f"Ask for {other.at_least} {percent(rule.value)}",
+            key="whatif_confidence",
+            on_click=_set_confidence,
+            args=(other.confidence,),
+        )
+
+
+def _set_confidence(confidence: float | None) -> None:
+    # Read now, since a value that was typed may have arrived with the click.
+    state.set_rule(replace(state.current_analysis().rule, confidence=confidence))
 
 
 def _show_value(rule: Rule, value: RuleValue) -> None:
     scale, margin = 100 if value.is_share else 1, 0 if value.limits.includes_limits else _NEAREST
     number_field(
-        value.prompt,
+        value.prompt.format(at_least=rule.at_least),
         f"whatif_{rule.kind}",
         rule.value * scale,
-        lambda typed: state.set_rule(Rule(rule.kind, round(typed / scale, 12))),
+        lambda typed: state.set_rule(replace(rule, value=round(typed / scale, 12))),
         low=value.limits.low * scale + margin,
         high=min(value.limits.high * scale - margin, _LARGEST),
         required=True,
