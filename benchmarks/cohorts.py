@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtri
+from scipy.special import expit, ndtri
 from scipy.stats import qmc
 
 from imbforest_core.data.build import dataset_from_frame
@@ -24,7 +24,7 @@ from imbforest_core.validation.held_out import held_out_scores
 
 PREVALENCE = 0.1
 NEW_PATIENTS = 4096
-"""Of each class. They are Sobol points, so a true rate is known to about a quarter of a point."""
+"""Of each class. They are Sobol points, which leave a true rate less error than random ones."""
 WITHIN_PATIENT = 0.7
 DESIGNS = ("plain", "grouped", "weighted")
 """Grouped patients have 1 to 5 rows. Weighted rows were kept with a chance of 1 or 1/3."""
@@ -94,8 +94,11 @@ def run_trial(setting: Setting, seed: int) -> Trial:
     held_out = held_out_scores(_patients(setting, shift, rng), settings, setting.method)
     model = held_out.whole_fit(setting.method, settings)
     new = ndtri(qmc.Sobol(setting.columns, rng=rng).random(2 * NEW_PATIENTS).clip(1e-12))
-    y = np.arange(len(new)) < NEW_PATIENTS
+    new[:NEW_PATIENTS] += shift
+    # Each point stands for an event and a non-event, as likely as the truth makes them.
+    chance = expit(new @ shift - shift @ shift / 2)
+    y, scores = np.repeat([True, False], len(new)), np.tile(model.scores(_frame(new)), 2)
     return Trial(
         calibrate_method(replace(held_out, fitted=None), setting.method, seed),
-        RankedScores.of(y, model.scores(_frame(new + shift * y[:, None]))),
+        RankedScores.of(y, scores, weights=np.concatenate([chance, 1 - chance])),
     )

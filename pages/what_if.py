@@ -4,7 +4,7 @@ import streamlit as st
 
 from imbforest_core.formatting import fixed, interval, share
 from imbforest_core.models.methods import BASELINE_METHOD
-from imbforest_core.report import wording
+from imbforest_core.report import promises, wording
 from imbforest_core.study.study import Study
 from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.consequences import Scenario
@@ -56,6 +56,7 @@ def show_steps(scenario: Scenario) -> None:
         rule_step.show_rule(scenario)
         if not is_by_hand:
             rule_step.show_cautions(scenario)
+        remedy = st.container()
     show_board(scenario)
     with st.container():
         if is_by_hand:
@@ -80,8 +81,11 @@ def show_steps(scenario: Scenario) -> None:
     if fitted is not None:
         with over_time:
             consequences_step.show_over_time()
-    with advice:
-        if offer is not None:
+    if keeper := promises.keeper(scenario, others.values()):
+        with remedy:
+            better_method.show_keeper(keeper)
+    elif offer is not None:
+        with advice:
             better_method.show_offer(scenario, offer)
     is_judged = False
     if assessments is not None:

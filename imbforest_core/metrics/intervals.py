@@ -7,6 +7,7 @@ weights enter the same estimate, which gives each share an effective size.
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -153,6 +154,15 @@ class Accuracy:
     npv: Estimate
     positive_ratio: Estimate
     negative_ratio: Estimate
+
+    def about(self, other: "Accuracy") -> "Accuracy":
+        """These intervals around the values of `other`, stretched if need be to hold them."""
+        moved: dict[str, Any] = {}
+        for name, own in vars(self).items():
+            if isinstance(own, Estimate):
+                value = getattr(other, name).value
+                moved[name] = Estimate(value, min(own.low, value), max(own.high, value))
+        return replace(self, **moved)
 
 
 def accuracy(tally: Tally, prevalence: float | None = None, was: float | None = None) -> Accuracy:

@@ -72,8 +72,7 @@ def keeper(scenario: Scenario, others: Iterable[CalibratedScores]) -> Scenario |
     """The first of `others` that keeps a promise which `scenario` cannot. They are read lazily."""
     if not could_be_kept(scenario):
         return None
-    tried = (Scenario.by_rule(each, scenario.rule, scenario.clinic_prevalence) for each in others)
-    return next((each for each in tried if not each.falls_short), None)
+    return next((each for each in map(scenario.of, others) if not each.falls_short), None)
 
 
 def keeper_sentence(other: Scenario) -> str:

@@ -107,18 +107,25 @@ class Offer:
 
 def offer_of(other: Challenger, scenario: Scenario) -> Offer:
     # Rounded down to what can be typed, which still asks for every event that is found now.
-    events, found = scenario.calibrated.held_out.y.sum(), float(scenario.outcome["sensitivity"])
+    events, found = scenario.calibrated.held_out.y.sum(), float(scenario.apparent["sensitivity"])
     places = 10 ** int(np.ceil(np.log10(events)))
-    rule = Rule("sensitivity", float(np.floor(found * places + 1e-9) / places))
-    theirs = Scenario.by_rule(other.scores, rule, scenario.prevalence).outcome
-    return Offer(other, rule, float(scenario.outcome["false_alarms"] - theirs["false_alarms"]))
+    rule = Rule("sensitivity", float(np.floor(found * places + 1e-9) / places), confidence=None)
+    theirs = Scenario.by_rule(other.scores, rule, scenario.prevalence).apparent
+    return Offer(other, rule, float(scenario.apparent["false_alarms"] - theirs["false_alarms"]))
+
+
+def _loses_promise(other: Challenger, scenario: Scenario) -> bool:
+    is_kept = scenario.rule.is_promise and not scenario.falls_short
+    return is_kept and scenario.of(other.scores).falls_short
 
 
 def best_offer(scenario: Scenario, challengers: list[Challenger]) -> Offer | None:
     """The better method that spares the most or else, for a complex model, a plain one as good."""
     if not scenario.outcome["sensitivity"] > 0:
         return None
-    offers = [offer_of(other, scenario) for other in challengers]
+    offers = [
+        offer_of(each, scenario) for each in challengers if not _loses_promise(each, scenario)
+    ]
     if better := [offer for offer in offers if offer.is_better]:
         return max(better, key=lambda offer: offer.spared)
     if METHODS[scenario.calibrated.key].is_plain:

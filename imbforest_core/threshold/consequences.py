@@ -126,6 +126,10 @@ class Scenario:
         """The same scores and prevalence under another rule."""
         return Scenario.by_rule(self.calibrated, rule, self.clinic_prevalence)
 
+    def of(self, other: CalibratedScores) -> "Scenario":
+        """The same rule and prevalence for another method's scores."""
+        return Scenario.by_rule(other, self.rule, self.clinic_prevalence)
+
     @cached_property
     def luck(self) -> Floats:
         """What the sensitivity and specificity of these rows owe to their having set the threshold.
@@ -177,8 +181,11 @@ class Scenario:
 
     @cached_property
     def accuracy(self) -> Accuracy:
-        """Its counts are those of the rows, and its rates are net of `luck`."""
-        return accuracy(self.tally.worsened(*self.luck), self.clinic_prevalence)
+        """Its values are net of `luck`. Its counts and limits are those of the rows."""
+        counted = accuracy(self.tally, self.clinic_prevalence)
+        if not self.luck.any():
+            return counted
+        return counted.about(accuracy(self.tally.worsened(*self.luck), self.clinic_prevalence))
 
     def on_rows(self, rows: NDArray[np.intp]) -> Tally:
         """The counts among those of the Dataset's `rows` that have a score."""

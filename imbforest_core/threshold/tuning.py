@@ -43,4 +43,6 @@ def tuning_luck(
         right += (parts * [flagged, ~flagged]).sum(axis=2)
         sizes += parts.sum(axis=2)
     choosing, judging = right / np.where(sizes > 0, sizes, np.nan)
-    return np.nan_to_num(choosing - judging).clip(0).round(12)
+    # Luck goes inversely with the rows that choose, and a fold's were fewer than all.
+    fewer = sizes[0] / sizes.sum(axis=0).clip(1e-300)
+    return (fewer * np.nan_to_num(choosing - judging)).clip(0).round(12)

@@ -8,7 +8,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 
 from imbforest_core import formatting
 from imbforest_core.data.rows import Rows
-from imbforest_core.metrics.intervals import FN, TP, Tally, accuracy, events_to_show, wilson
+from imbforest_core.metrics.intervals import FN, TP, Tally, accuracy, wilson
 from imbforest_core.metrics.patients import whole_patients
 
 
@@ -89,12 +89,6 @@ def test_grouped_intervals_cover_the_truth_and_ungrouped_ones_do_not():
             found = accuracy(Tally.of(Rows(np.ones(480, bool), by), flagged)).sensitivity
             covered[place] += found.low <= 0.7 <= found.high
     assert covered[0] / 300 > 0.92 and covered[1] / 300 < 0.8
-
-
-@pytest.mark.parametrize("wanted", [0.8, 0.9, 0.95, 0.99])
-def test_the_events_needed_are_the_fewest_whose_interval_clears_the_promise(wanted):
-    needed = events_to_show(wanted)
-    assert scipy_wilson(needed - 1, needed - 1)[1] < wanted <= scipy_wilson(needed, needed)[1]
 
 
 def test_two_missed_events_do_not_pin_down_the_likelihood_ratio():

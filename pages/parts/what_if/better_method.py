@@ -3,6 +3,7 @@
 import streamlit as st
 
 from imbforest_core.models.methods import CHALLENGERS, METHODS
+from imbforest_core.report import promises
 from imbforest_core.threshold.calibrated import CalibratedScores
 from imbforest_core.threshold.challenge import Offer, best_offer
 from imbforest_core.threshold.consequences import Scenario
@@ -47,3 +48,16 @@ def show_offer(scenario: Scenario, offer: Offer) -> None:
         )
         label = f"Switch to {other.label}{', at that sensitivity' * is_by_hand}"
         st.button(label, type="primary" if offer.is_better else "secondary", on_click=switch)
+
+
+def show_keeper(other: Scenario) -> None:
+    """`other` keeps a promise that the chosen method cannot."""
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.markdown(f":material/lightbulb: {promises.keeper_sentence(other)}", width="stretch")
+        method = other.calibrated
+        st.button(
+            f"Switch to {method.label}",
+            type="primary",
+            on_click=state.set_method,
+            args=(method.key,),
+        )
