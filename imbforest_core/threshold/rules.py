@@ -252,7 +252,10 @@ class Rule:
     kind: str = UNCHOSEN
     value: float = 0.0
     confidence: float | None = CONFIDENCE
-    """That a floor holds in new patients. With None it only just holds in the rows at hand."""
+    """That a floor holds in new patients. With None it only just holds in the rows at hand.
+
+    Any other rule has None.
+    """
 
     def __post_init__(self) -> None:
         if self.kind != UNCHOSEN and self.kind not in RULES:
@@ -263,7 +266,7 @@ class Rule:
         if self.is_about_patients and (value := RULES[self.kind].value):
             value.limits.read(f"The {self.kind}", self.value)
         if self.floor is None:
-            object.__setattr__(self, "confidence", CONFIDENCE)
+            object.__setattr__(self, "confidence", None)
         elif self.confidence is not None:
             _CONFIDENCE.kind.read("The confidence", self.confidence)
 
@@ -273,7 +276,7 @@ class Rule:
 
     @property
     def is_promise(self) -> bool:
-        return self.floor is not None and self.confidence is not None
+        return self.confidence is not None
 
     @property
     def at_least(self) -> str:
@@ -301,15 +304,15 @@ class Rule:
         said = RULES[self.kind].words.format(
             percent=percent(self.value), number=as_set(self.value), at_least=self.at_least
         )
-        is_sure = self.floor and self.confidence
-        return f"{said}, with {percent(is_sure)} confidence" if is_sure else said
+        return f"{said}, with {percent(self.confidence)} confidence" if self.confidence else said
 
     @property
     def keywords(self) -> Keywords:
         """What asks for it in Python."""
         if self.kind == UNCHOSEN:
             return {}
-        sure = {} if self.confidence == CONFIDENCE else {_CONFIDENCE.keyword: self.confidence}
+        is_usual = self.floor is None or self.confidence == CONFIDENCE
+        sure = {} if is_usual else {_CONFIDENCE.keyword: self.confidence}
         return {RULES[self.kind].keyword: self.value if self.has_value else True} | sure
 
     @property

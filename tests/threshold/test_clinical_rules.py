@@ -8,6 +8,7 @@ from scipy.special import expit
 from imbforest_core.cautions import Concern
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.data.rows import Rows
+from imbforest_core.metrics.intervals import accuracy
 from imbforest_core.report import wording
 from imbforest_core.threshold.calibrated import calibrate_column, calibrate_method
 from imbforest_core.threshold.challenge import Challenger, best_offer, challenge
@@ -45,13 +46,13 @@ def test_predictive_value_rules_match_a_search_of_every_threshold(seed, clinic):
         [predictive_values(scored, q, clinic or scored.prevalence) for q in levels]
     )
     wanted = {
-        Rule("ppv", 0.25): levels[ppv >= 0.25].min(),
-        Rule("npv", 0.985): levels[npv >= 0.985].max(),
+        Rule("ppv", 0.25, None): levels[ppv >= 0.25].min(),
+        Rule("npv", 0.985, None): levels[npv >= 0.985].max(),
     }
     for rule, q in wanted.items():
         scenario = Scenario.by_rule(calibrated, rule, clinic)
         assert np.array_equal(scenario.flagged, scored.scores >= q)
-        assert getattr(scenario.accuracy, rule.kind).value >= rule.value - 1e-9
+        assert getattr(accuracy(scenario.tally, clinic), rule.kind).value >= rule.value - 1e-9
 
 
 def test_a_rule_out_of_reach_says_so():

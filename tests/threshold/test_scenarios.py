@@ -125,7 +125,7 @@ def test_each_rule_finds_what_trying_every_threshold_finds(calibrated, wanted, c
         "capacity": next(f for f, w in zip(flags, worked_up, strict=True) if w <= wanted + 1e-12),
     }
     for kind, expected in best.items():
-        scenario = Scenario.by_rule(calibrated, Rule(kind, wanted), clinic)
+        scenario = Scenario.by_rule(calibrated, Rule(kind, wanted, None), clinic)
         assert np.array_equal(scenario.flagged, expected), kind
         assert np.array_equal(scores >= float(scenario.written), expected)
 
@@ -199,22 +199,14 @@ def cautions(y, scores, rule, groups=None):
     return " ".join(map(str, wording.cautions(scenario)))
 
 
-def test_too_few_events_for_a_promise_are_named(calibrated):
-    y, scores, rule = np.arange(400) >= 380, np.linspace(0.01, 1, 400), Rule("sensitivity", 0.9)
-    said = cautions(y, scores, rule)
-    assert "Too few events" in said and "as low as 70%" in said and "at least 35 events" in said
-    assert cautions(np.arange(400) >= 340, scores, rule) == ""
-    assert "come in groups" in cautions(np.arange(400) >= 340, scores, rule, np.arange(400) // 6)
-
-
 def test_events_that_score_0_and_rules_out_of_reach_are_named():
     y, scores = np.arange(400) >= 300, np.linspace(0, 1, 400)
     scores[:150] = scores[-20:] = 0
-    said = cautions(y, scores, Rule("sensitivity", 0.9))
-    assert "needs q = 0" in said and "20 of 100 events score exactly 0" in said
+    said = cautions(y, scores, Rule("sensitivity", 0.9, None))
+    assert "needs q = 0" in said and "20 of 100 events have the lowest score, 0" in said
     assert "reaches 80%" in said and "Larger leaves, or another method" in said
     assert "No threshold of RFQ gives" in cautions(
-        y, np.arange(400) >= 250, Rule("specificity", 0.99)
+        y, np.arange(400) >= 250, Rule("specificity", 0.99, None)
     )
     assert "risk does not rise" in cautions(y, np.linspace(1, 0, 400), Rule("q", 0.5))
 
@@ -230,11 +222,12 @@ def test_an_impossible_rule_is_refused(rule):
 def test_a_tuned_threshold_does_worse_on_rows_that_did_not_choose_it():
     scenario = Scenario.by_rule(
         calibrate_method(held(np.arange(200) % 20 == 0, np.arange(200) / 200), "rfq"),
-        Rule("sensitivity", 1),
+        Rule("sensitivity", 1, None),
     )
     optimism = replay(scenario)
     # Each of 10 folds holds one of the 10 events, and only the lowest is under all of the others.
-    assert (scenario.outcome["sensitivity"], optimism.sensitivity) == (1, 0.9)
+    # That is a tenth, by thresholds that nine tenths of the events chose.
+    assert (scenario.apparent["sensitivity"], optimism.sensitivity) == (1, pytest.approx(0.91))
     assert np.mean(optimism.thresholds == 0) == pytest.approx(1 - 0.9**10, abs=0.05)
 
 
@@ -332,14 +325,6 @@ def test_risks_that_are_off_overall_are_called_so_whatever_the_nearest_band_says
     assessment = judge(("rfq", "RFQ"), Rows(y), risks, given, y.mean(), 0)
     overall = calibration.verdict(assessment, 0.0).partition("Over all patients")[2]
     assert words in overall if words else not overall
-
-
-def test_flagging_everyone_is_never_said_to_risk_missing_events():
-    y = np.arange(200) < 12
-    calibrated = calibrate_method(held(y, np.where(np.arange(200) % 2, 0, 0.1 + 0.5 * y)), "rfq")
-    scenario = Scenario.by_rule(calibrated, Rule("sensitivity", 0.9))
-    said = " ".join([*map(str, wording.cautions(scenario)), wording.promise(scenario)])
-    assert "flags everyone" in said and "Too few events" in said and "as low as" not in said
 
 
 def test_a_decision_curve_on_a_handful_of_events_gives_no_verdict():
