@@ -142,7 +142,7 @@ def _remedies(scenario: Scenario, others: Iterable[CalibratedScores]) -> Iterato
     if scenario.rule.value == 1:
         yield "No number of patients can show 100%."
     elif math.isinf(growth):
-        yield "More patients like these would not help."
+        yield "Nothing here suggests that more events would help."
     else:
         needed = math.ceil(rows * growth)
         yield f"{percent(scenario.rule.value)} would take about {counted(needed, noun)}."

@@ -20,6 +20,7 @@ from imbforest_core.metrics.recalibration import Floats
 
 MOST_TRIED = 300
 """Thresholds in the sequence for a predictive value."""
+FEW_ROWS = 20
 MOST_NEEDED = 10**7
 _ROUNDING = 1e-9
 
@@ -71,12 +72,7 @@ class Floor:
         alone, rate = Tally.of_counts(tally.counts), (self.hit, self.hit + self.miss)
         ungrouped = alone.effective_size(*rate)
         kept = min(tally.effective_size(*rate) / ungrouped, 1) if ungrouped else 1
-        # A few misses show only roughly how the weights bear on them, so Kish's size is a cap.
-        events, others = (
-            kept * min(alone.effective_size(part, whole), alone.effective_size(whole, whole))
-            for part, whole in ((TP, TP + FN), (TN, TN + FP))
-        )
-        return Worth(events, others)
+        return Worth(kept * _class_worth(alone, TP, FN), kept * _class_worth(alone, TN, FP))
 
     def counts(self, rates: Rates, worth: Worth) -> tuple[Floats, Floats]:
         """The hits and the misses at each threshold, in independent patients."""
@@ -90,6 +86,15 @@ class Floor:
         if not self.is_predictive:
             return rate
         return float(with_prevalence(rate, *((was, now) if self.hit is TP else (now, was))))
+
+
+def _class_worth(tally: Tally, right: Floats, wrong: Floats) -> float:
+    """A few rows show only roughly how the weights bear on a rate, so Kish's size is then a cap."""
+    counts, whole = tally.counts, right + wrong
+    rows = np.array([counts.tn, counts.fp, counts.fn, counts.tp])
+    size = tally.effective_size(right, whole)
+    is_rough = min(right @ rows, wrong @ rows) < FEW_ROWS
+    return min(size, tally.effective_size(whole, whole)) if is_rough else size
 
 
 SENSITIVITY, SPECIFICITY, PPV, NPV = Floor(TP, FN), Floor(TN, FP), Floor(TP, FP), Floor(TN, FN)

@@ -46,6 +46,7 @@ def saved(model, folder):
         ("--method brf --q 0.4 --seed 7", {"method": "brf", "q": 0.4, "random_state": 7}),
         ("--method logistic --cost 9 --note why", {"method": "logistic", "cost": 9, "note": "why"}),
         ("--min-ppv 0.3 --prevalence 0.05", {"min_ppv": 0.3, "prevalence": 0.05}),
+        ("--min-ppv 0.3 --confidence none", {"min_ppv": 0.3, "confidence": None}),
         ("--min-sensitivity 0.8 --mtry 1", {"min_sensitivity": 0.8, "max_features": np.int64(1)}),
         ("--min-specificity 0.8 --mtry 1.0", {"min_specificity": 0.8, "max_features": 1.0}),
         ("--min-npv 0.95 --min-leaf 5", {"min_npv": 0.95, "min_samples_leaf": 5}),
@@ -100,7 +101,8 @@ def test_the_scores_are_the_estimators_and_the_figures_scikit_learns(ward):
     assert held_out.index.equals(X.index)
     found = model.evaluation.performance
     assert found["auc"] == pytest.approx(roc_auc_score(y == "yes", held_out["score"]))
-    assert 0.8 <= found["tpr"] == pytest.approx(recall_score(y == "yes", held_out["flagged"]))
+    assert model.evaluation.promised == 0.8 < found["tpr"]
+    assert 0 < recall_score(y == "yes", held_out["flagged"]) - found["tpr"] < 2 / (y == "yes").sum()
     assert found["brier"] == pytest.approx(((held_out["risk"] - held_out["event"]) ** 2).mean())
 
 
@@ -161,6 +163,7 @@ def test_a_method_that_cannot_be_saved_is_refused_but_can_be_evaluated(ward):
     ("keywords", "words"),
     [
         ({"q": 0.0, "min_sensitivity": 0.9}, "min_sensitivity and q each set"),
+        ({"cost": 9, "confidence": 0.9}, "confidence goes with a floor"),
         ({"min_sensitivity": 90}, "such as 0.9 for 90%"),
         ({"risk": "10%"}, "risk is '10%'. Give a share"),
         ({"cost": 0}, "above 0"),

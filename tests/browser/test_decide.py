@@ -3,6 +3,7 @@ import re
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+from scipy.stats import binom
 
 from imbforest_core import RFQClassifier
 from imbforest_core.cli import main
@@ -53,8 +54,8 @@ def test_from_an_upload_through_90_percent_sensitivity_to_a_model_and_a_report(
     path = download(app.wait(), "Save the model", tmp_path)
     report = download(app, "Report as HTML", tmp_path)
     threshold = read_model_path(path).threshold
-    assert threshold.counts.tp - 1 < 0.9 * (threshold.counts.tp + threshold.counts.fn)
-    assert threshold.counts.tpr >= 0.9
+    found, events = threshold.counts.tp, threshold.counts.tp + threshold.counts.fn
+    assert binom.sf(found - 1, events, threshold.rule.value) <= 0.05
     expect(app.page.get_by_label("Type a threshold q")).to_have_value(str(threshold.q))
 
     other = new_app().open("predict?data=yeast")

@@ -30,9 +30,9 @@ def test_an_edit_that_was_not_entered_is_in_the_model_the_pin_and_the_study(app,
     app.wait().sidebar.get_by_text("Save or open a study").click()
     field.fill("60")
     study = json.loads(app.save("Save study", tmp_path).read_text("utf-8"))["analysis"]
-    assert study["rule"] == {"kind": "sensitivity", "value": 0.6}
+    assert study["rule"] == {"kind": "sensitivity", "value": 0.6, "confidence": 0.95}
     assert [pin["summary"]["Follows from"] for pin in study["pins"]] == [
-        "a sensitivity of at least 70%"
+        "a sensitivity of at least 70%, with 95% confidence"
     ]
 
 

@@ -5,6 +5,7 @@ import pytest
 from imbforest_core import RFQClassifier
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.examples.samples import load_sample
+from pages.shell import link
 from tests.pages.widgets import linked, said, set_q
 
 YEAST = load_sample("yeast")
@@ -75,9 +76,22 @@ def test_a_q_moved_on_another_page_replaces_the_rule(tuned):
 
 def test_a_sensitivity_that_needs_q_0_says_so_and_carries_over_to_another_method(tuned):
     app = linked(tuned, "whatif_sensitivity").set_value("100").run()
-    assert "needs q = 0" in said(app.warning)
+    assert "that would flag everyone" in said(app.warning) and q(app) > 0
+    press(app, "Ask for about 100%")
+    assert "needs q = 0" in said(app.warning) and q(app) == 0
     linked(app, "method").set_value("brf").run()
     assert rule(app).value == "sensitivity" and app.table[0].value.columns[1].startswith("BRF")
+
+
+def test_a_promise_shows_its_price_and_the_method_that_can_keep_it(tuned):
+    assert "To be 95% sure of 70%, it finds" in said(tuned.markdown)
+    app = linked(tuned, "whatif_sensitivity").set_value("90").run()
+    assert "RFQ cannot promise" in said(app.warning) and "can promise 90%" in said(app.markdown)
+    press(app, "Switch to")
+    assert not app.warning and "To be 95% sure of 90%" in said(app.markdown)
+    sure = q(app)
+    press(app, "Ask for about 90%")
+    assert q(app) > sure and link.of_visit(app.session_state["visit"])[0]["confidence"] == ["none"]
 
 
 def test_an_existing_score_waits_for_its_direction_and_joins_every_view(open_app):
@@ -115,7 +129,9 @@ def test_the_threshold_page_flags_a_stale_q_until_it_is_moved(tuned):
     app = tuned.switch_page("../pages/threshold.py").run()
     assert not app.warning
     linked(app, "seed").set_value(1).run()
-    assert "a sensitivity of at least 70%, was chosen before the seed" in said(app.warning)
+    assert "a sensitivity of at least 70%, with 95% confidence, was chosen before the seed" in said(
+        app.warning
+    )
     assert "stale" in said(app.switch_page("../pages/what_if.py").run().warning)
     assert "stale" in said(app.switch_page("../pages/threshold.py").run().warning)
     set_q(app, 0.2)

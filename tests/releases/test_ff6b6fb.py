@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 from imbforest_core import Study, load_model, read_table
+from imbforest_core.deploy.archive import read_model_path
+from imbforest_core.threshold.rules import Rule
 
 FOLDER = Path(__file__).parent / "ff6b6fb"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
@@ -86,3 +88,9 @@ def test_a_horizon_that_few_reach_is_kept_with_a_caution_and_outlives_another_sa
     dataset = Study.open(tmp_path / "far.json", FOLDER / "cohort.csv").dataset
     assert dataset.schema.follow_up.horizon == 2900
     assert "Almost nobody" in dataset.caution
+
+
+def test_a_stored_floor_is_not_passed_off_as_a_promise():
+    study, model = opened("grouped"), read_model_path(FOLDER / "grouped.imbforest")
+    assert study.analysis.rule == model.threshold.rule == Rule("sensitivity", 0.8, confidence=None)
+    assert study.but(rule=Rule("sensitivity", 0.8)).scenario.q < study.scenario.q

@@ -43,7 +43,7 @@ def review():
         dataset,
         method="brf",
         settings=ModelSettings(40, seed=11),
-        rule=Rule("sensitivity", 0.9),
+        rule=Rule("sensitivity", 0.7),
         prevalence=0.02,
         existing_score=ExistingScore(MARKUP, False),
         subgroups=("ward",),

@@ -123,7 +123,16 @@ def test_a_method_that_cannot_be_saved_is_used_everywhere_else(open_app, tmp_pat
     ],
 )
 def test_fit_takes_every_rule_and_the_clinics_prevalence(tmp_path, options, kind, value):
-    model = fit(tmp_path, *options.split(), "--prevalence", "3%", "--note", "Agreed.")
+    model = fit(
+        tmp_path,
+        *options.split(),
+        "--prevalence",
+        "3%",
+        "--note",
+        "Agreed.",
+        "--confidence",
+        "none",
+    )
     threshold = model.threshold
     assert (threshold.rule.kind, threshold.rule.value, threshold.note) == (kind, value, "Agreed.")
     assert model.recalibration.prevalence == 0.03

@@ -92,6 +92,8 @@ def test_a_new_rule_is_one_row_and_one_function(fit, monkeypatch):
 
     row = RuleKind("Alarms", "max_alarms", "help", "{percent}", AtRate(false_alarms), RuleValue())
     monkeypatch.setitem(RULES, "alarms", row)
-    alike = fit("--method", "logistic", "--min-specificity", "0.8").threshold
+    alike = fit(
+        "--method", "logistic", "--min-specificity", "0.8", "--confidence", "none"
+    ).threshold
     assert fit("--method", "logistic", "--max-alarms", "20%").threshold == alike
     assert Rule("alarms", 0.2).keywords == {"max_alarms": 0.2}

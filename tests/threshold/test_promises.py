@@ -154,5 +154,5 @@ def test_the_headline_is_what_new_patients_can_expect_and_the_price_is_against_a
 
 @pytest.mark.parametrize("confidence", [0.5, 1, 95, "high"])
 def test_an_impossible_confidence_is_refused(confidence):
-    with pytest.raises(SettingError, match="above 0.5 and below 1"):
+    with pytest.raises(SettingError, match="and below 1, such as"):
         Rule("ppv", 0.2, confidence)
