@@ -13,7 +13,7 @@ from imbforest_core.report import wording
 from imbforest_core.report.boards.control import Mark, control_data, with_control
 from imbforest_core.report.document.blocks import Document
 from imbforest_core.report.document.web import source
-from imbforest_core.threshold.consequences import Scenario, consequences
+from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.q_scale import q_grid
 
 _SHARES = ("risk", "sensitivity", "specificity", "flagged_share")
@@ -22,7 +22,7 @@ _SHARES = ("risk", "sensitivity", "specificity", "flagged_share")
 def stops(scenario: Scenario) -> pd.DataFrame:
     """The consequences at every threshold that can be dragged to."""
     thresholds = q_grid(scenario.calibrated.held_out, scenario.q)
-    return consequences(scenario.calibrated, thresholds, scenario.prevalence)
+    return scenario.at(thresholds)
 
 
 def patients_data(scenario: Scenario) -> dict[str, Any]:
