@@ -132,7 +132,7 @@ def make_promise(
         else:  # These only fall along the order.
             places = range(len(order))
             passed = bisect_left(
-                places, True, key=lambda at: _fails(hits[at], misses[at], rate, doubt)
+                places, True, key=lambda at: bool(_fails(hits[at], misses[at], rate, doubt))
             )
         return int(order[max(passed - 1, 0)])
 

@@ -87,7 +87,7 @@ def test_it_says_what_was_done_in_the_order_of_a_paper(html, review):
         f"AUC was {roc_auc_score(held_out.y, held_out.scores):.2f} (",
         "BRF (Chen, Liaw and Breiman",
         "40 trees",
-        "a sensitivity of at least 90%, at an assumed prevalence of 2%",
+        "a sensitivity of at least 70%, with 95% confidence, at an assumed prevalence of 2%",
         "whole groups of “record”",
         "This is internal validation",
         "Too few events to promise",
