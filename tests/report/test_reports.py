@@ -90,7 +90,7 @@ def test_it_says_what_was_done_in_the_order_of_a_paper(html, review):
         "a sensitivity of at least 70%, with 95% confidence, at an assumed prevalence of 2%",
         "whole groups of “record”",
         "This is internal validation",
-        "Too few events to promise",
+        "To be 95% sure of 70%",
         "not a medical device",
         "Seed</th><td>11<",
         review.dataset.file_digest,
