@@ -25,11 +25,19 @@ def take_tutorial(app: App) -> None:
     take("data")
     app.go("Compare")
     take("compare")
-    app.main.locator(".st-key-use_blend").get_by_role("button").click()
+    app.main.locator(".st-key-use_ridge").get_by_role("button").click()
     app.wait().go("What-if").main.get_by_role("radio", name="Risk", exact=True).click()
     take("what-if")
     app.go("Predict").main.get_by_role("radio", name="A row of the table").click()
     take("predict")
+    app.go("What-if").main.get_by_role("button", name="Make a calculator").click()
+    app.enter("Whom it is for", "Children treated for Wilms tumour")
+    with tempfile.TemporaryDirectory() as folder:
+        app.page.goto(app.save("Save the calculator", Path(folder)).as_uri())
+        app.page.get_by_role("textbox").fill("60")
+        app.page.get_by_label("stage").select_option(label="III")
+        app.page.get_by_label("histology").first.select_option(label="unfavourable")
+        app.page.screenshot(path=IMAGES / "tutorial-calculator.png", animations="disabled")
 
 
 def main() -> None:

@@ -23,4 +23,5 @@ print(model(child), model.baseline_risk, model.explain(child).iloc[0], sep="\n")
 
 model.save("wilms.imbforest")
 model.report("wilms.html")
+model.calculator("wilms-calculator.html", intended_for="Children treated for Wilms tumour")
 print(load_model("wilms.imbforest"))

@@ -19,7 +19,9 @@ address.keep_on_reload(_WHOM)
 
 def offer_calculator(model: SavedModel) -> None:
     study = state.current_study()
-    with st.popover("Make a calculator", icon=":material/calculate:", key="calculator"):
+    # A change of method closes it, so that the new model's figures are seen before it is sent.
+    key = f"calculator_{model.method}"
+    with st.popover("Make a calculator", icon=":material/calculate:", key=key):
         st.markdown(
             "One web page that gives a patient's risk. A colleague needs only a browser.", width=440
         )
