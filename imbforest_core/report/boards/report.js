@@ -9,7 +9,7 @@ const ASKS = {
   sensitivity: {
     read: (typed) => typedNumber(`${typed.replace(/%\s*$/, "")}%`),
     isFit: (least) => least >= 0 && least <= 1,
-    find: (stops, least) => stops.filter(({ tpr }) => tpr >= least).pop(),
+    find: (stops, least) => stops.filter(({ sensitivity_value }) => sensitivity_value >= least).pop(),
     help: "Type a percentage from 0 to 100, such as 90.",
   },
   cost: {
@@ -43,5 +43,5 @@ for (const field of fields) {
     if (!stop) problem.textContent = "The model gives nobody so high a risk. This is its highest threshold.";
   };
 }
-root.querySelector(".basis").textContent = data.data.basis;
+root.querySelector(".basis").textContent = data.basis;
 moveTo(data.q);

@@ -31,23 +31,30 @@ def patients_data(scenario: Scenario) -> dict[str, Any]:
 
 
 def add_what_if(document: Document, scenario: Scenario) -> None:
+    """The curves are plain counts. What is typed is looked up among the figures that are shown."""
     table = stops(scenario)
-    g_mean = np.sqrt(table.sensitivity * table.specificity)
-    rates = {"tpr": table.sensitivity, "tnr": table.specificity, "g_mean": g_mean}
-    numbers = pd.DataFrame(rates | {"risk_value": table.risk}).round(12)
-    more = numbers.assign(g_mean_shown=g_mean.map(fixed))
+    tpr, fpr = scenario.calibrated.counts.rates(table.q)
+    numbers = {"tpr": tpr, "tnr": 1 - fpr, "g_mean": np.sqrt(tpr * (1 - fpr))}
+    numbers |= {"sensitivity_value": table.sensitivity, "risk_value": table.risk}
+    more = pd.DataFrame(numbers).round(12)
+    more["g_mean_shown"] = np.sqrt(table.sensitivity * table.specificity).map(fixed)
     mark = Mark("The study's threshold", scenario.q, "Return to the threshold that the study chose")
-    data = _data(scenario, table, [mark], more)
-    assumed = f", at a prevalence of {share(scenario.prevalence)}" * bool(
-        scenario.clinic_prevalence
-    )
-    data["data"]["basis"] = (
-        f"Counted on the held-out development rows{assumed}, at the nearest of {len(table):,} "
-        "thresholds. A sensitivity that you type is only what those rows show, and new patients "
-        "may fall short of it. The rest of the report, and what prints, keep the study's threshold."
-    )
+    data = _data(scenario, table, [mark], more) | {"basis": _basis(scenario, len(table))}
     own = {kind: source(__package__, f"report.{kind}") for kind in ("html", "css", "js")}
     document.board(**with_control(own, "curves", "patients"), data=data)
+
+
+def _basis(scenario: Scenario, thresholds: int) -> str:
+    assumed = scenario.clinic_prevalence
+    where = f", at a prevalence of {share(assumed)}" if assumed else ""
+    said = (
+        f"Counted on the held-out development rows{where}, at the nearest of {thresholds:,} "
+        "thresholds.",
+        "The study's own figures also allow for the luck of tuning." * bool(scenario.luck.any()),
+        "A sensitivity that you type is only what those rows show, and new patients may fall short "
+        "of it. The rest of the report, and what prints, keep the study's threshold.",
+    )
+    return " ".join(filter(None, said))
 
 
 def _data(
