@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from imbforest_core.data.dataset import ColumnSummary, Dataset
 from imbforest_core.data.outcome import describe_rest
 from imbforest_core.text import counted, listed, quoted
+from imbforest_core.threads import each
 
 FEW_EVENTS = 20
 FEW_GROUPS = 10
@@ -52,7 +53,9 @@ def _about_strong_predictors(dataset: Dataset) -> Iterator[str]:
     y, known = dataset.y, {name for taken in dataset.precautions for name in taken.columns}
     if min(y.sum(), (~y).sum()) < FEW_EVENTS:
         return
-    strong = [n for n, x in dataset.X.items() if n not in known and _slips(x, y) <= _FEW_SLIPS]
+    names = [name for name in dataset.X if name not in known]
+    slips = each(lambda column: _slips(column, y), [dataset.X[n] for n in names], dataset.rows)
+    strong = [name for name, share in zip(names, slips, strict=True) if share <= _FEW_SLIPS]
     if strong:
         yield (
             f"The outcome is nearly given away by {listed(strong, _MOST_NAMED)}"
@@ -69,7 +72,7 @@ def _slips(column: pd.Series, y: NDArray[np.bool_]) -> float:
         # A level of one row proves nothing.
         wrong = np.where(sizes > 1, np.minimum(events, sizes - events), events).sum()
     else:
-        values = column.fillna(column.median()).to_numpy()
+        values = (column.fillna(column.median()) if column.hasnans else column).to_numpy()
         events, others = np.sort(values[y]), np.sort(values[~y])
         missed_below = np.searchsorted(events, events) - np.searchsorted(others, events)
         missed_above = np.searchsorted(others, events, "right") - np.searchsorted(

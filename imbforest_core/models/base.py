@@ -16,11 +16,11 @@ from imbforest_core.models import checks
 from imbforest_core.models.columns import Columns, as_table
 from imbforest_core.models.g_mean import g_mean
 from imbforest_core.progress import stage
+from imbforest_core.threads import thread_count
 from imbforest_core.trees.coding import code_table
 from imbforest_core.trees.compiling import Array, kernel_ready
 from imbforest_core.trees.forest import Forest
 from imbforest_core.trees.sampling import Sampling
-from imbforest_core.trees.threads import thread_count
 from imbforest_core.trees.training import GrownForest, grow_forest
 
 CODING_SHARE = 0.03

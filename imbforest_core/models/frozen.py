@@ -11,10 +11,10 @@ from imbforest_core.errors import DataError
 from imbforest_core.models.base import ForestClassifier
 from imbforest_core.models.columns import Columns, as_table
 from imbforest_core.models.voting import scale_odds
+from imbforest_core.threads import thread_count
 from imbforest_core.trees.compiling import Array
 from imbforest_core.trees.forest import Forest
 from imbforest_core.trees.storage import forest_from_arrays, forest_to_arrays
-from imbforest_core.trees.threads import thread_count
 
 _TINY = 1e-9
 

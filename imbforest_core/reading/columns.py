@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from imbforest_core.reading import cells as text
 from imbforest_core.reading.description import UNDESCRIBED, Description
-from imbforest_core.reading.missing import suspect_codes
+from imbforest_core.reading.missing import suspect_codes, tally
 from imbforest_core.reading.notations import holds_titres, numbers_in
 from imbforest_core.reading.numeric import Numbers, NumberStyle
 from imbforest_core.reading.reasons import MOST_CATEGORIES, Reason
@@ -51,6 +51,20 @@ _DAY = (
 DATE = re.compile(rf"(?i)({_DAY})([t ,]+{_CLOCK})?|{_CLOCK}")
 
 
+class _Outline(NamedTuple):
+    """All that one sorting of a column's numbers shows."""
+
+    distinct: int
+    is_whole: bool
+    codes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, numbers: Numbers) -> "_Outline":
+        values, counts = tally(numbers.values)
+        codes = suspect_codes(values, counts, among_words=not numbers.plausible)
+        return cls(len(values), bool((values == np.floor(values)).all()), codes)
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """One column, over all the file's rows."""
@@ -76,24 +90,25 @@ class Column:
 
     @cached_property
     def distinct(self) -> int:
-        if not self.is_numeric:
-            return len(self.labels.categories)
-        return len(np.unique(self._known_numbers()))
+        return self._outline.distinct if self.is_numeric else len(self.labels.categories)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.is_numeric and self._outline.is_whole
 
     @cached_property
-    def is_whole(self) -> bool:
-        known = self._known_numbers()
-        return self.is_numeric and bool((known == np.floor(known)).all())
+    def _outline(self) -> _Outline:
+        return _Outline.of(self.numbers)
 
     @property
     def sortable(self) -> NDArray:
         """Its numbers, or else the codes of its labels."""
         return self.numbers.values if self.is_numeric else self.labels.codes
 
-    @cached_property
+    @property
     def suspected_codes(self) -> tuple[str, ...]:
         """Values such as -99 that probably stand for "missing", and were not declared so."""
-        return suspect_codes(self.numbers.values, among_words=not self.numbers.plausible)
+        return self._outline.codes
 
     @cached_property
     def reason_to_ignore(self) -> Reason | None:
@@ -210,7 +225,7 @@ def read_column(
     may_be_codes = (
         is_numeric and text.is_text(cells) and not (description.kind or is_named_as_measure(name))
     )
-    if may_be_codes and text.matches(cells, r"^ *[0A-Z]\d").any():
+    if may_be_codes and _any_starts_like_a_code(cells):
         written = text.present(cells)
         codes = written.filter(_look_like_codes(written))
         is_numeric = len(codes) < max(2, _CODE_SHARE * len(cells))
@@ -220,7 +235,15 @@ def read_column(
                 "code, make the column categorical"
             )
             numbers = replace(numbers, notices=(*numbers.notices, notice))
-    return Column(name, cells, numbers, is_numeric, row_names, description)
+    column = Column(name, cells, numbers, is_numeric, row_names, description)
+    # Here, since Python 3.11 lets only one thread at a time work out a cached property.
+    vars(column)["_outline"] = _Outline.of(numbers)
+    return column
+
+
+def _any_starts_like_a_code(cells: pa.Array) -> bool:
+    starts = pc.utf8_slice_codeunits(pc.ascii_ltrim(cells, " "), 0, 2).unique()
+    return bool(text.matches(starts, r"^[0A-Z]\d").any())
 
 
 def _look_like_codes(written: pa.Array) -> NDArray[np.bool_]:

@@ -34,13 +34,19 @@ def blank_codes(cells: pa.Array, codes: Collection[str], style: NumberStyle) -> 
     return pc.if_else(np.append(is_code, False)[rows], None, cells)
 
 
-def suspect_codes(numbers: NDArray[np.float64], among_words: bool) -> tuple[str, ...]:
+def tally(numbers: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """The distinct numbers in order, and how often each occurs."""
+    return np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+
+
+def suspect_codes(
+    values: NDArray[np.float64], counts: NDArray[np.intp], among_words: bool = False
+) -> tuple[str, ...]:
     """The usual codes for "missing" that lie far outside a column's other numbers.
 
-    >>> suspect_codes(np.array([0, 1, 1, 0, -99.0]), False), suspect_codes(np.arange(100.0), False)
+    >>> suspect_codes(*tally(np.array([0, 1, 1, -99.0]))), suspect_codes(*tally(np.arange(100.0)))
     (('-99',), ())
     """
-    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
     if len(values) <= _MOST_CODES and among_words:
         codes = [value for value in values if is_usual_code(value) and not 0 < value < 9]
         return _written(codes if len(codes) == len(values) else [])

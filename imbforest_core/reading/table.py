@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from imbforest_core import limits, progress
+from imbforest_core import limits
 from imbforest_core.errors import DataError, FileError, ImbForestError, LimitError
 from imbforest_core.reading.cells import find_name, tidy
 from imbforest_core.reading.columns import Column, read_column
@@ -20,6 +20,7 @@ from imbforest_core.reading.missing import blank_codes
 from imbforest_core.reading.numeric import NumberStyle, evident_decimal_mark
 from imbforest_core.reading.options import MissingCode, ReadOptions, TrainingReading
 from imbforest_core.text import counted, listed, printable, quoted
+from imbforest_core.threads import each
 
 
 @dataclass(frozen=True)
@@ -82,18 +83,20 @@ class Table:
     @cached_property
     def columns(self) -> dict[str, Column]:
         """Every column with its meaning worked out. Kept, so that changing a choice is quick."""
-        columns = {}
-        for place, (name, cells) in enumerate(self.cells.items()):
-            progress.report(place / len(self.cells))
-            known, description = self.known_columns.get(name), self.description(name)
-            if known and known.cells is cells and known.description == description:
-                columns[name] = known
-                continue
-            row_names = name == "column_1" and bool(self.reading.header_row)
-            columns[name] = read_column(
-                name, cells, self.number_style, description, row_names=row_names
+        style = self.number_style
+
+        def read(name: str) -> Column:
+            known, cells, description = (
+                self.known_columns.get(name),
+                self.cells[name],
+                self.description(name),
             )
-        return columns
+            if known and known.cells is cells and known.description == description:
+                return known
+            row_names = name == "column_1" and bool(self.reading.header_row)
+            return read_column(name, cells, style, description, row_names=row_names)
+
+        return {column.name: column for column in each(read, list(self.cells), self.rows)}
 
     @property
     def own_names(self) -> list[str]:

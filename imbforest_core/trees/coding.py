@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from imbforest_core.threads import run_batches
 from imbforest_core.trees.compiling import Array, Word, helper, kernel, signed, unsigned
-from imbforest_core.trees.threads import run_batches
 
 MAX_BINS = 4096
 """A column's tallies then fit the fastest cache, and two levels of 64 bits can index them."""

@@ -22,9 +22,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from imbforest_core.threads import in_batches
 from imbforest_core.trees.compiling import Array, Word, helper, kernel, signed, unsigned
 from imbforest_core.trees.routing import LEAF, Tree, Trees, goes_right, tree_at
-from imbforest_core.trees.threads import in_batches
 
 PART_TREES = 25
 """Trees are summed in parts of a fixed size, so that threads cannot change the rounding."""

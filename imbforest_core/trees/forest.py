@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from imbforest_core.errors import SettingError
+from imbforest_core.threads import BATCH_STEPS, in_batches
 from imbforest_core.trees import explaining
 from imbforest_core.trees.compiling import Array
 from imbforest_core.trees.routing import LEAF, UNIT, Trees, add_forest_scores, new_routes
-from imbforest_core.trees.threads import BATCH_STEPS, in_batches
 
 TYPICAL_DEPTH = 15
 BLOCK_ROWS = 8192

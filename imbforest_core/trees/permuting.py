@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from imbforest_core.threads import in_batches
 from imbforest_core.trees.compiling import Array, Word, draw_below, helper, kernel, signed
 from imbforest_core.trees.forest import TYPICAL_DEPTH, Forest
 from imbforest_core.trees.routing import (
@@ -18,7 +19,6 @@ from imbforest_core.trees.routing import (
     walk,
 )
 from imbforest_core.trees.sampling import OUT_OF_BAG, Sampling, tree_weights
-from imbforest_core.trees.threads import in_batches
 
 WALK_STEPS = 10 * TYPICAL_DEPTH
 SHUFFLE_STREAM = np.uint64(0x5851F42D4C957F2D)

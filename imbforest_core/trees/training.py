@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from imbforest_core.threads import in_batches
 from imbforest_core.trees.coding import CodedTable
 from imbforest_core.trees.compiling import Array
 from imbforest_core.trees.forest import TYPICAL_DEPTH, Forest
@@ -12,7 +13,6 @@ from imbforest_core.trees.growing import Workspace, grow_batch, new_workspace
 from imbforest_core.trees.routing import NODE, UNIT, Trees
 from imbforest_core.trees.sampling import Sampling
 from imbforest_core.trees.splitting import SplitRule
-from imbforest_core.trees.threads import in_batches
 
 
 class GrownForest(NamedTuple):

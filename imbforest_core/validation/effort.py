@@ -6,7 +6,7 @@ from imbforest_core.data.dataset import Dataset
 from imbforest_core.models.checks import split_rule
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
-from imbforest_core.trees.threads import thread_count
+from imbforest_core.threads import thread_count
 
 USUAL_TREES = 1000
 STEP_SECONDS = 1.5e-9

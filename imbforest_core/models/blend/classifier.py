@@ -13,8 +13,8 @@ from imbforest_core.models.frozen import FrozenForest
 from imbforest_core.models.linear.tuning import deal_folds
 from imbforest_core.models.rfq import RFQClassifier
 from imbforest_core.progress import stage
+from imbforest_core.threads import thread_count
 from imbforest_core.trees.compiling import Array
-from imbforest_core.trees.threads import thread_count
 
 HELLINGER = {"criterion": "hellinger", "majority_ratio": 4, "min_samples_leaf": 3}
 

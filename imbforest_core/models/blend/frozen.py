@@ -15,8 +15,8 @@ from imbforest_core.models.linear.additive import AdditiveModel
 from imbforest_core.models.linear.frozen import encoded, levels_as_json
 from imbforest_core.models.voting import scale_odds
 from imbforest_core.progress import step
+from imbforest_core.threads import thread_count
 from imbforest_core.trees.compiling import Array
-from imbforest_core.trees.threads import thread_count
 
 FORESTS = ("rfq", "hellinger")
 MEMBERS = (*FORESTS, "trend")

@@ -72,6 +72,8 @@ def text_reading(content: bytes, chosen: str | None) -> Reading:
 
 def is_unicode(content: bytes) -> bool:
     """Text in an old code page is next to never valid UTF-8, nor starts as UTF-16 does."""
+    if content.isascii():
+        return True
     try:
         content.decode("utf-8")
     except UnicodeError:

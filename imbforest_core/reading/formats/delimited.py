@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 from imbforest_core import limits, progress
 from imbforest_core.errors import FileError
 from imbforest_core.reading.formats.decoding import open_text
+from imbforest_core.reading.formats.regular import regular_grid
 from imbforest_core.reading.options import DELIMITERS, ReadOptions, TrainingReading
-from imbforest_core.reading.rows.grid import Grid, collect, holds_text
+from imbforest_core.reading.rows.grid import Grid, RowGrid, collect, holds_text
 from imbforest_core.reading.rows.header import COMMENT
 from imbforest_core.reading.rows.layout import Layout, find_layout
 from imbforest_core.reading.table import Reading, Table, check_size
@@ -64,6 +65,18 @@ def read_delimited(
     opening = list(takewhile(lambda line: COMMENT.match(line) or not line.strip(), sample))
     comments = len(opening) if len(opening) < len(sample) else 0
     dialect = _dialect(sample[comments:], options.delimiter)
+    grid: Grid | None = None
+    if not comments and dialect[1:] == ('"', None) and dialect.delimiter != " ":
+        grid = regular_grid(content, str(reading.encoding), dialect.delimiter, sample[0])
+    grid = grid or _split_by_rows(content, reading, dialect, comments)
+    layout = find_layout(grid, options.header_row, like)
+    _allow_for_row_names(layout)
+    _check_row_lengths(layout, dialect.delimiter)
+    _warn_of_swallowed_rows(layout, dialect.delimiter)
+    return layout.to_table(replace(reading, delimiter=dialect.delimiter))
+
+
+def _split_by_rows(content: bytes, reading: Reading, dialect: _Dialect, comments: int) -> RowGrid:
     lines = _lines(content, reading.encoding, dialect.delimiter)
     # A comment is prose, in which a quotation mark need not be closed.
     prose = [next(lines) for _ in range(comments)]
@@ -73,11 +86,7 @@ def read_delimited(
     grid = collect(_rows(chain(prose, lines), dialect, starts))
     grid = replace(grid, numbers=np.array(starts))
     _refuse_stray_cells(grid)
-    layout = find_layout(grid, options.header_row, like)
-    _allow_for_row_names(layout)
-    _check_row_lengths(layout, dialect.delimiter)
-    _warn_of_swallowed_rows(layout, dialect.delimiter)
-    return layout.to_table(replace(reading, delimiter=dialect.delimiter))
+    return grid
 
 
 def _lines(content: bytes, encoding: str | None, delimiter: str) -> Iterator[str]:
@@ -172,7 +181,8 @@ def _check_row_lengths(layout: Layout, delimiter: str) -> None:
 
 def _warn_of_swallowed_rows(layout: Layout, delimiter: str) -> None:
     """Two stray quotation marks make one cell of all the rows between them."""
-    grid = layout.grid
+    if not isinstance(grid := layout.grid, RowGrid):
+        return
     width = int(grid.lengths[layout.rows].max())
     for cell in grid.cells.filter(pc.match_substring(grid.cells, "\n")).to_pylist():
         if delimiter != " " and cell.count(delimiter) >= max(2, (width - 1) * cell.count("\n")):

@@ -20,13 +20,43 @@ Merged = tuple[tuple[int, int], tuple[int, int]]
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    cells: pa.Array
-    """Every cell, row after row."""
     lengths: NDArray[np.int64]
     filled: NDArray[np.int64]
     """How many cells of each row are not blank."""
     numbers: NDArray[np.int64]
     """What the user calls each row. In a text it is the line, and a row may take several."""
+
+    def cells_of(self, index: int) -> pa.Array:
+        raise NotImplementedError
+
+    def column(self, place: int, rows: NDArray[np.int64]) -> pa.Array:
+        """The cells at `place` of the ascending `rows`, null where a row is too short."""
+        raise NotImplementedError
+
+    def row(self, index: int) -> list[str]:
+        return trimmed(self.cells_of(index)).to_pylist()
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnGrid(Grid):
+    """Rows of one length, whose columns go into the table without being copied."""
+
+    columns: Sequence[pa.Array]
+
+    def cells_of(self, index: int) -> pa.Array:
+        return pa.array([cells[index].as_py() for cells in self.columns], TEXT)
+
+    def column(self, place: int, rows: NDArray[np.int64]) -> pa.Array:
+        if place >= len(self.columns) or not len(rows):
+            return pa.nulls(len(rows), TEXT)
+        cells = self.columns[place]
+        return cells.slice(rows[0], len(rows)) if np.ptp(rows) < len(rows) else cells.take(rows)
+
+
+@dataclass(frozen=True, eq=False)
+class RowGrid(Grid):
+    cells: pa.Array
+    """Every cell, row after row."""
 
     @cached_property
     def _starts(self) -> NDArray[np.int64]:
@@ -35,15 +65,11 @@ class Grid:
     def cells_of(self, index: int) -> pa.Array:
         return self.cells.slice(self._starts[index], self.lengths[index])
 
-    def row(self, index: int) -> list[str]:
-        return trimmed(self.cells_of(index)).to_pylist()
-
     def column(self, place: int, rows: NDArray[np.int64]) -> pa.Array:
-        """The cells at `place` of `rows`, null where a row is too short."""
         absent = self.lengths[rows] <= place
         return self.cells.take(pa.array(self._starts[rows] + place, mask=absent))
 
-    def with_merged(self, ranges: Iterable[Merged]) -> "Grid":
+    def with_merged(self, ranges: Iterable[Merged]) -> "RowGrid":
         """The grid with each range's value in all its cells. Its rows must be equally long."""
         sources = np.arange(len(self.cells)).reshape(len(self.lengths), -1)
         for (top, left), (bottom, right) in ranges:
@@ -58,7 +84,7 @@ def holds_text(cells: pa.Array) -> NDArray[np.bool_]:
     return flags(pc.not_equal(trimmed(cells), ""))
 
 
-def collect(rows: Iterable[Sequence[str]]) -> Grid:
+def collect(rows: Iterable[Sequence[str]]) -> RowGrid:
     """Gather rows in batches, so that few Python strings live at once and limits stop it early."""
     chunks, lengths, cells = [], [], 0
     batch: list[str] = []
@@ -75,4 +101,4 @@ def collect(rows: Iterable[Sequence[str]]) -> Grid:
     row_lengths = np.array(lengths, dtype=np.int64)
     running = np.cumsum(np.concatenate([[False], *map(holds_text, chunks)]), dtype=np.int32)
     filled = np.diff(running[np.cumsum(row_lengths)], prepend=0)
-    return Grid(pa.concat_arrays(chunks), row_lengths, filled, np.arange(1, len(lengths) + 1))
+    return RowGrid(row_lengths, filled, np.arange(1, len(lengths) + 1), pa.concat_arrays(chunks))

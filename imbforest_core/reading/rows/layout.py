@@ -14,7 +14,7 @@ from imbforest_core.reading.cells import flags, trimmed
 from imbforest_core.reading.description import ColumnKind
 from imbforest_core.reading.options import TrainingReading
 from imbforest_core.reading.reasons import Reason
-from imbforest_core.reading.rows.grid import HEAD_ROWS, Grid, Merged, holds_text
+from imbforest_core.reading.rows.grid import HEAD_ROWS, Grid, Merged, RowGrid, holds_text
 from imbforest_core.reading.rows.header import Head, is_value
 from imbforest_core.reading.rows.names import headings_over, name_columns
 from imbforest_core.reading.rows.not_patients import find_asides, first_cell
@@ -58,7 +58,7 @@ class Layout:
             for first, last in ranges
             if first[0] in rows and (self.grid.filled[first[0]] > 1 or first[1] == last[1])
         ]
-        if inside:
+        if inside and isinstance(self.grid, RowGrid):
             self.grid = self.grid.with_merged(inside)
 
     def to_table(self, reading: Reading) -> Table:

@@ -1,4 +1,4 @@
-"""One pool of threads for every forest in the process.
+"""One pool of threads for every forest and every big table in the process.
 
 A fit keeps only a few short batches in the pool at a time, so fits that run together take turns
 on the cores: one visitor's large table slows the others but cannot shut them out.
@@ -6,25 +6,28 @@ on the cores: one visitor's large table slows the others but cannot shut them ou
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
-from joblib import cpu_count
-
 from imbforest_core.progress import report
 
+Item = TypeVar("Item")
 Returned = TypeVar("Returned")
 
 BATCH_STEPS = 20_000_000
 """About this many table cells are visited in a batch: some tens of milliseconds."""
 SMALLEST_SHARED_STEPS = 200_000
 """Less work than this is done sooner than it is handed to another thread."""
+_FEWEST_SHARED_ROWS = 10_000
+"""Work on a shorter column is mostly Python's own, which threads cannot share."""
 
 
 @cache
 def _cores() -> int:
+    from joblib import cpu_count  # Late, since the first page needs no threads.
+
     return int(cpu_count())
 
 
@@ -69,3 +72,18 @@ def in_batches(
 def run_batches(work: Callable[[slice], None], count: int, steps_each: float, threads: int) -> None:
     """`in_batches` for work that writes its results in place."""
     deque(in_batches(work, count, steps_each, threads), maxlen=0)
+
+
+def each(
+    work: Callable[[Item], Returned], columns: Sequence[Item], rows: int
+) -> Iterator[Returned]:
+    """`map` for work on long columns, in which NumPy and pyarrow let other threads run."""
+    if rows < _FEWEST_SHARED_ROWS:
+        for done, column in enumerate(columns):
+            report(done / len(columns))
+            yield work(column)
+        return
+    for batch in in_batches(
+        lambda x: list(map(work, columns[x])), len(columns), 50 * rows, _cores()
+    ):
+        yield from batch
