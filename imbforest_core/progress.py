@@ -1,4 +1,4 @@
-"""Progress and cancellation for long work.
+"""Progress, drafts and cancellation for long work.
 
 The watcher lives in a context variable, so that `fit(X, y)` keeps scikit-learn's signature and
 still reports to whoever is waiting. With no watcher, every call here does nothing.
@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from typing import Any
 
 Watcher = Callable[[float, str], None]
+Receiver = Callable[[Any], None]
 
 
 class Cancelled(BaseException):
@@ -79,3 +81,20 @@ def report(fraction: float) -> None:
     span = _span.get()
     if span is not None:
         span.watcher(span.start + fraction * span.width, span.message)
+
+
+_receiver: ContextVar[Receiver | None] = ContextVar("draft_receiver", default=None)
+
+
+@contextmanager
+def drafts_to(receiver: Receiver | None) -> Iterator[None]:
+    """The enclosed work may give `receiver` rough results before it ends."""
+    token = _receiver.set(receiver)
+    try:
+        yield
+    finally:
+        _receiver.reset(token)
+
+
+def draft_receiver() -> Receiver | None:
+    return _receiver.get()

@@ -82,12 +82,24 @@ def show_test_set(held_out: HeldOutScores, q: float) -> None:
         text.show_warning(caution)
 
 
-def show_table(held_out: HeldOutScores, q: float) -> None:
-    marks = landmarks(held_out)
-    with st.container():
-        text.answer(verdict(held_out, marks, METHODS[state.current_analysis().method]))
-        show_stale()
-    show_board(held_out, marks, q)
+def show_table() -> None:
+    # The progress and then the answer take one place, so that the board beneath stays still.
+    with st.container(key="threshold_answer", gap="xsmall", vertical_alignment="center"):
+        drafts: list[HeldOutScores] = []
+        final = results.current_scores(drafts)
+        q = state.visit().q if final is None else results.current_threshold()
+        if (held_out := final or next(iter(drafts), None)) is None or q is None:
+            return
+        marks = landmarks(held_out)
+        if final:
+            text.answer(verdict(final, marks, METHODS[state.current_analysis().method]))
+            show_stale()
+    show_board(held_out, marks, q, is_draft=final is None)
+    if final:
+        show_details(final, q)
+
+
+def show_details(held_out: HeldOutScores, q: float) -> None:
     results.show_source(held_out)
     with st.container():
         if held_out.dataset.test is not None:
@@ -162,6 +174,4 @@ if shown == VIEWS[1]:
     show_all_samples()
 else:
     ask_for_event()
-    held_out = results.current_scores()
-    if held_out is not None and (q := results.current_threshold()) is not None:
-        show_table(held_out, q)
+    show_table()

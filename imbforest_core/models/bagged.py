@@ -11,7 +11,7 @@ from imbforest_core.errors import DataError, SettingError
 from imbforest_core.limits import MAX_CLASSES
 from imbforest_core.models.base import ForestClassifier, Training
 from imbforest_core.models.voting import count_votes, scale_odds
-from imbforest_core.progress import step
+from imbforest_core.progress import Receiver, draft_receiver, step
 from imbforest_core.trees.compiling import Array
 from imbforest_core.trees.forest import Forest
 from imbforest_core.trees.sampling import Sampling
@@ -60,13 +60,23 @@ class BaggedClassifier(ForestClassifier):
     def _plan(self, training: Training) -> Plan:
         raise NotImplementedError
 
-    def _grow_bag(self, training: Training, kept: Array | slice = slice(None)) -> Bag:
+    def _grow_bag(
+        self,
+        training: Training,
+        kept: Array | slice = slice(None),
+        receiver: Receiver | None = None,
+    ) -> Bag:
         plan, seeds = self._plan(training), self._seeds(training.random)
-        grown = self._grow(training.values[kept], training.is_event, plan.sampling, seeds, kept)
+        on_draft = receiver and (
+            lambda x: receiver(x._replace(scores=scale_odds(x.scores, plan.odds_factor)))
+        )
+        grown = self._grow(
+            training.values[kept], training.is_event, plan.sampling, seeds, kept, on_draft=on_draft
+        )
         return Bag(grown.forest, plan, seeds, scale_odds(grown.oob_scores, plan.odds_factor))
 
     def _fit_event(self, training: Training) -> None:
-        self.bag_ = self._grow_bag(training)
+        self.bag_ = self._grow_bag(training, receiver=draft_receiver())
         self.forest_, self.oob_scores_ = self.bag_.forest, self.bag_.oob_scores
         self.oob_decision_function_ = self._by_class(self.oob_scores_)
         self.training_digest_ = training.digest()

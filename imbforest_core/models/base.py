@@ -15,7 +15,7 @@ from imbforest_core.errors import DataError
 from imbforest_core.models import checks
 from imbforest_core.models.columns import Columns, as_table
 from imbforest_core.models.g_mean import g_mean
-from imbforest_core.progress import stage
+from imbforest_core.progress import Receiver, stage
 from imbforest_core.threads import thread_count
 from imbforest_core.trees.coding import code_table
 from imbforest_core.trees.compiling import Array, kernel_ready
@@ -221,6 +221,7 @@ class ForestClassifier(EventClassifier):
         seeds: Array,
         kept: Array | slice = slice(None),
         synthetic_rows: int = 0,
+        on_draft: Receiver | None = None,
     ) -> GrownForest:
         """Grow a tree per seed. `values` holds the `kept` columns, and synthetic rows last."""
         rule = checks.split_rule(
@@ -236,4 +237,4 @@ class ForestClassifier(EventClassifier):
                 synthetic_rows=synthetic_rows,
             )
         with stage(CODING_SHARE, 1):
-            return grow_forest(table, sampling, rule, seeds, self._threads)
+            return grow_forest(table, sampling, rule, seeds, self._threads, on_draft)

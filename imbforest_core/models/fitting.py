@@ -9,8 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.data.rows import Rows
+from imbforest_core.models.bagged import BaggedClassifier
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
+from imbforest_core.progress import Receiver, drafts_to
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,7 @@ def fit_method(
     rows: Rows,
     *,
     read_out_of_bag: bool = False,
+    on_draft: Receiver | None = None,
     **overrules: Any,
 ) -> FittedMethod:
     """Fit the method `key`, with `overrules` of its estimator's parameters.
@@ -56,5 +59,7 @@ def fit_method(
     if rows.weights is not None and method.learns_from_weights:
         given["sample_weight"] = rows.weights
     started = time.perf_counter()
-    estimator.fit(X, rows.y, **given)
+    # The drafts of a forest within another model would not be that model's.
+    with drafts_to(on_draft if isinstance(estimator, BaggedClassifier) else None):
+        estimator.fit(X, rows.y, **given)
     return FittedMethod(key, estimator, rows.prevalence, time.perf_counter() - started)

@@ -96,22 +96,20 @@ def choose_split(
             table.codes[column], kind, rows, tallies, sheet[column * WIDTH :],
             open_bands[drawn] if screened else signed(0), rule.scan_ratio, search.shortlist, bins,
         )  # fmt: skip
-        assessment, missing = 1.0, blanks
+        trust, missing = 1.0, blanks
         if kind["is_category"]:
             # A blank is one more level, and the best set is a run of levels in order of rate.
             bins.codes[count], bins.tallies[count] = MISSING, blanks
             count, missing = count + (blanks > 0), 0
             order_by_rate(bins, count)
-            assessment = trust_in_levels(bins.tallies[:count], rows, tallies, total)
+            trust = trust_in_levels(bins.tallies[:count], rows, tallies, total)
         for side in range(2 if missing else 1):
             on_left = before + missing * side
-            gain, taken, left = best_cut(
-                bins.tallies, count, on_left, total, rule, best / assessment
-            )
+            gain, taken, left = best_cut(bins.tallies, count, on_left, total, rule, best / trust)
             if taken < 0:
                 continue
             best, best_left, saw_blanks = (
-                gain * assessment,
+                gain * trust,
                 left,
                 (blanks > 0) & kind["blanks_tell"],
             )
@@ -123,7 +121,7 @@ def choose_split(
             high_bin = bins.codes[taken] if taken < count else MISSING
             if kind["is_category"]:
                 _write_set(bins.codes[:count], taken, kind["bins"], node, free_sets)
-            if assessment == 1 and is_pure(left) and is_pure(total - left):
+            if trust == 1 and is_pure(left) and is_pure(total - left):
                 return Split(best_left, low_bin, high_bin, saw_blanks)
     return Split(best_left, low_bin, high_bin, saw_blanks)
 

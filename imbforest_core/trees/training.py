@@ -1,10 +1,14 @@
 """Growing a whole forest, a batch of trees at a time, on the shared threads."""
 
 from collections import deque
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from imbforest_core.progress import stage
 from imbforest_core.threads import in_batches
 from imbforest_core.trees.coding import CodedTable
 from imbforest_core.trees.compiling import Array
@@ -13,6 +17,18 @@ from imbforest_core.trees.growing import Workspace, grow_batch, new_workspace
 from imbforest_core.trees.routing import NODE, UNIT, Trees
 from imbforest_core.trees.sampling import Sampling
 from imbforest_core.trees.splitting import SplitRule
+
+_DRAFT_TENTHS = (1, 3, 6)
+_FEWEST_DRAFTED = 30
+"""With fewer trees, too many rows were left out by none."""
+
+
+class Draft(NamedTuple):
+    """Held-out scores, NaN where there is none yet, after `done` of `whole` trees or folds."""
+
+    scores: Array
+    done: int
+    whole: int
 
 
 class GrownForest(NamedTuple):
@@ -24,9 +40,14 @@ class GrownForest(NamedTuple):
 
 
 def grow_forest(
-    table: CodedTable, sampling: Sampling, rule: SplitRule, seeds: Array, threads: int
+    table: CodedTable,
+    sampling: Sampling,
+    rule: SplitRule,
+    seeds: Array,
+    threads: int,
+    on_draft: Callable[[Draft], None] | None = None,
 ) -> GrownForest:
-    """Grow one tree per seed. The result does not depend on `threads`."""
+    """Grow one tree per seed. The result depends on neither `threads` nor `on_draft`."""
     rows = len(table.is_event)
     levels = table.columns["bins"][table.columns["is_category"]]
     set_words = (int(levels.max(initial=0)) + 63) // 64
@@ -35,8 +56,8 @@ def grow_forest(
     # Handed from batch to batch: on a big table, fresh memory costs a good part of a tree's time.
     idle: deque[Workspace] = deque()
 
-    def grow(numbers: slice) -> tuple[Forest, Array]:
-        states = seeds[numbers].copy()
+    def grow(among: Array, numbers: slice) -> tuple[Forest, Array]:
+        states = among[numbers].copy()
         # Room for the largest trees possible; the pages that stay unwritten cost nothing.
         splits = len(states) * sampling.size
         trees = Trees(
@@ -56,9 +77,18 @@ def grow_forest(
         idle.append(work)
         return Forest.join([Forest(*trees).part(0, len(states))]), errors
 
-    steps = (sampling.size * rule.candidates + rows) * TYPICAL_DEPTH / 3
-    parts, errors = zip(*in_batches(grow, len(seeds), steps, threads), strict=True)
-    totals = np.sum([work.oob_totals for work in idle], axis=0)
-    trees = np.sum([work.oob_trees for work in idle], axis=0, dtype=np.int64)
-    scores = np.divide(totals, trees * UNIT, out=np.full(rows, np.nan), where=trees > 0)
-    return GrownForest(Forest.join(parts), scores, np.concatenate(errors))
+    def oob_scores() -> Array:
+        totals = np.sum([work.oob_totals for work in idle], axis=0)
+        trees = np.sum([work.oob_trees for work in idle], axis=0, dtype=np.int64)
+        return np.divide(totals, trees * UNIT, out=np.full(rows, np.nan), where=trees > 0)
+
+    steps, count = (sampling.size * rule.candidates + rows) * TYPICAL_DEPTH / 3, len(seeds)
+    drafted = [n for tenths in _DRAFT_TENTHS if (n := count * tenths // 10) >= _FEWEST_DRAFTED]
+    batches: list[tuple[Forest, Array]] = []
+    for start, end in pairwise([0, *(drafted if on_draft else ()), count]):
+        with stage(start / count, end / count):
+            batches += in_batches(partial(grow, seeds[start:end]), end - start, steps, threads)
+        if on_draft and end < count:
+            on_draft(Draft(oob_scores(), end, count))
+    parts, errors = zip(*batches, strict=True)
+    return GrownForest(Forest.join(parts), oob_scores(), np.concatenate(errors))

@@ -1,5 +1,6 @@
 """Scores from rows that the model did not learn from: what every threshold analysis takes."""
 
+import time
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -14,11 +15,15 @@ from imbforest_core.metrics.thresholds import RankedScores
 from imbforest_core.models.fitting import FittedMethod, fit_method
 from imbforest_core.models.methods import DEFAULT_METHOD, METHODS
 from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
+from imbforest_core.progress import Receiver, draft_receiver
 from imbforest_core.text import counted
+from imbforest_core.trees.training import Draft
 from imbforest_core.validation.predictions import predict_events
 from imbforest_core.validation.splits import Fold, FoldPlan, Splits, by_site, groups_kept, weighted
 
 BIG_TABLE_ROWS = 50_000
+DRAFTED_SECONDS = 1.0
+"""A quicker fit is not worth drawing twice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +114,8 @@ def held_out_scores(
     """Score each of the table's own rows by a fit of `method` that did not learn from it."""
     fitted = None
     if uses_out_of_bag(dataset, method):
-        fitted = fit_method(method, settings, dataset.X, dataset.per_row)
+        on_draft = _drafting(dataset, "trees")
+        fitted = fit_method(method, settings, dataset.X, dataset.per_row, on_draft=on_draft)
         scores = fitted.estimator.oob_scores_
         source = "out-of-bag scores: each row is scored only by what never learnt from it"
     else:
@@ -133,11 +139,38 @@ def held_out_scores(
     )
 
 
+def _drafting(dataset: Dataset, noun: str) -> Receiver | None:
+    """Passes drafts on, as scores whose source says how far the work is, if anyone wants them."""
+    if (receiver := draft_receiver()) is None:
+        return None
+    started = time.monotonic()
+
+    def pass_on(draft: Draft) -> None:
+        rows = np.flatnonzero(np.isfinite(draft.scores))
+        per_row, source = dataset.per_row.take(rows), f"{draft.done:,} of {draft.whole:,} {noun}"
+        seconds = (time.monotonic() - started) * draft.whole / draft.done
+        if seconds > DRAFTED_SECONDS and 0 < per_row.y.sum() < len(rows):
+            scores = draft.scores[rows]
+            receiver(HeldOutScores(per_row, scores, source, dataset.prevalence, dataset, rows))
+
+    return pass_on
+
+
 def _from_folds(
     dataset: Dataset, settings: ModelSettings, method: str, most: int
 ) -> tuple[NDArray[np.float64], str]:
     splits = Splits.for_the_event(dataset, settings, most)
-    fits = splits.run(partial(_score_fold, method, dataset.prevalence), METHODS[method].label)
+    on_draft, tested = _drafting(dataset, "folds"), [test for _, test in splits.splits[0]]
+
+    def so_far(fits: list[NDArray[np.float64]]) -> None:
+        if on_draft:
+            scores = np.full(dataset.rows, np.nan)
+            scores[np.concatenate(tested[: len(fits)])] = np.concatenate(fits)
+            on_draft(Draft(scores, len(fits), len(tested)))
+
+    fits = splits.run(
+        partial(_score_fold, method, dataset.prevalence), METHODS[method].label, so_far
+    )
     source = f"{splits.plan.folds}-fold cross-validation{groups_kept(dataset)}"
     if dataset.sites is not None:
         source = f"scores made by {by_site(dataset)}"

@@ -137,7 +137,12 @@ class Splits:
         plan = plan_within_reach(dataset, most_folds)
         return cls(replace(development(dataset), all_classes=False), settings, plan)
 
-    def run(self, predict: Callable[[Fold], Returned], name: str) -> list[list[Returned]]:
+    def run(
+        self,
+        predict: Callable[[Fold], Returned],
+        name: str,
+        so_far: Callable[[list[Returned]], None] | None = None,
+    ) -> list[list[Returned]]:
         """Call `predict` on every fold, as independent tasks. The results are by repeat."""
         data = self.dataset.X, self._learnt, self.scored.X
         tasks = [
@@ -145,7 +150,7 @@ class Splits:
             for repeat, splits in enumerate(self.splits)
             for train, test in splits
         ]
-        results = iter(run_tasks(tasks, f"{name}, fit"))
+        results = iter(run_tasks(tasks, f"{name}, fit", so_far))
         return [[next(results) for _ in splits] for splits in self.splits]
 
     def pooled(self, values: list[list[NDArray]]) -> NDArray:

@@ -33,7 +33,11 @@ _cluster: ContextVar["_Cluster | None"] = ContextVar("dask_cluster", default=Non
 _loading = threading.Lock()
 
 
-def run_tasks(tasks: Sequence[Callable[[], Returned]], noun: str = "") -> list[Returned]:
+def run_tasks(
+    tasks: Sequence[Callable[[], Returned]],
+    noun: str = "",
+    so_far: Callable[[list[Returned]], None] | None = None,
+) -> list[Returned]:
     """The results of calling each task, in order. Progress reads "`noun` 2 of 5".
 
     Inside `on_scheduler` the tasks go to the cluster, so each must pickle (a `functools.partial`
@@ -51,6 +55,8 @@ def run_tasks(tasks: Sequence[Callable[[], Returned]], noun: str = "") -> list[R
         message = f"{noun} {index + 1} of {len(tasks)}" if noun else ""
         with progress.step(index, len(tasks), message):
             results.append(next(pending))
+        if so_far and len(results) < len(tasks):
+            so_far(results)
     return results
 
 

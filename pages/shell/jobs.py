@@ -60,6 +60,8 @@ class Options(TypedDict, total=False):
     """Seconds, shown until the job's own pace is known."""
     button: str | None
     """Start only when a button with this label is pressed, unless the result is already there."""
+    drafts: list[Any] | None
+    """Gets the work's latest draft, if it has one, and the page is run again for each."""
 
 
 class _Key(NamedTuple):
@@ -156,7 +158,10 @@ def stream(
         return [], False
     if not job.finished.is_set():
         items = list(job.items)
-        _show_on_page(name, len(items))
+        draft, drafts = job.draft, options.get("drafts")
+        if drafts is not None and draft is not None:
+            drafts.append(draft)
+        _show_on_page(name, len(items), None if drafts is None else id(draft))
         return items, False
     # Streamlit starts a new run without waiting for the last, which may still be here.
     if job.abandoned:
@@ -244,9 +249,11 @@ def _status(wait: _Wait) -> str:
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def _show_on_page(name: str, items_shown: int) -> None:
+def _show_on_page(name: str, items_shown: int, draft_shown: int | None) -> None:
     wait = _visitor().waits.get(name)
     if wait is None or wait.job.finished.is_set() or len(wait.job.items) != items_shown:
+        st.rerun()
+    if draft_shown not in (None, id(wait.job.draft)):
         st.rerun()
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.progress(wait.job.fraction, _status(wait))

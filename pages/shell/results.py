@@ -35,7 +35,7 @@ def get(
     return found
 
 
-def current_scores() -> HeldOutScores | None:
+def current_scores(drafts: list[HeldOutScores] | None = None) -> HeldOutScores | None:
     study = state.current_study()
     method, button = METHODS[study.analysis.method], None
     try:
@@ -43,7 +43,7 @@ def current_scores() -> HeldOutScores | None:
     except LimitError:
         button = f"{method.label} is slow on a table this big: fit it anyway"
     title = f"Fitting {method.label}"
-    return get(Study.held_out, title, estimate=study.seconds_to_score, button=button)
+    return get(Study.held_out, title, estimate=study.seconds_to_score, button=button, drafts=drafts)
 
 
 def _scenario() -> Scenario | None:

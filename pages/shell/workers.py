@@ -4,6 +4,7 @@ import threading
 import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from typing import Any, Protocol
 from weakref import WeakSet
 
@@ -27,6 +28,8 @@ class Job:
 
     def __init__(self, work: Callable[[], Iterable[Any]], waiter: Waiter) -> None:
         self.items: list[Any] = []
+        self.draft: Any = None
+        """The latest rough result, while there is no final one."""
         self.error: Exception | None = None
         self.fraction = 0.0
         self.message = ""
@@ -76,7 +79,7 @@ class Job:
 
     def _run(self, work: Callable[[], Iterable[Any]]) -> None:
         try:
-            with progress.watch(self._watch):
+            with progress.watch(self._watch), progress.drafts_to(partial(setattr, self, "draft")):
                 for item in work():
                     self.items.append(item)
                     self._watch(self.fraction, self.message)
@@ -86,6 +89,7 @@ class Job:
             self.error = error
         finally:
             self.finished.set()
+            self.draft = None
 
 
 class JobStore:

@@ -41,6 +41,7 @@ def test_saving_it_again_changes_only_the_version(kind, tmp_path):
     load_model(SECOND / f"{kind}.imbforest").save(tmp_path / "again")
     again, before = members(tmp_path / "again"), members(SECOND / f"{kind}.imbforest")
     document = json.loads(before.pop("model.json")) | {"version": 3}
+    document["reading"]["keep_visits"] = True
     assert json.loads(again.pop("model.json")) == document and again == before
 
 

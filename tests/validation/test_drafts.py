@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from imbforest_core import progress
+from imbforest_core.examples.samples import load_sample
+from imbforest_core.models.settings import ModelSettings
+from imbforest_core.validation import held_out
+from imbforest_core.validation.held_out import held_out_scores
+
+DATASET = load_sample("newthyroid")
+
+
+@pytest.fixture
+def drafted(monkeypatch):
+    monkeypatch.setattr(held_out, "DRAFTED_SECONDS", 0)
+
+    def run(method, settings):
+        drafts = []
+        with progress.drafts_to(drafts.append):
+            return held_out_scores(DATASET, settings, method), drafts
+
+    return run
+
+
+@pytest.mark.parametrize(("method", "ratio"), [("rfq", None), ("rfq", 2.0), ("brf", None)])
+def test_a_draft_is_the_smaller_forest_and_changes_nothing(drafted, method, ratio):
+    def alone(trees):
+        return held_out_scores(DATASET, ModelSettings(trees, majority_ratio=ratio), method).scores
+
+    final, drafts = drafted(method, ModelSettings(400, majority_ratio=ratio))
+    assert [draft.source for draft in drafts] == [f"{n} of 400 trees" for n in (40, 120, 240)]
+    assert np.array_equal(drafts[1].scores, alone(120))
+    assert np.array_equal(final.scores, alone(400))
+
+
+def test_a_draft_from_folds_holds_the_final_scores_of_the_rows_so_far(drafted):
+    final, drafts = drafted("logistic", ModelSettings())
+    assert [draft.source for draft in drafts] == [f"{n} of 5 folds" for n in (1, 2, 3, 4)]
+    for draft in drafts:
+        assert np.array_equal(draft.scores, final.scores[draft.rows])
+        assert np.array_equal(draft.y, final.y[draft.rows])
+
+
+def test_a_forest_within_the_blend_does_not_pass_for_the_blend(drafted):
+    assert drafted("blend", ModelSettings(200))[1] == []
+
+
+def test_a_quick_fit_gives_no_draft(drafted, monkeypatch):
+    monkeypatch.setattr(held_out, "DRAFTED_SECONDS", 3600)
+    assert drafted("rfq", ModelSettings(400))[1] == []
