@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from imbforest_core.blas import one_library_thread
 from imbforest_core.data.labels import encode_groups, event_place
 from imbforest_core.data.rows import Rows, checked_weights
 from imbforest_core.errors import DataError
@@ -61,6 +62,7 @@ class EventClassifier(ClassifierMixin, BaseEstimator):
     prevalence_: float | Array
     sample_weight_: Array | None = None
 
+    @one_library_thread()
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Learn from X, an array or a DataFrame with text and missing values.
 

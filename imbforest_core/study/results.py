@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar, overload
 
 from imbforest_core import progress
+from imbforest_core.blas import one_blas_thread
 from imbforest_core.digests import digest
 
 T = TypeVar("T")
@@ -51,7 +52,8 @@ class ResultStore:
         try:
             for value in self.find(name, key):
                 return value
-            self.keep(name, key, value := work())
+            with one_blas_thread():
+                self.keep(name, key, value := work())
             return value
         finally:
             with self._lock:

@@ -1,16 +1,16 @@
 """How the engine is compiled, and the few machine-level helpers that all of it shares."""
 
-import hashlib
 import warnings
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import config, njit, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from imbforest_core.trees.cache import ENGINE_DIGEST, private_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
@@ -21,9 +21,6 @@ signed: Callable[[Any], Word] = np.int64
 """Pass a constant as this: Numba compiles a helper again for each literal it is given."""
 unsigned: Callable[[Any], Word] = np.uint64
 """Index with this in a hot loop: Numba tests every signed index for wrapping from the end."""
-
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-_ENGINE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
 
 
 def known_options(**options: Any) -> dict[str, Any]:
@@ -39,8 +36,8 @@ _OPTIONS = {"error_model": "numpy", **known_options(_nrt=False)}
 _NO_C_ENTRY = known_options(no_cfunc_wrapper=True)
 _NO_WRAPPERS = _NO_C_ENTRY | known_options(no_cpython_wrapper=True)
 _NO_CACHE = (
-    "Neither the install folder nor your cache folder can be written to, so the tree engine is "
-    "compiled at every start. Set NUMBA_CACHE_DIR to a folder that can."
+    "The tree engine has no folder to be kept in, so it is compiled at every start. Set "
+    "NUMBA_CACHE_DIR to one that you can write to."
 )
 
 
@@ -50,12 +47,22 @@ def kernel(function: Function) -> Function:
     Numba checks a cached function against its own file only, so an upgrade that changed just a
     helper would run stale code. The digest in the name ties the cache to the whole engine.
     """
-    function.__qualname__ += f"_{_ENGINE_DIGEST}"
+    function.__qualname__ += f"_{ENGINE_DIGEST}"
+    compiled = njit(nogil=True, **_OPTIONS, **_NO_C_ENTRY)(function)
     try:
-        return cast(Function, njit(nogil=True, cache=True, **_OPTIONS, **_NO_C_ENTRY)(function))
-    except RuntimeError:  # Numba's word for having no folder that it can write to.
+        _keep(compiled)
+    except (RuntimeError, OSError):
         warnings.warn(_NO_CACHE, stacklevel=1)
-        return cast(Function, njit(nogil=True, **_OPTIONS)(function))
+    return cast(Function, compiled)
+
+
+def _keep(compiled: Any) -> None:
+    """Numba tries beside the source and then the user's cache folder, or raises RuntimeError."""
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        config.CACHE_DIR = private_folder()  # type: ignore[attr-defined]
+        compiled.enable_caching()
 
 
 def helper(function: Function) -> Function:

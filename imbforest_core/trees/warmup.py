@@ -1,24 +1,49 @@
 """Compile the kernels that every fit needs, or load them from disk, before anyone waits."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.event import install_recorder
 
-from imbforest_core.trees.coding import code_table
+from imbforest_core.trees.coding import COLUMN, CodedTable, code_table
+from imbforest_core.trees.forest import Forest
+from imbforest_core.trees.routing import NODE
 from imbforest_core.trees.sampling import bootstrap
 from imbforest_core.trees.splitting import SplitRule
 from imbforest_core.trees.training import grow_forest
 
+_VALUES, _IS_EVENT = np.eye(2), np.array([False, True])
+compiler_lock: Any = global_compiler_lock
+"""While one thread holds it, any other that needs a kernel waits instead of compiling it."""
 
-def warm_up() -> None:
-    """Grow and use a tiny forest. Numba compiles under a lock, so any thread may call this."""
-    values, is_event = np.array([[0.0, 1.0], [1.0, 0.0]]), np.array([False, True])
-    table = code_table(values, np.zeros(2), is_event, beside_events=True, threads=1)
-    grown = grow_forest(table, bootstrap(2), SplitRule(1, 1, False), np.zeros(1, np.uint64), 1)
-    grown.forest.scores(values, 1)
+
+def warm_up(wait_for_growing: Callable[[], object] = lambda: None) -> None:
+    """Use each kernel once. Meanwhile another process may compile the one that grows trees."""
+    code_table(_VALUES, np.zeros(2), _IS_EVENT, beside_events=True, threads=1)
+    starts, sets = np.array([[0, 1], [0, 0]], np.int64), np.empty(0, np.uint64)
+    leaf = Forest(
+        np.zeros(1, NODE), starts[0], sets, starts[1], np.ones(1, "u4"), np.zeros(1, bool)
+    )
+    leaf.scores(_VALUES, 1)
+    wait_for_growing()
+    _grow_a_stump()
+
+
+def _grow_a_stump() -> None:
+    """On a table that is coded by hand, so that nothing else has to be compiled first."""
+    codes, bands, spans = np.zeros((2, 2), "u2"), np.zeros((2, 1), "<u8"), np.zeros((2, 2, 2))
+    columns = np.zeros(2, COLUMN)
+    columns["bins"] = 1
+    table = CodedTable(_VALUES, codes, bands, spans, columns, _IS_EVENT, 2)
+    grow_forest(table, bootstrap(2), SplitRule(1, 1, False), np.zeros(1, np.uint64), 1)
 
 
 def record_compiling() -> Any:
     """A context manager whose value has a `buffer`, empty unless something had to be compiled."""
     return install_recorder("numba:compile")
+
+
+if __name__ == "__main__":
+    _grow_a_stump()

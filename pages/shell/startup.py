@@ -8,6 +8,8 @@ from typing import Any
 
 import streamlit as st
 
+from imbforest_core.trees.cache import start_compiling
+
 HEAD_START_SECONDS = 5
 """The longest that the first page has the processor to itself."""
 
@@ -29,17 +31,19 @@ def _no_collection() -> Iterator[None]:
 
 
 def _prepare() -> None:
+    elsewhere = start_compiling()
     with ExitStack() as warming:
         with _importing:
             _may_begin.wait(HEAD_START_SECONDS)
             with _no_collection():
                 import imbforest_core.models.rfq
                 import imbforest_core.taxonomy.event_map  # noqa: F401
-                from imbforest_core.trees.warmup import record_compiling, warm_up
+                from imbforest_core.trees.warmup import compiler_lock, record_compiling, warm_up
 
             _warming.append(warming.enter_context(record_compiling()))
             warming.callback(_warming.clear)
-        warm_up()
+            warming.enter_context(compiler_lock)
+        warm_up(lambda: elsewhere and elsewhere.wait())
 
 
 @asynccontextmanager

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,12 @@ import pytest
 from numba.core import config
 from numba.core.registry import CPUTarget
 
+from imbforest_core import RFQClassifier
+from imbforest_core.trees.cache import private_folder
 from imbforest_core.trees.compiling import kernel, known_options, unsigned
+from imbforest_core.trees.growing import grow_batch
+from imbforest_core.trees.routing import add_forest_scores
+from imbforest_core.trees.warmup import warm_up
 
 
 def test_this_numba_has_the_private_options_and_one_without_them_is_not_given_them(monkeypatch):
@@ -36,10 +42,26 @@ def test_the_check_catches_a_stray_index():
         kernel(lambda values: values[unsigned(3)])(np.zeros(3))
 
 
-def test_with_nowhere_to_cache_a_kernel_still_runs_and_names_the_remedy(monkeypatch, tmp_path):
+@pytest.mark.skipif(os.name == "nt", reason="There each user has a temporary folder of their own.")
+def test_a_read_only_installation_keeps_its_kernels_only_in_a_private_folder(monkeypatch, tmp_path):
+    def compiled():
+        monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path / "file" / "folder"))
+        double = kernel(lambda number: 2 * number)
+        assert double(21) == 42
+        return not double.stats.cache_hits
+
     (tmp_path / "file").touch()
     monkeypatch.setattr(config, "CACHE_LOCATOR_CLASSES", "UserProvidedCacheLocator")
-    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path / "file" / "folder"))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    assert compiled() and not compiled()
+    Path(private_folder()).chmod(0o777)
     with pytest.warns(UserWarning, match="NUMBA_CACHE_DIR"):
-        double = kernel(lambda number: 2 * number)
-    assert double(21) == 42
+        assert compiled()
+
+
+def test_what_is_compiled_ahead_is_what_a_fit_needs():
+    X = np.random.default_rng(0).normal(size=(40, 3))
+    RFQClassifier(5).fit(X, X[:, 0] > 1).predict(X)
+    needed = [list(each.signatures) for each in (grow_batch, add_forest_scores)]
+    warm_up()
+    assert [each.signatures for each in (grow_batch, add_forest_scores)] == needed

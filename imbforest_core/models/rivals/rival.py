@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
 from sklearn.utils.validation import has_fit_parameter
 
 from imbforest_core import progress
+from imbforest_core.blas import one_library_thread
 from imbforest_core.errors import DataError
 from imbforest_core.models.settings import ModelSettings
 
@@ -30,6 +31,7 @@ class Rival(ClassifierMixin, BaseEstimator):
         self.recipe = recipe
         self.settings = settings
 
+    @one_library_thread()
     def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
         table, events = _plain_table(X), np.asarray(y, dtype=bool)
         self.pipeline_ = make_pipeline(*self.recipe(self.settings, table, events))

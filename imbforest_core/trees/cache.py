@@ -1,0 +1,37 @@
+"""Where the compiled engine is kept. Asking needs no Numba, which is slow to import."""
+
+import getpass
+import hashlib
+import os
+import stat
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+_FOLDER = Path(__file__).parent
+_SOURCES = b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.py")))
+ENGINE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
+
+
+def start_compiling() -> "subprocess.Popen[bytes] | None":
+    """Have another core compile the largest kernel, unless it is in the usual cache already."""
+    cache = Path(os.environ.get("NUMBA_CACHE_DIR") or _FOLDER / "__pycache__")
+    if any(cache.rglob(f"*grow_batch_{ENGINE_DIGEST}*.nbi")):
+        return None
+    command, quiet = [sys.executable, "-m", f"{__package__}.warmup"], subprocess.DEVNULL
+    return subprocess.Popen(command, cwd=_FOLDER.parents[1], stdout=quiet, stderr=quiet)
+
+
+def private_folder() -> str:
+    """For when neither the installation nor the home folder can be written to.
+
+    What is kept there is run, so a folder that someone else could have filled raises OSError.
+    """
+    user = getpass.getuser() if sys.platform == "win32" else os.getuid()
+    folder = Path(tempfile.gettempdir(), f"imbforest-engine-{user}")
+    folder.mkdir(0o700, exist_ok=True)
+    found = folder.lstat()
+    if sys.platform != "win32" and (found.st_uid, found.st_mode) != (user, stat.S_IFDIR | 0o700):
+        raise PermissionError(folder)
+    return str(folder)
