@@ -22,6 +22,7 @@ from benchmarks.measuring import print_header, print_row
 from imbforest_core import BlendClassifier, BRFClassifier, RFQClassifier
 from imbforest_core.models.linear.logistic import LogisticClassifier
 from imbforest_core.models.linear.ridge import RidgeLogisticClassifier
+from imbforest_core.models.points.classifier import PointsClassifier
 
 FOLDS = 5
 MEASURES = ["G-mean", "AUC", "Brier skill", "CPU seconds a fit"]
@@ -47,6 +48,7 @@ METHODS: dict[str, Callable[[int, pd.DataFrame], Any]] = {
     "logistic": lambda seed, X: LogisticClassifier(),
     "logistic-splines": lambda seed, X: LogisticClassifier(auto_splines=True),
     "ridge": lambda seed, X: RidgeLogisticClassifier(random_state=seed),
+    "points": lambda seed, X: PointsClassifier(random_state=seed),
     "lightgbm": _lightgbm,
     "catboost": _catboost,
 }

@@ -6,6 +6,7 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 25_000
 MAX_CELLS = 50_000_000
 MAX_TREES = 20_000
+MAX_ITEMS = 20
 MAX_CLASSES = 50
 """1,225 forests. More classes than this are nearly always a measurement taken for a label."""
 MAX_SEED = 2**32 - 1

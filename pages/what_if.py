@@ -13,6 +13,7 @@ from pages.parts.what_if import (
     consequences_step,
     elsewhere,
     evidence_step,
+    points_card,
     rule_step,
 )
 from pages.parts.what_if.board import show_board
@@ -72,7 +73,7 @@ def show_steps(scenario: Scenario) -> None:
     consequences_step.show_details(scenarios)
 
     st.subheader("3 · Judge whether to trust it", anchor=False)
-    worst, outside, inside, waiting = (st.container() for _ in range(4))
+    worst, outside, inside, luck, waiting = (st.container() for _ in range(5))
     with waiting:
         others = better_method.other_methods(scenario)
         offer = better_method.find_offer(scenario, others)
@@ -87,6 +88,8 @@ def show_steps(scenario: Scenario) -> None:
     elif offer is not None:
         with advice:
             better_method.show_offer(scenario, offer)
+        if fitted is not None:
+            points_card.show_card(scenario, others)
     is_judged = False
     if assessments is not None:
         with basis:
@@ -98,6 +101,8 @@ def show_steps(scenario: Scenario) -> None:
     if is_judged:
         with worst:
             evidence_step.show_appraisal(BASELINE_METHOD in (*others, scenario.calibrated.key))
+        with luck:
+            evidence_step.show_luck(scenario)
     if fitted is not None and fitted.remark:
         waiting.caption(text.literal(fitted.remark))
 

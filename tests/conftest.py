@@ -60,3 +60,13 @@ def assert_holds():
                 assert found.tolist() == frame[name].astype("str").fillna("").tolist()
 
     return check
+
+
+@pytest.fixture(autouse=True, scope="session")
+def refits_only_when_asked():
+    """Every table counts as big, since 20 refits of every model saved here would take minutes."""
+    from imbforest_core.study import refitting
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(refitting, "MOST_CELLS", 0)
+        yield

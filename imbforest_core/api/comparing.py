@@ -28,6 +28,7 @@ def compare_methods(
     majority_ratio: float | str | None = AUTO,
     size_limits: bool = True,
     splines: str | Iterable[str] = (),
+    max_items: int = 8,
 ) -> pd.DataFrame:
     """Cross-validate several methods on the same folds, with 95% intervals.
 
@@ -49,6 +50,8 @@ def compare_methods(
         As for `fit_model`. Each method heeds those that apply to it.
     size_limits : bool, default=True
         Leave out the methods that would be very slow on a table of this size.
+    max_items : int, default=8
+        Of the method "points".
     splines : str or list of str, optional
         Numeric predictors to which logistic regression fits a curve.
 
@@ -92,5 +95,6 @@ def compare_methods(
         majority_ratio=majority_ratio,
         size_limits=size_limits,
         splines=splines,
+        max_items=max_items,
     )
     return study.compare(thresholds)

@@ -16,6 +16,7 @@ from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.matching import Overrules
 from imbforest_core.deploy import explaining, scoring, validating
 from imbforest_core.deploy.archive import model_bytes, read_model_path
+from imbforest_core.deploy.card import Card, card_of
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.overlap import TrainingRows, training_rows_in
@@ -56,6 +57,8 @@ class Model:
         The risk at that score.
     baseline_risk : float
         The risk of the average patient, of whom nothing is known.
+    card : object or None
+        Of a points score: the tables `items` and `totals`, and the total `flag_from`.
     evaluation : Evaluation
         How it did on held-out rows. Only a model from `fit_model` has one.
 
@@ -106,6 +109,10 @@ class Model:
     def threshold_risk(self) -> float:
         return self._saved.threshold_risk
 
+    @property
+    def card(self) -> Card | None:
+        return card_of(self._saved)
+
     @cached_property
     def baseline_risk(self) -> float:
         return explaining.explain(self._saved, patient_frame(self._saved, {}))[0]
@@ -123,6 +130,7 @@ class Model:
         self,
         frame: Any,
         *,
+        interval: bool = False,
         mark_missing: bool = False,
         blanks_unknown: bool = False,
         units: Any = (),
@@ -133,6 +141,10 @@ class Model:
         Parameters
         ----------
         frame : DataFrame
+        interval : bool, default=False
+            Add `risk_low` and `risk_high`, between which a model from another sample of this size
+            would put the risk 95 times in 100, and `share_flagged`, the share of the refits that
+            flag the row. That is the model's luck, and not its distance from the truth.
         mark_missing : bool, default=False
             Add a first column, `missing_inputs`, that names the inputs which each row lacks.
         blanks_unknown : bool, default=False
@@ -150,12 +162,14 @@ class Model:
         -------
         DataFrame
             `score`, `risk` and `flagged` (0 or 1), with the index of `frame`. What cannot be given
-            for a row is missing, and a last column, `score_note`, then says why.
+            for a row is missing, and a last column, `score_note`, then says why. A points score
+            adds `points`, and the `points_low` and `points_high` that unknown items leave open.
         """
         frame = self._as_frame(frame)
         scored = self._score(frame, _overrules(units, overrule), blanks_unknown)
         warn((*scored.notices, *_undoing(scored, judging=False)))
-        results = scored.results.set_axis(frame.index)
+        parts = [scored.results, scored.totals, *([scored.intervals()] if interval else [])]
+        results = pd.concat(parts, axis=1).set_axis(frame.index)
         if mark_missing:
             results.insert(0, scoring.MARK_COLUMN, scored.blanks.marks().array)
         if scored.rows.has_notes:

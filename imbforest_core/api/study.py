@@ -87,6 +87,11 @@ class _Arguments:
     splines : str or list of str, optional
         Numeric predictors to which logistic regression fits a curve. The method
         "logistic-splines" adds others, wherever the events allow.
+    max_items : int, default=8
+        Of the method "points".
+    refits : bool or "auto", default="auto"
+        Whether to refit on resamples, for each patient's interval and the report's instability
+        plot. "auto" does so up to 1,000,000 cells. It is done when first needed.
     folds : int, default=5
         Where held-out scores need folds.
     repeats, size_limits, methods
@@ -132,6 +137,8 @@ class _Arguments:
     criterion: str = "gini"
     majority_ratio: float | str | None = AUTO
     splines: str | Iterable[str] = ()
+    max_items: int = 8
+    refits: bool | str = "auto"
     folds: int = FoldPlan.folds
     repeats: int = FoldPlan.repeats
     size_limits: bool = True

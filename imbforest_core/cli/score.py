@@ -5,9 +5,10 @@ from pathlib import Path
 
 from imbforest_core import progress
 from imbforest_core.cli import applying, console
+from imbforest_core.deploy import refits
 from imbforest_core.deploy.archive import read_model_path
 from imbforest_core.deploy.explaining import check_explainable, reasons_for
-from imbforest_core.deploy.scoring import MARK_COLUMN
+from imbforest_core.deploy.scoring import MARK_COLUMN, check_intervals
 from imbforest_core.deploy.validating import why_not_validated
 from imbforest_core.errors import SettingError
 from imbforest_core.reading.read import is_named_as_text
@@ -34,6 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help=f"add {MARK_COLUMN} before the score: the inputs that each row lacks",
     )
+    add(
+        "--interval",
+        action="store_true",
+        help="add each risk's interval for the model's luck, and the share of refits that flag it",
+    )
     add("--explain", action="store_true", help="add each row's three main reasons at the end")
 
 
@@ -47,15 +53,25 @@ def run(args: argparse.Namespace) -> None:
     model = read_model_path(args.model)
     if args.explain:
         check_explainable(model)
+    if args.interval:
+        check_intervals(model)
     scored = applying.score_file(model, args)
-    with console.progress_on_stderr(), progress.stage(0.0, 1.0, "finding each row's reasons"):
-        reasons = reasons_for(scored) if args.explain else None
+    more = []
+    with console.progress_on_stderr():
+        if args.interval:
+            with progress.stage(0.0, 1.0, "asking the refits"):
+                more.append(scored.intervals())
+        if args.explain:
+            with progress.stage(0.0, 1.0, "finding each row's reasons"):
+                more.append(reasons_for(scored))
+    if args.interval:
+        console.note(refits.KEY)
     validation = applying.validate_file(model, scored, args)
     if validation is None and not scored.overlap.is_learnt.all():
         console.note(why_not_validated(model, scored, applying.NAME_THE_OUTCOME))
     if not args.mark_missing and not scored.blanks.by_column.empty:
         console.note("To mark the rows that lack inputs in the scored file, add --mark-missing.")
-    scores = scored.with_results(marked=args.mark_missing, reasons=reasons)
+    scores = scored.with_results(marked=args.mark_missing, more=more)
     write_table(args.output, scores, like=scored.matched.table)
     document = Document(f"{wording.flagged_rows(model, scored)} Wrote {args.output}.")
     if validation is not None:

@@ -3,10 +3,13 @@
 import io
 import json
 import zipfile
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from imbforest_core import limits
-from imbforest_core.deploy.model import NOT_A_MODEL, SavedModel
+from imbforest_core.deploy.model import NOT_A_MODEL, SavedModel, known
+from imbforest_core.deploy.refits import FEWEST_REFITS
 from imbforest_core.errors import FileError, ImbForestError, LimitError
 from imbforest_core.reading.read import file_bytes
 from imbforest_core.text import printable
@@ -15,12 +18,26 @@ ENDING = "imbforest"
 MAX_UNPACKED_BYTES = 500 * 1024**2
 """About what packs into the largest file that can be opened."""
 MAX_DESCRIPTION_BYTES = 64 * 1024**2
+MOST_GROWTH = 3
 _DESCRIPTION = "model.json"
 _SMALLER = "Fit it with fewer trees, larger leaves or fewer categories."
 
 
 def model_bytes(model: SavedModel) -> bytes:
-    """The same model always gives the same bytes. One that could not be reopened is refused."""
+    """The same model always gives the same bytes. One that could not be reopened is refused.
+
+    It has as many of its refits as fit in MOST_GROWTH times its own size, which is usually all.
+    """
+    alone, refits = _packed(replace(model, refits=tuple)), model.refits()
+    for count in range(len(refits), FEWEST_REFITS - 1, -2):
+        with suppress(LimitError):
+            whole = _packed(replace(model, refits=known(refits[:count])))
+            if len(whole) <= MOST_GROWTH * len(alone):
+                return whole
+    return alone
+
+
+def _packed(model: SavedModel) -> bytes:
     from imbforest_core.deploy.description import describe
 
     document, arrays = describe(model)

@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from dataclasses import astuple
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from imbforest_core.data.cohort.conditions import Condition
@@ -26,24 +25,28 @@ from imbforest_core.deploy.model import (
     TrainingSummary,
     known,
 )
+from imbforest_core.deploy.stored_scorers import (
+    REFITS_MEMBER,
+    StoredCalibration,
+    StoredRefits,
+    StoredScorer,
+    built_refits,
+    refits_parts,
+    scorer_parts,
+    suiting,
+)
 from imbforest_core.errors import FileError, SettingError
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.metrics.recalibration import Recalibration
 from imbforest_core.metrics.thresholds import Counts
-from imbforest_core.models.blend.frozen import FrozenBlend
-from imbforest_core.models.frozen import FrozenForest, FrozenScorer
 from imbforest_core.models.linear.frozen import FrozenLogistic
 from imbforest_core.models.methods import METHODS
-from imbforest_core.models.settings import ModelSettings
+from imbforest_core.models.settings import USUAL_ITEMS, ModelSettings
 from imbforest_core.reading.options import MissingCode, ReadOptions
 from imbforest_core.stored import Count, Digest, InnerShare, Record, Share, damaged_model
 from imbforest_core.text import quoted
 from imbforest_core.threshold.rules import Rule
 from imbforest_core.trees.compiling import Array
-
-SCORERS: dict[str, type[FrozenScorer]] = {
-    kind.KIND: kind for kind in (FrozenForest, FrozenLogistic, FrozenBlend)
-}
 
 _PLAIN = "plain/"
 """Begins the names of the plain model's arrays."""
@@ -60,6 +63,7 @@ class _Settings(Record):
     majority_ratio: _Size | None
     seed: Count
     splines: tuple[str, ...] = ()
+    max_items: _Positive = USUAL_ITEMS
 
 
 class _Input(Record):
@@ -85,13 +89,6 @@ class _Input(Record):
         if low is None or high is None:
             return typical is low is high is self.mean is None and not self.is_two_valued
         return isinstance(typical, float) and low <= typical <= high
-
-
-class _Calibration(Record):
-    intercept: Annotated[float, Field(ge=-1e12, le=1e12)]
-    slope: Annotated[float, Field(ge=1e-12, le=1e12)]
-    margin: Annotated[float, Field(ge=1e-12, le=1)]
-    prevalence: InnerShare
 
 
 class _Rule(Record):
@@ -169,35 +166,8 @@ class _Reading(Record):
         return ReadOptions(**fields)
 
 
-class _Scorer(Record):
-    kind: str
-    description: dict[str, Any]
-    """Checked by the scorer of that kind."""
-    arrays: dict[str, Literal["<f8", "<f4", "<i8", "<i4", "<i2", "<u8", "<u4", "<u2", "|u1"]]
-
-    def member(self, array: str) -> str:
-        return f"{self.kind}/{array}.bin"
-
-    def build(self, members: Mapping[str, bytes]) -> FrozenScorer:
-        if self.kind not in SCORERS:
-            raise damaged_model(f"it holds a model of the unknown kind {quoted(self.kind)}")
-        if members.keys() != set(map(self.member, self.arrays)):
-            raise damaged_model("parts of it are missing, or it holds others")
-        try:
-            arrays = {
-                name: np.frombuffer(members[self.member(name)], dtype)
-                for name, dtype in self.arrays.items()
-            }
-        except ValueError as error:
-            raise damaged_model("an array ends in the middle of a number") from error
-        scorer = SCORERS[self.kind].from_parts(self.description, arrays)
-        if scorer.to_parts()[1].keys() != arrays.keys():
-            raise damaged_model("parts of it are missing, or it holds others")
-        return scorer
-
-
 class _Plain(Record):
-    scorer: _Scorer
+    scorer: StoredScorer
     q: Share
 
 
@@ -213,7 +183,7 @@ class _Development(Record):
         }
         if self.plain is None:
             return Development(figures)
-        scorer = _suiting(schema, self.plain.scorer.build(members))
+        scorer = suiting(schema, self.plain.scorer.build(members))
         if not isinstance(scorer, FrozenLogistic):
             raise damaged_model("its plain model is not a logistic regression")
         return Development(figures, PlainModel(scorer, self.plain.q))
@@ -225,16 +195,17 @@ class _Document(Record):
     made_with: str
     method: str
     settings: _Settings
-    calibration: _Calibration
+    calibration: StoredCalibration
     threshold: _Threshold
     training: _Training
     columns: StoredSchema
     inputs: tuple[_Input, ...]
     reading: _Reading
     recalibrated_on: _Cohort | None
-    scorer: _Scorer
+    scorer: StoredScorer
     preparation: tuple[str, ...] = ()
     development: _Development | None = None
+    refits: StoredRefits | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -254,7 +225,7 @@ class _Document(Record):
 
 def describe(model: SavedModel) -> tuple[dict[str, Any], dict[str, Array]]:
     """model.json in plain types, and the arrays by their names in the archive."""
-    scorer, arrays = _scorer_parts(model.scorer)
+    scorer, arrays = scorer_parts(model.scorer)
     threshold, cohort = model.threshold, model.recalibrated_on
     stored: dict[str, Any] = {
         "format": FORMAT,
@@ -262,7 +233,7 @@ def describe(model: SavedModel) -> tuple[dict[str, Any], dict[str, Array]]:
         "made_with": model.made_with,
         "method": model.method,
         "settings": _Settings.fields_of(model.settings),
-        "calibration": _Calibration.fields_of(model.recalibration),
+        "calibration": StoredCalibration.fields_of(model.recalibration),
         "threshold": _Threshold.fields_of(threshold)
         | {"rule": _Rule.fields_of(threshold.rule), "counts": _Counts.fields_of(threshold.counts)},
         "training": _Training.fields_of(model.training),
@@ -281,30 +252,14 @@ def describe(model: SavedModel) -> tuple[dict[str, Any], dict[str, Array]]:
         kept: dict[str, Any] = {"figures": figures, "plain": None}
         stored["development"] = kept
         if plain := development.plain:
-            scorer, more = _scorer_parts(plain.scorer)
+            scorer, more = scorer_parts(plain.scorer)
             kept["plain"] = {"scorer": scorer, "q": plain.q}
             arrays |= {_PLAIN + name: array for name, array in more.items()}
+    if refits := model.refits():
+        stored["refits"], arrays[REFITS_MEMBER] = refits_parts(refits)
     # Checked as it will be on opening, so that no file is written that could not be reopened.
     document = _Document.read(stored, _unsavable).model_dump(exclude_defaults=True)
     return document, arrays
-
-
-def _scorer_parts(scorer: FrozenScorer) -> tuple[dict[str, Any], dict[str, Array]]:
-    description, arrays = scorer.to_parts()
-    arrays = {name: x.astype(x.dtype.newbyteorder("<"), copy=False) for name, x in arrays.items()}
-    types = {name: array.dtype.str for name, array in arrays.items()}
-    stored = _Scorer.model_construct(kind=scorer.KIND, description=description, arrays=types)
-    return dict(stored), {stored.member(name): array for name, array in arrays.items()}
-
-
-def _suiting(schema: Schema, scorer: FrozenScorer) -> FrozenScorer:
-    if len(scorer.columns.levels) != len(schema.predictors):
-        raise damaged_model("its parts disagree on the number of columns")
-    for column, levels in zip(schema.predictors, scorer.columns.levels, strict=True):
-        unknown = {*(levels or ())} - {*(column.levels or ())}
-        if (column.levels is None) != (levels is None) or unknown:
-            raise damaged_model("its parts disagree on a column's type or categories")
-    return scorer
 
 
 def _unsavable(fault: str) -> FileError:
@@ -318,7 +273,9 @@ def rebuild(stored: object, members: Mapping[str, bytes]) -> SavedModel:
     apart = [name for name in members if kept and kept.plain and name.startswith(_PLAIN)]
     plain = {name.removeprefix(_PLAIN): members[name] for name in apart}
     own = {name: content for name, content in members.items() if name not in apart}
-    scorer = _suiting(schema, document.scorer.build(own))
+    content = own.pop(REFITS_MEMBER, b"") if document.refits else b""
+    refits = built_refits(document.refits or (), content, schema)
+    scorer = suiting(schema, document.scorer.build(own))
     cohort = document.recalibrated_on
     return SavedModel(
         method=document.method,
@@ -334,4 +291,5 @@ def rebuild(stored: object, members: Mapping[str, bytes]) -> SavedModel:
         made_with=document.made_with,
         preparation=document.preparation,
         development=known(kept.build(schema, plain) if kept else None),
+        refits=known(refits),
     )

@@ -1,9 +1,10 @@
 """A model with everything needed to apply it, and nothing about any one training row."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from imbforest_core.data.scales import Span
 from imbforest_core.data.schema import Schema
 from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.deploy.recognising import recognition
+from imbforest_core.deploy.refits import Refit
 from imbforest_core.formatting import share
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.metrics.recalibration import Recalibration
@@ -29,6 +31,8 @@ from imbforest_core.reading.options import ReadOptions, TrainingReading
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.rules import Rule
 from imbforest_core.validation.held_out import HeldOutScores
+
+T = TypeVar("T")
 
 NOT_A_MODEL = "This is not an ImbForest model. Choose a file that ImbForest saved."
 RESULT_COLUMNS = ["score", "risk", "flagged"]
@@ -92,13 +96,13 @@ class Development:
     plain: PlainModel | None = None
 
 
-def _itself(development: Development | None) -> Development | None:
-    return development
+def _itself(value: T) -> T:
+    return value
 
 
-def known(development: Development | None) -> Callable[[], Development | None]:
-    """A SavedModel's `development`, when there is nothing left to work out."""
-    return partial(_itself, development)
+def known(value: T) -> Callable[[], T]:
+    """A SavedModel's `development` or `refits`, when there is nothing left to work out."""
+    return partial(_itself, value)
 
 
 def frozen_scorer(fitted: FittedMethod) -> FrozenScorer:
@@ -140,6 +144,8 @@ class SavedModel:
     """Sentences: what ImbForest did with the training table, and what the user overruled."""
     development: Callable[[], Development | None] = field(default_factory=partial(known, None))
     """It takes further fits, so it waits until it is needed. An older file gives None."""
+    refits: Callable[[], Sequence[Refit]] = tuple
+    """These wait too. There are none in an older file, and none after recalibrating."""
 
     @classmethod
     def of(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from scipy.special import logit
 from imbforest_core.data.schema import ColumnSchema
 from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.deploy.model import SavedModel
+from imbforest_core.deploy.refits import Refit
 from imbforest_core.formatting import as_set
 from imbforest_core.metrics.intervals import Z
 from imbforest_core.text import quoted
@@ -37,7 +39,12 @@ def with_blanks_unknown(model: SavedModel) -> SavedModel:
     A test that was left blank in training was often not ordered because the patient looked well,
     and a model learns that. A field that nobody filled in says no such thing.
     """
-    return replace(model, scorer=model.scorer.with_blanks_unknown())
+    refits = partial(_refits_with_blanks_unknown, model)
+    return replace(model, scorer=model.scorer.with_blanks_unknown(), refits=refits)
+
+
+def _refits_with_blanks_unknown(model: SavedModel) -> list[Refit]:
+    return [replace(each, scorer=each.scorer.with_blanks_unknown()) for each in model.refits()]
 
 
 def learnt_blanks(model: SavedModel, patient: Patient) -> list[str]:

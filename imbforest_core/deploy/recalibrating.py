@@ -123,6 +123,7 @@ def recalibrated(model: SavedModel, scored: ScoredFile, asked: str = RECOMMENDED
         preparation=(*model.preparation, *_overruled(scored)),
         # The plain model stays behind: it was not updated, so it would be no fair rival.
         development=known(Development(judged.estimates)),
+        refits=tuple,
     )
 
 

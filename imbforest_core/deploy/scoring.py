@@ -19,6 +19,7 @@ from imbforest_core.data.schema import ColumnSchema, Schema
 from imbforest_core.data.traps.classes import spellings_in, unknown_among
 from imbforest_core.data.weighing import weighed
 from imbforest_core.deploy.blanks import Blanks
+from imbforest_core.deploy.card import total_columns
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.overlap import (
     Overlap,
@@ -27,6 +28,7 @@ from imbforest_core.deploy.overlap import (
 )
 from imbforest_core.deploy.patient import Patient, patient_frame, with_blanks_unknown
 from imbforest_core.deploy.patient_groups import PatientGroups
+from imbforest_core.deploy.refits import FEWEST_EVENTS, FEWEST_TREES, intervals
 from imbforest_core.deploy.row_notes import RowNotes
 from imbforest_core.errors import Answer, DataError, SettingError
 from imbforest_core.reading.cells import find_name
@@ -131,21 +133,32 @@ class ScoredFile:
             keys += ["patients"] * self.patients.is_inferred
         return [Answer(overruled_means(key), "overrule", key) for key in keys]
 
-    def added_columns(self, *, marked: bool, reasons: pd.DataFrame | None = None) -> pd.DataFrame:
+    def intervals(self) -> pd.DataFrame:
+        """INTERVAL_COLUMNS, withheld wherever the risk or the flag is."""
+        check_intervals(self.model)
+        found = intervals(self.model.refits(), self.matched.X, self.results.risk.to_numpy())
+        return found.assign(share_flagged=found.share_flagged.where(self.rows.has_flag))
+
+    @property
+    def totals(self) -> pd.DataFrame:
+        """Those of a points score. Any other model has no columns here."""
+        return total_columns(self.model, self.matched.X).where(self.results.risk.notna(), axis=0)
+
+    def added_columns(self, *, marked: bool, more: Sequence[pd.DataFrame] = ()) -> pd.DataFrame:
         """What the scored file gains, under names that its own columns do not have."""
         marks = [self.blanks.marks().rename(MARK_COLUMN)] if marked else []
         notes = self.rows.notes if self.rows.has_notes else None
         taken = list(self.matched.table.cells)
         parts = (
             pd.DataFrame(part)
-            for part in (*marks, self.results, reasons, notes)
+            for part in (*marks, self.results, self.totals, *more, notes)
             if part is not None
         )
         return pd.concat([x.set_axis(free_names(list(x), taken), axis=1) for x in parts], axis=1)
 
-    def with_results(self, *, marked: bool, reasons: pd.DataFrame | None = None) -> pd.DataFrame:
+    def with_results(self, *, marked: bool, more: Sequence[pd.DataFrame] = ()) -> pd.DataFrame:
         """The file's own cells as they are, and then the added columns."""
-        added = self.added_columns(marked=marked, reasons=reasons)
+        added = self.added_columns(marked=marked, more=more)
         return pd.concat([self.matched.cells, added], axis=1)
 
 
@@ -200,6 +213,18 @@ def score_table(
     outcome = schema.outcome.name
     return ScoredFile(
         model, matched, results, rows, blanks, overlap, outcome, said, coded, overrules
+    )
+
+
+def check_intervals(model: SavedModel) -> None:
+    if model.refits():
+        return
+    if model.recalibrated_on:
+        raise DataError("A recalibrated model gives no intervals. Use the model as it was fitted.")
+    raise DataError(
+        "This model has no refits, so it gives no intervals. Fit it again with --refits yes "
+        "(refits=True in Python), or save it once What-if has finished refitting. That takes "
+        f"{FEWEST_EVENTS} events and, for a forest, {FEWEST_TREES} trees."
     )
 
 

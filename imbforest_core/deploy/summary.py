@@ -1,5 +1,6 @@
 """What a saved model says of itself, for a printout, a page or a report."""
 
+from imbforest_core.deploy.card import card_of
 from imbforest_core.deploy.model import Cohort, SavedModel, TrainingSummary
 from imbforest_core.formatting import share
 from imbforest_core.models.methods import METHODS
@@ -8,7 +9,7 @@ from imbforest_core.text import counted, joined, listed, quoted
 
 def model_facts(model: SavedModel) -> dict[str, str]:
     training, counts, names = model.training, model.threshold.counts, model.schema.predictors
-    cohort = model.recalibrated_on
+    cohort, card = model.recalibrated_on, card_of(model)
     facts = {
         "Predicts": model.schema.event_words,
         "Only for": listed(model.schema.cohort, most=20),
@@ -17,7 +18,10 @@ def model_facts(model: SavedModel) -> dict[str, str]:
         "Fitted on": f"{quoted(training.name)}, {_size(training)}",
         "Held out": quoted(training.hold_out) if training.hold_out else "",
         "Preparation": " ".join(model.preparation),
-        "Threshold": model.threshold.rationale,
+        "Points": "; ".join(f"{x.Item}: {x.Points}" for x in card.items.itertuples())
+        if card
+        else "",
+        "Threshold": f"{card.rule if card else ''} {model.threshold.rationale}".lstrip(),
         "Performance": (
             f"Sensitivity {share(counts.tpr)} and specificity {share(counts.tnr)}, measured on "
             f"{training.measured_on}"

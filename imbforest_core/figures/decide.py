@@ -16,7 +16,7 @@ from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.optimism import Optimism
 
 _RISK_TICKS = (0.0001, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
-_GUIDE = {"color": theme.GUIDE_COLOR, "width": 1.5}
+GUIDE = {"color": theme.GUIDE_COLOR, "width": 1.5}
 _LONGEST_LABEL = 32
 
 
@@ -31,11 +31,20 @@ def _label(text: object) -> str:
     return theme.escape(whole if len(whole) <= _LONGEST_LABEL else f"{whole[:_LONGEST_LABEL]}…")
 
 
-def _mark(figure: go.Figure, x: float, label: str, on_left: bool = False) -> None:
-    line = _GUIDE | {"dash": "dash"}
+def mark(figure: go.Figure, x: float, label: str, on_left: bool = False) -> None:
+    line = GUIDE | {"dash": "dash"}
     figure.add_shape(type="line", x0=x, x1=x, y0=0, y1=1, yref="paper", line=line)
     anchors = {"xanchor": "right" if on_left else "left", "yanchor": "top"}
     figure.add_annotation(x=x, y=1, yref="paper", text=label, showarrow=False, **anchors)
+
+
+def root_axis(top: float) -> dict[str, object]:
+    """For the square roots of risks, up to `top`."""
+    ticks = [0.0]
+    for tick in _RISK_TICKS:
+        if np.sqrt(tick) - np.sqrt(ticks[-1]) > top / 14:
+            ticks.append(tick)
+    return {"range": [0, top], "tickvals": np.sqrt(ticks), "ticktext": list(map(share, ticks))}
 
 
 def decision_table(assessments: Sequence[RiskAssessment]) -> pd.DataFrame:
@@ -60,10 +69,10 @@ def decision_figure(assessments: Sequence[RiskAssessment], risk: float) -> go.Fi
         figure.add_scatter(
             x=curve.threshold, y=benefit, name=_label(assessment.label), line=_line(assessment.key)
         )
-    figure.add_scatter(x=cuts, y=PATIENTS * first.treat_all, name="Treat all", line=_GUIDE)
-    figure.add_scatter(x=cuts, y=0 * cuts, name="Treat none", line=_GUIDE | {"dash": "dashdot"})
+    figure.add_scatter(x=cuts, y=PATIENTS * first.treat_all, name="Treat all", line=GUIDE)
+    figure.add_scatter(x=cuts, y=0 * cuts, name="Treat none", line=GUIDE | {"dash": "dashdot"})
     if risk <= cuts.iloc[-1]:
-        _mark(figure, risk, f"Threshold: {share(risk)}", on_left=risk > 0.7 * cuts.iloc[-1])
+        mark(figure, risk, f"Threshold: {share(risk)}", on_left=risk > 0.7 * cuts.iloc[-1])
     return figure
 
 
@@ -79,11 +88,7 @@ def calibration_figure(assessments: Sequence[RiskAssessment], risk: float) -> go
     tops = [_band(t.calibration)[["predicted", "high"]].to_numpy().max() for t in assessments]
     tops += [t.calibration.bins[["predicted", "observed"]].to_numpy().max() for t in assessments]
     top = 1.04 * np.sqrt(max(*tops, raw.bins.predicted.max() if raw else 0))
-    ticks = [0.0]
-    for tick in _RISK_TICKS:
-        if np.sqrt(tick) - np.sqrt(ticks[-1]) > top / 14:
-            ticks.append(tick)
-    axis = {"range": [0, top], "tickvals": np.sqrt(ticks), "ticktext": list(map(share, ticks))}
+    axis = root_axis(top)
     figure = theme.new_figure(
         "Risk given",
         "Share who had the event",
@@ -95,7 +100,7 @@ def calibration_figure(assessments: Sequence[RiskAssessment], risk: float) -> go
         bargap=0.15,
     )
     figure.add_scatter(
-        x=[0, top], y=[0, top], mode="lines", name="Perfect", line=_GUIDE, hoverinfo="skip"
+        x=[0, top], y=[0, top], mode="lines", name="Perfect", line=GUIDE, hoverinfo="skip"
     )
     for assessment in assessments:
         calibration, line = assessment.calibration, _line(assessment.key)
@@ -117,10 +122,10 @@ def calibration_figure(assessments: Sequence[RiskAssessment], risk: float) -> go
     if raw is not None:
         name = f"{_label(assessments[0].label)} score, if read as a risk"
         _add_bins(
-            figure, raw.bins, name, _GUIDE | {"dash": "dot"}, "circle-open", mode="lines+markers"
+            figure, raw.bins, name, GUIDE | {"dash": "dot"}, "circle-open", mode="lines+markers"
         )
     if (place := np.sqrt(risk)) <= top:
-        _mark(figure, place, f"Threshold: {share(risk)}", on_left=place > 0.7 * top)
+        mark(figure, place, f"Threshold: {share(risk)}", on_left=place > 0.7 * top)
     return figure.update_layout(legend_traceorder="normal")
 
 
@@ -178,7 +183,7 @@ def spread_figure(scenario: Scenario, optimism: Optimism) -> go.Figure:
     )
     figure.update_yaxes(range=[0, 1.25 * table.resamples.max()])
     q = calibrated.sign * scenario.q
-    _mark(figure, q, f"Yours: {scenario.written}", on_left=q > table["to"].quantile(0.7))
+    mark(figure, q, f"Yours: {scenario.written}", on_left=q > table["to"].quantile(0.7))
     return figure
 
 
@@ -221,7 +226,7 @@ def profile_figure(
         x1=1,
         y0=threshold_risk,
         y1=threshold_risk,
-        line=_GUIDE | {"dash": "dash"},
+        line=GUIDE | {"dash": "dash"},
         name=f"Threshold: {share(threshold_risk)}",
         showlegend=True,
     )

@@ -63,6 +63,11 @@ class Method:
         """ImbForest's own estimators do. Any other is still calibrated and judged with them."""
         return self.savable
 
+    @property
+    def has_card(self) -> bool:
+        """Whether it is a points score."""
+        return "max_items" in self.settings
+
     def published_q(self, prevalence: float) -> float:
         return prevalence if self.threshold is None else self.threshold
 

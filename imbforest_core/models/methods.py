@@ -68,6 +68,12 @@ def _ridge(settings: ModelSettings) -> Any:
     return RidgeLogisticClassifier(pos_label=True, random_state=settings.seed)
 
 
+def _points(settings: ModelSettings) -> Any:
+    from imbforest_core.models.points.classifier import PointsClassifier
+
+    return PointsClassifier(settings.max_items, pos_label=True, random_state=settings.seed)
+
+
 def _rival(recipe: str, settings: ModelSettings) -> Any:
     """`recipe` is a function in the folder of rivals, as "module.function"."""
     from imbforest_core.models.rivals.rival import Rival
@@ -519,6 +525,23 @@ METHODS: dict[str, Method] = {
         savable=True,
         is_plain=True,
     ),
+    "points": Method(
+        "Points score",
+        "Classical",
+        "A few yes-or-no items with round cut-offs, each worth 1 to 5 points.",
+        _points,
+        description=(
+            "Yes-or-no items with round cut-offs were chosen, and given whole points, so that "
+            "their total followed the log odds of a ridge logistic regression on splines. The "
+            "outcome was then regressed on the total. All of that was done again in every fit."
+        ),
+        departure="ImbForest's own method, not from the papers.",
+        effort=0.3,
+        settings=frozenset({"max_items"}),
+        needs_groups=True,
+        savable=True,
+        is_plain=True,
+    ),
 }
 
 DEFAULT_METHODS = ("rfq", "brf", "ete", "blend", "logistic", "logistic-splines", "ridge")
@@ -541,6 +564,8 @@ BASELINE_METHOD = "logistic-splines"
 """The plain rival that any other has to beat."""
 CHALLENGERS = (BASELINE_METHOD, "ridge", "blend")
 """Tried beside the chosen method on What-if, in case one does better, or a plain one as well."""
+FULL_METHOD = "blend"
+"""What the simplicity of a points score is priced against."""
 PAPER_PAIR = ("rfq", "brf")
 """The two whose difference the RFQ paper follows over its tables."""
 ETE_METHODS = tuple(key for key, method in METHODS.items() if method.ranks_trees)

@@ -7,7 +7,7 @@ from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any
 
-from imbforest_core.limits import MAX_SEED, MAX_TREES
+from imbforest_core.limits import MAX_ITEMS, MAX_SEED, MAX_TREES
 from imbforest_core.options import (
     Kind,
     Number,
@@ -23,6 +23,7 @@ from imbforest_core.options import (
 
 MAJORITY_RATIO = 10.0
 """The majority rows that each tree draws per event when a table is subsampled (Theorem 4)."""
+USUAL_ITEMS = 8
 CRITERIA = ("gini", "hellinger")
 
 
@@ -93,6 +94,9 @@ class ModelSettings:
         "logistic regression fits a curve to this number; logistic-splines chooses for itself too",
         flag_name="--spline",
         metavar="COL",
+    )
+    max_items: int = option(
+        USUAL_ITEMS, "max_items", Whole(1, MAX_ITEMS), "the most items of a points score (8)"
     )
 
     def __post_init__(self) -> None:

@@ -52,6 +52,7 @@ def model_document(model: SavedModel, file: ValidatedFile | None = None) -> Docu
     if file:
         tripod.add_checklist(document)
     closing.add_references(document)
+    methods.add_card(document, model)
     return document
 
 

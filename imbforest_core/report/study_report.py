@@ -8,7 +8,7 @@ from imbforest_core.report.boards.what_if import add_what_if
 from imbforest_core.report.document.blocks import Document
 from imbforest_core.report.document.forms import HTML, document_bytes
 from imbforest_core.report.sections import appendix, closing, summary, tripod
-from imbforest_core.report.sections.methods import add_methods
+from imbforest_core.report.sections.methods import add_card, add_methods
 from imbforest_core.report.sections.results import add_results
 from imbforest_core.study.study import Study
 from imbforest_core.text import quoted
@@ -41,6 +41,8 @@ def study_document(study: Study) -> Document:
     closing.add_software(document, facts)
     tripod.add_checklist(document)
     closing.add_references(document)
+    if study.analysis.has_card:
+        add_card(document, study.saved_model)
     if study.analysis.with_patient_rows:
         appendix.add_missed(document, study.scenario)
     return document

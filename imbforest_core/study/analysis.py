@@ -19,6 +19,7 @@ from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
 from imbforest_core.options import (
     Kind,
     Number,
+    OneOf,
     Share,
     Spelling,
     Switch,
@@ -107,6 +108,14 @@ class ExistingScore:
         check_options(self)
 
 
+class _WhetherTo(OneOf):
+    def __init__(self) -> None:
+        super().__init__(("auto", "yes", "no"))
+
+    def read(self, name: str, value: Any) -> str:
+        return super().read(name, ("no", "yes")[value] if isinstance(value, bool) else value)
+
+
 def subgroups_field() -> Any:
     about = "break the results down by this column"
     return option((), "subgroups", Texts(), about, flag_name="--subgroup", metavar="COL")
@@ -146,6 +155,12 @@ class Analysis:
     )
     existing_score: ExistingScore | None = part(ExistingScore, is_optional=True)
     subgroups: tuple[str, ...] = subgroups_field()
+    refits: str = option(
+        "auto",
+        "refits",
+        _WhetherTo(),
+        "refit on resamples, for each patient's interval (auto: up to 1,000,000 cells)",
+    )
     pins: tuple[Pin, ...] = ()
     notes: str = option(
         "", "note", Kind(), "why this threshold; kept with the model and the report"
@@ -186,6 +201,10 @@ class Analysis:
     @property
     def method_settings(self) -> ModelSettings:
         return METHODS[self.method].heeded(self.settings)
+
+    @property
+    def has_card(self) -> bool:
+        return METHODS[self.method].has_card
 
     @property
     def reported_methods(self) -> tuple[str, ...]:

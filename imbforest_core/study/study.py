@@ -23,6 +23,7 @@ from imbforest_core.compare.results import (
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.deploy.frozen_validation import FrozenValidation, held_out_estimates
 from imbforest_core.deploy.model import Development, FinalModel, PlainModel, SavedModel
+from imbforest_core.deploy.refits import Refit
 from imbforest_core.digests import digest
 from imbforest_core.errors import DataError, SettingError
 from imbforest_core.models.fitting import FittedMethod, fit_method
@@ -34,7 +35,7 @@ from imbforest_core.models.methods import (
     check_savable_method,
     default_methods,
 )
-from imbforest_core.study import elsewhere, examining
+from imbforest_core.study import elsewhere, examining, refitting
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.results import Pending, ResultStore, result
 from imbforest_core.threshold.assessment import RiskAssessment, judge_rival, judge_scenarios
@@ -42,6 +43,7 @@ from imbforest_core.threshold.calibrated import CalibratedScores, calibrate_colu
 from imbforest_core.threshold.challenge import Challenger, challenge
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.examination import Examination
+from imbforest_core.threshold.instability import Instability
 from imbforest_core.threshold.optimism import Optimism, replay
 from imbforest_core.threshold.over_time import RiskOverTime, risk_over_time
 from imbforest_core.threshold.subgroups import Subgroups, split_by
@@ -147,7 +149,8 @@ class Study:
         analysis = self.analysis
         parts = analysis.method_settings, self.frozen, self.scenario, analysis.notes
         later = partial(getattr, self, "development")
-        return replace(SavedModel.of(self.dataset, *parts), development=later)
+        refits = partial(getattr, self, "refits")
+        return replace(SavedModel.of(self.dataset, *parts), development=later, refits=refits)
 
     @property
     def development(self) -> Development:
@@ -282,6 +285,30 @@ class Study:
         """`own_assessments`, then that of any `plain` model."""
         rivals = (judge_rival(each, self.scenario) for each in filter(None, [self.plain]))
         return [*self.own_assessments, *rivals]
+
+    @result("Refitting on resamples", _model)
+    def resampled(self) -> list[refitting.Resampled]:
+        return refitting.resample(self.held_out, self.analysis)
+
+    @property
+    def has_refits(self) -> bool:
+        given = self.dataset, self.analysis
+        return refitting.wants_refits(*given) and not refitting.why_no_refits(*given)
+
+    @result("Setting each refit's threshold", lambda study: (_threshold(study), study.has_refits))
+    def refits(self) -> list[Refit]:
+        return [each.at(self.scenario) for each in self.resampled] if self.has_refits else []
+
+    @result("Comparing the refits", lambda study: (_threshold(study), study.has_refits))
+    def instability(self) -> Instability | None:
+        if not self.refits:
+            return None
+        return refitting.instability(self.scenario, self.resampled, self.refits)
+
+    @property
+    def seconds_to_refit(self) -> float:
+        is_forest = "trees" in METHODS[self.analysis.method].settings
+        return self.seconds_to_score * refitting.REFITS / (refitting.TREE_SHARE if is_forest else 1)
 
     @result("Scoring the test set", _model)
     def test_scores(self) -> elsewhere.OutsideScores:

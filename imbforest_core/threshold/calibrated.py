@@ -113,8 +113,11 @@ class CalibratedScores:
         return self.key == OWN and bool(np.all(self.counts.levels % 1 == 0))
 
 
-def calibrate_method(held_out: HeldOutScores, method: str, seed: int = 0) -> CalibratedScores:
-    return _calibrated(method, METHODS[method].label, held_out, 1, seed)
+def calibrate_method(
+    held_out: HeldOutScores, method: str, seed: int = 0, *, is_judged: bool = True
+) -> CalibratedScores:
+    """Unless it `is_judged`, its `risks` are NaN, which spares most of the work."""
+    return _calibrated(method, METHODS[method].label, held_out, 1, seed, is_judged)
 
 
 def calibrate_column(
@@ -161,14 +164,15 @@ def _span(scores: Floats) -> tuple[float, float]:
 
 
 def _calibrated(
-    key: str, label: str, held_out: HeldOutScores, sign: int, seed: int
+    key: str, label: str, held_out: HeldOutScores, sign: int, seed: int, is_judged: bool = True
 ) -> CalibratedScores:
     rows, scores = held_out.per_row, held_out.scores
     exact, cells = Cells.of(rows, scores), Cells.of(rows, scores, MAX_LEVELS)
     low, high = float(exact.levels[0]), float(exact.levels[-1])
     is_share = sign > 0 and low >= 0 and high <= 1
     span = None if is_share else _span(scores)
-    folds, risks = cross_fitting_folds(held_out, 1, seed), np.empty(len(rows))
+    folds = cross_fitting_folds(held_out, 1, seed) if is_judged else []
+    risks = np.full(len(rows), np.nan)
     for index, (train, test) in enumerate(folds):
         progress.report(index / len(folds))
         curve = fit_recalibration(cells.levels, *cells.counts(train), span)

@@ -7,7 +7,7 @@ import numpy as np
 from imbforest_core.formatting import fixed, people, share
 from imbforest_core.metrics.bootstrap import Bootstrap, Estimate, supports_a_verdict
 from imbforest_core.metrics.measures import is_as_good, ranking_measures
-from imbforest_core.models.methods import BASELINE_METHOD, METHODS
+from imbforest_core.models.methods import BASELINE_METHOD, FULL_METHOD, METHODS
 from imbforest_core.threshold.calibrated import CalibratedScores, on_rows_of
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.rules import Rule
@@ -132,3 +132,17 @@ def best_offer(scenario: Scenario, challengers: list[Challenger]) -> Offer | Non
         return None
     level = (x for x in offers if x.challenger.is_plain and x.challenger.does_as_well)
     return max(level, key=lambda offer: offer.challenger.auc, default=None)
+
+
+def price_of_simplicity(scenario: Scenario, challengers: list[Challenger]) -> str:
+    """In false alarms, against the blend. Empty until that is among the `challengers`."""
+    full = next((each for each in challengers if each.scores.key == FULL_METHOD), None)
+    if full is None or not scenario.outcome["sensitivity"] > 0:
+        return ""
+    count = round(offer_of(full, scenario).spared)
+    alarms = f"{people(abs(count))} false alarm{'s' * (abs(count) != 1)} per 1,000 patients"
+    price = f"costs {alarms}" if count > 0 else "costs no false alarms"
+    return (
+        f"At the same sensitivity, the simplicity {price} against the {full.scores.label.lower()}. "
+        f"The AUC is {fixed(full.model_auc)}, against {fixed(full.auc)}."
+    )

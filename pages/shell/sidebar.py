@@ -6,7 +6,7 @@ import streamlit as st
 
 from imbforest_core.formatting import as_set, share
 from imbforest_core.glossary import TERMS
-from imbforest_core.limits import MAX_TREES
+from imbforest_core.limits import MAX_ITEMS, MAX_TREES
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import MAJORITY_RATIO
 from imbforest_core.text import counted
@@ -101,7 +101,9 @@ def _settings() -> None:
                 lambda names: state.edit_settings(splines=tuple(names)),
             ),
         )
-    if not method.settings - {"splines"}:
+    if method.has_card:
+        st.number_input("Most items", 1, MAX_ITEMS, settings.max_items, **_setting("max_items"))
+    if "trees" not in method.settings:
         st.caption(f"Of the rest, {method.label} heeds only the seed. They are for the forests.")
     number_field(
         "Trees",

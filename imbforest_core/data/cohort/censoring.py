@@ -70,13 +70,19 @@ class FollowedRows:
         return self.X.iloc[self.known :]
 
     def apart(self) -> "FollowedRows":
-        """The rows in hand and their lost companions, as a sample of their own."""
-        new_place = np.full(self.known, -1)
-        new_place[self.places] = places = np.arange(len(self.places))
-        companions = new_place[self.companions]
-        kept = np.append(self.places, self.known + np.flatnonzero(companions >= 0))
+        """The rows in hand and their lost companions, as a sample of their own.
+
+        A row that is in hand twice, as in a resample, brings its companions twice.
+        """
+        times = np.bincount(self.places, minlength=self.known)
+        copies = times[self.companions]
+        lost = np.arange(len(copies)).repeat(copies)
+        nth = np.arange(len(lost)) - (np.cumsum(copies) - copies)[lost]
+        firsts = (np.cumsum(times) - times)[self.companions[lost]]
+        companions = np.argsort(self.places, kind="stable")[firsts + nth]
+        kept, places = np.append(self.places, self.known + lost), np.arange(len(self.places))
         parts = self.sampling[kept], self.sites[kept], self.X.iloc[kept], places
-        return FollowedRows(self.horizon, self.times[kept], companions[companions >= 0], *parts)
+        return FollowedRows(self.horizon, self.times[kept], companions, *parts)
 
     def loss(self) -> Loss:
         """Each site has its own curve of loss, unless one of them is too short for that."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from scipy.special import expit
 
 from imbforest_core.errors import DataError
@@ -37,6 +38,12 @@ class FrozenLogistic:
 
     def with_blanks_unknown(self) -> Self:
         return self
+
+    def rounded(self) -> "FrozenLogistic":
+        """Its effects to about three digits and without `importances`, which packs far smaller."""
+        effects = tuple(effect.rounded() for effect in self.additive.effects)
+        additive = AdditiveModel(self.additive.intercept, effects, np.zeros(len(effects)))
+        return FrozenLogistic(self.columns, additive)
 
     def importances(self) -> Array:
         return self.additive.importances()

@@ -70,12 +70,21 @@ class Spline:
         """This effect less `amount`, but still 0 for an unknown input."""
         return replace(self, weights=np.vstack([self.weights[0] - amount, self.weights[1:]]))
 
+    def rounded(self) -> "Spline":
+        return replace(self, weights=few_bits(self.weights))
+
     def with_blanks_unknown(self) -> "Spline":
         return self
 
     @property
     def nbytes(self) -> int:
         return self.knots.nbytes + self.weights.nbytes
+
+
+def few_bits(values: Array) -> Array:
+    """Rounded so that all but the top three bytes of each float are 0."""
+    fractions, exponents = np.frexp(values)
+    return np.ldexp(np.rint(fractions * 2**13) / 2**13, exponents)
 
 
 def _cubed(values: Array) -> Array:

@@ -4,12 +4,13 @@ An unknown input gets zeros, and while a model is fitted its terms average zero 
 rows. Weighting a column's terms by their coefficients gives its effect, in the same form.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
-from imbforest_core.models.linear.splines import Spline
+from imbforest_core.models.linear.splines import Spline, few_bits
 from imbforest_core.trees.compiling import Array
 
 FARTHEST = 1e9
@@ -55,6 +56,11 @@ class Line:
         steps = amount / float(self.slopes[0]) if amount else 0.0
         return replace(self, mean=self.mean + steps * self.deviation)
 
+    def rounded(self) -> "Line":
+        unit = math.ldexp(0.5, math.frexp(self.deviation)[1])
+        mean = round(self.mean / unit * 256) / 256 * unit
+        return Line(mean, unit, few_bits(self.slopes * (unit / self.deviation)))
+
     def with_blanks_unknown(self) -> "Line":
         return self
 
@@ -91,6 +97,9 @@ class Lookup:
         table = self.table - amount
         table[-1] *= self.table[-1] != 0
         return replace(self, table=table)
+
+    def rounded(self) -> "Lookup":
+        return replace(self, table=few_bits(self.table))
 
     def with_blanks_unknown(self) -> "Lookup":
         return replace(self, table=np.vstack([self.table[:-1], np.zeros(self.width)]))

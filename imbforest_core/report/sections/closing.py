@@ -26,6 +26,10 @@ _REFERENCES = {
         "Higgins JPT, Thompson SG, Spiegelhalter DJ. A re-evaluation of random-effects "
         "meta-analysis. Journal of the Royal Statistical Society A 2009;172:137–159."
     ),
+    "Riley and Collins, 2023": (
+        "Riley RD, Collins GS. Stability of clinical prediction models developed using statistical "
+        "or machine learning methods. Biometrical Journal 2023;65:2200302."
+    ),
     "Riley et al., 2020": (
         "Riley RD, Ensor J, Snell KIE, et al. Calculating the sample size required for developing "
         "a clinical prediction model. BMJ 2020;368:m441."

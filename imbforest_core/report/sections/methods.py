@@ -6,7 +6,9 @@ import numpy as np
 
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.schema import Schema
+from imbforest_core.deploy import card
 from imbforest_core.deploy.model import SavedModel, rationale
+from imbforest_core.deploy.summary import whom_it_is_for
 from imbforest_core.formatting import as_set, percent, share
 from imbforest_core.metrics.bootstrap import RESAMPLES
 from imbforest_core.metrics.recalibration import Recalibration
@@ -141,6 +143,8 @@ def _missing(study: Study) -> Iterator[str]:
             "A missing number was replaced by the median of the rows being fitted, and a missing "
             "category counted as a category."
         )
+    elif method.has_card:
+        yield "An unknown item counted as the whole points nearest to those of its average odds."
     elif "trees" in method.settings:
         yield (
             "The model imputed nothing. Where a column had enough blanks to learn from, it learnt "
@@ -181,6 +185,7 @@ def _settings(study: Study) -> str:
         "max_features": lambda tried: f"{_tried(tried)} tried at each split",
         "criterion": lambda rule: f"the {rule.title()} splitting rule",
         "min_samples_leaf": lambda size: f"leaves of at least {counted(size, 'row')}",
+        "max_items": lambda most: f"at most {counted(most, 'item')}",
         "majority_ratio": lambda most: f"at most {most:g} non-events drawn per event for a tree",
     }
     said = [say(values[name]) for name, say in words.items() if values.get(name) is not None]
@@ -283,3 +288,16 @@ def add_written_model(document: Document, model: SavedModel) -> None:
         names = [column.name for column in model.schema.predictors]
         document.paragraph(equation(model.scorer, names), tone="quote", topic="equation")
         document.paragraph(EQUATION_KEY, tone="note")
+
+
+def add_card(document: Document, model: SavedModel) -> None:
+    """A points score on a page of its own."""
+    if (found := card.card_of(model)) is None:
+        return
+    document.heading("The score card", starts_a_page=True)
+    document.paragraph(
+        f"For the risk of {quoted(model.schema.event_words)}.", found.rule, tone="lead"
+    )
+    document.table(found.items, topic="equation")
+    document.table(found.side_by_side)
+    document.paragraph(card.KEY, card.HOW_JUDGED, whom_it_is_for(model), tone="note")

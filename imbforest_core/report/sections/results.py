@@ -8,6 +8,7 @@ from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.overview import about_follow_up, prevalence_words
 from imbforest_core.errors import DataError
 from imbforest_core.figures.flow import flow_figure
+from imbforest_core.figures.instability import instability_figure
 from imbforest_core.figures.over_time import over_time_figure
 from imbforest_core.figures.sites import sites_figure
 from imbforest_core.figures.variables import effects_figure, importance_figure
@@ -20,6 +21,7 @@ from imbforest_core.report.sections.comparison import add_comparison
 from imbforest_core.report.weights import OVER_TIME_KEY, over_time_verdict
 from imbforest_core.study.study import Study
 from imbforest_core.text import counted, quoted
+from imbforest_core.threshold import instability
 from imbforest_core.variables.ranking import measure_of
 
 MOST_RANKED, MOST_CURVES = 12, 6
@@ -30,6 +32,11 @@ def add_results(document: Document, study: Study) -> None:
     _participants(document, study.dataset)
     _model(document, study)
     _development(document, study)
+    if (luck := study.instability) is not None:
+        document.heading("The luck of the sample", 2)
+        document.paragraph(luck.sentence, instability.KEY)
+        chart = instability_figure(luck, study.analysis.method, study.scenario.outcome["risk"])
+        document.figure(chart, "The risks that the refits gave, against the model's own.")
     if (over_time := study.risk_over_time) is not None:
         document.heading("Risk over time", 2)
         document.paragraph(over_time_verdict(over_time))

@@ -12,7 +12,7 @@ from imbforest_core.errors import ImbForestError
 from imbforest_core.formatting import share
 from imbforest_core.models.methods import METHODS
 from imbforest_core.validation.held_out import HeldOutScores
-from pages.shell import python_script, results, state, text
+from pages.shell import python_script, refits, results, state, text
 from pages.shell.staleness import show_stale
 from pages.shell.uploads import ask_for_file
 
@@ -26,6 +26,14 @@ class InUse:
     """None for What-if's model."""
     held_out: HeldOutScores | None = None
     """Of the current table, for What-if's model."""
+
+    def has_refits(self) -> bool:
+        """Until it has, this shows why not, or their progress."""
+        if self.file_name is None:
+            return refits.are_ready()
+        if not self.model.refits():
+            st.caption("This model was saved without refits, so it gives no intervals.")
+        return bool(self.model.refits())
 
     def held_out_score(self, place: int) -> float | None:
         """The score of a row of the current table, from a model that did not learn from it."""
@@ -69,7 +77,13 @@ def current_model() -> InUse | None:
         return None
     if (model := results.saved_model()) is None:
         return None
-    key = state.visit().model_key, scenario.q, scenario.prevalence
+    key = (
+        state.visit().model_key,
+        scenario.rule,
+        scenario.q,
+        scenario.prevalence,
+        state.current_analysis().refits,
+    )
     return InUse(model, key, held_out=scenario.calibrated.held_out)
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from imbforest_core.deploy import explaining
+from imbforest_core.deploy import card, explaining, refits
 from imbforest_core.deploy import patient as patients
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.overlap import training_rows
@@ -73,6 +73,8 @@ def show_patient(in_use: InUse, top: DeltaGenerator) -> None:
         _show_result(model, result)
         # Here and not above the form, which must not move while it is being filled in.
         with st.container():
+            _show_total_and_luck(in_use, scored)
+        with st.container():
             _show_what_was_done(scored, form, entered)
             _show_basis(in_use.model, form, patient, absent)
             if form.start == ROW and (remark := _about_the_row(in_use, form)):
@@ -87,6 +89,19 @@ def show_patient(in_use: InUse, top: DeltaGenerator) -> None:
         if along.open:
             with along:
                 _show_profile(model, form, patient)
+
+
+def _show_total_and_luck(in_use: InUse, scored: ScoredFile) -> None:
+    if total := card.total_sentence(scored.model, scored.matched.X):
+        st.markdown(text.literal(total))
+    if not in_use.has_refits():
+        return
+    flagged, count = scored.results.flagged.iloc[0], len(scored.model.refits())
+    said = refits.luck_sentence(
+        scored.intervals().iloc[0], count, None if pd.isna(flagged) else bool(flagged)
+    )
+    st.markdown(text.literal(said))
+    st.caption(refits.KEY)
 
 
 def _show_what_was_done(scored: ScoredFile, form: Form, entered: patients.Patient) -> None:

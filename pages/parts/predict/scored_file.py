@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from imbforest_core.data.matching import Overrules
+from imbforest_core.deploy import refits
 from imbforest_core.deploy.cohorts import column_shifts
 from imbforest_core.deploy.explaining import reasons_for
 from imbforest_core.deploy.model import SavedModel
@@ -35,6 +37,7 @@ PREVIEW_ROWS = 200
 PREVIEW_COLUMNS = 100
 MOST_BLANK_COLUMNS = 100
 MOST_LABELS = 20
+_EXTRAS = {"intervals": "Add each risk's interval", "reasons": "Add each row's three main reasons"}
 address.keep_on_reload("file_to_score")
 
 
@@ -50,6 +53,7 @@ class FileToScore:
     """With none, it reads the outcome's labels as in training."""
     chosen_for: object = None
     with_reasons: bool = False
+    with_intervals: bool = False
     overrules: Overrules = field(default_factory=Overrules)
 
     def choose_outcome(self, column: str | None) -> None:
@@ -119,7 +123,7 @@ def show_file(in_use: InUse, top: DeltaGenerator) -> None:
     python_script.note(can_validate=scored.is_judged.any(), has_training_table=has_training_table)
     with top:
         text.answer(text.literal(f"{upload.name}: {wording.flagged_rows(model, scored)}"))
-    _show_scored(scored, upload, rows_key)
+    _show_scored(in_use, scored, upload, rows_key)
     if scored.overlap.is_learnt.all():
         return
     st.subheader("Validation on this file", anchor=False)
@@ -175,7 +179,9 @@ def _read(model: SavedModel, upload: FileToScore) -> Table | None:
     return table
 
 
-def _show_scored(scored: ScoredFile, upload: FileToScore, rows_key: Hashable) -> None:
+def _show_scored(
+    in_use: InUse, scored: ScoredFile, upload: FileToScore, rows_key: Hashable
+) -> None:
     table, is_marked = scored.matched.table, not scored.blanks.by_column.empty
     with st.container():
         if scored.notices or scored.patients.notices or upload.overrules.overruled:
@@ -185,43 +191,46 @@ def _show_scored(scored: ScoredFile, upload: FileToScore, rows_key: Hashable) ->
                 st.markdown("\n".join(f"- {text.literal(notice)}" for notice in notices))
                 show_undoing(scored, upload.overrules, upload.overrule, "scoring")
     download, choice = st.container(horizontal=True, vertical_alignment="center"), st.container()
-    slot, reasons = download.empty(), None
-    download.checkbox(
-        "Add each row's three main reasons",
-        upload.with_reasons,
-        **linked(
-            "scoring_reasons", upload.with_reasons, lambda x: setattr(upload, "with_reasons", x)
-        ),
-    )
-    if upload.with_reasons:
-        with choice:
-            reasons = jobs.run(
-                "reasons",
-                lambda: reasons_for(scored),
-                title="Finding each row's reasons",
-                inputs=rows_key,
+    slot, asked = download.empty(), list[pd.DataFrame | None]()
+    for name, label in _EXTRAS.items():
+        is_on, key = getattr(upload, f"with_{name}"), f"scoring_{name}"
+        download.checkbox(
+            label, is_on, **linked(key, is_on, partial(setattr, upload, f"with_{name}"))
+        )
+    with choice:
+        if upload.with_intervals:
+            title, found = "Asking the refits", None
+            if in_use.has_refits():
+                found = jobs.run("intervals", scored.intervals, title=title, inputs=rows_key)
+                st.caption(refits.KEY)
+            asked.append(found)
+        if upload.with_reasons:
+            title = "Finding each row's reasons"
+            asked.append(
+                jobs.run("reasons", lambda: reasons_for(scored), title=title, inputs=rows_key)
             )
+    more = [columns for columns in asked if columns is not None]
     slot.download_button(
         "Download the scored file",
-        lambda: to_csv_bytes(scored.with_results(marked=is_marked, reasons=reasons), like=table),
+        lambda: to_csv_bytes(scored.with_results(marked=is_marked, more=more), like=table),
         f"{file_stem(upload.name)}-scored.csv",
         "text/csv",
         key="download_scored",
         on_click="ignore",
         type="primary",
         icon=":material/download:",
-        disabled=upload.with_reasons and reasons is None,
+        disabled=len(more) < len(asked),
     )
-    _show_preview(scored, is_marked, reasons)
+    _show_preview(scored, is_marked, more)
     if is_marked:
         with st.expander(f"Blanks in {counted(len(scored.blanks.by_column), 'input')}"):
             show_table(scored.blanks.table().head(MOST_BLANK_COLUMNS), "blanks")
 
 
-def _show_preview(scored: ScoredFile, is_marked: bool, reasons: pd.DataFrame | None) -> None:
+def _show_preview(scored: ScoredFile, is_marked: bool, more: list[pd.DataFrame]) -> None:
     table = scored.matched.table
     cells = table.to_frame(np.arange(min(table.rows, PREVIEW_ROWS))).iloc[:, :PREVIEW_COLUMNS]
-    added = scored.added_columns(marked=is_marked, reasons=reasons).head(PREVIEW_ROWS)
+    added = scored.added_columns(marked=is_marked, more=more).head(PREVIEW_ROWS)
     # The first column usually names the patient, and must stay in sight beside long reasons.
     first, rest = cells.iloc[:, :1], cells.iloc[:, 1:]
     rows = pd.Index(table.row_numbers[: len(cells)], name="Row")
@@ -230,7 +239,9 @@ def _show_preview(scored: ScoredFile, is_marked: bool, reasons: pd.DataFrame | N
         placeholder="–",
         height=min(250, 38 + 35 * len(cells)),
         column_config={
-            added.columns[1 + is_marked]: st.column_config.NumberColumn(format="percent")
+            name: st.column_config.NumberColumn(format="percent")
+            for name in added
+            if name.endswith(("risk", *refits.INTERVAL_COLUMNS))
         },
     )
     marks = "the inputs that each row lacks, " if is_marked else ""

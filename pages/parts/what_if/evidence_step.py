@@ -6,6 +6,7 @@ import streamlit as st
 
 from imbforest_core.cautions import Caution
 from imbforest_core.figures import decide
+from imbforest_core.figures.instability import instability_figure
 from imbforest_core.metrics.below_chance import Scored
 from imbforest_core.models.methods import BASELINE_METHOD
 from imbforest_core.report import calibration, examination, tables, wording
@@ -13,12 +14,13 @@ from imbforest_core.report.appraisal import IN_DEVELOPMENT, appraise
 from imbforest_core.report.sections import summary
 from imbforest_core.study.study import Study
 from imbforest_core.text import counted
+from imbforest_core.threshold import instability
 from imbforest_core.threshold.assessment import (
     RiskAssessment,
 )
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.examination import Examination
-from pages.shell import charts, results, state, text
+from pages.shell import charts, refits, results, state, text
 from pages.shell.tables import show_table
 
 EXAMINED = "Rivals and subgroups"
@@ -54,6 +56,23 @@ def show_assessments(scenarios: Sequence[Scenario], assessments: Sequence[RiskAs
         with examined:
             if found := results.get(Study.examination, shared=False):
                 show_examination(found, IN_DEVELOPMENT, "development")
+
+
+def show_luck(scenario: Scenario) -> None:
+    st.markdown("**Would another sample give another answer?**")
+    if not refits.are_ready() or not (found := results.get(Study.instability, shared=False)):
+        return
+    st.markdown(found.sentence)
+    plot = st.expander("How far the risks move", key="whatif_luck", on_change="rerun")
+    if plot.open:
+        with plot:
+            charts.show_chart(
+                instability_figure(found, scenario.calibrated.key, scenario.outcome["risk"]),
+                found.bands,
+                "instability",
+                alt="The risks that refits on resamples give, against the model's own",
+            )
+            st.caption(instability.KEY)
 
 
 def show_appraisal(has_plain: bool) -> None:

@@ -15,7 +15,7 @@ from imbforest_core.study.study import Study
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.subgroups import subgroup_columns
 from pages.parts.what_if.calculator import offer_calculator
-from pages.shell import results, state, text
+from pages.shell import refits, results, state, text
 from pages.shell.linking import linked
 
 
@@ -32,6 +32,8 @@ def show_keep(scenario: Scenario, *, has_model: bool, is_judged: bool) -> None:
         placeholder="It is kept with the model and the study, and in the report",
         **linked("whatif_note", analysis.notes, lambda notes: state.edit(notes=notes)),
     )
+    if state.current_study().has_refits and not refits.study_so_far().has_refits:
+        st.caption("Until the refits of step 3 are done, the model and the report lack them.")
     model, report = st.columns(2, border=True)
     with model:
         st.markdown("**The model**, to score new patients here, in a script or in any browser.")
@@ -40,7 +42,7 @@ def show_keep(scenario: Scenario, *, has_model: bool, is_judged: bool) -> None:
             st.caption(wording.NOT_ANONYMOUS)
     with report:
         st.markdown("**The report**: methods, tables and figures for a paper.")
-        study = state.current_study()
+        study = refits.study_so_far()
         if not is_judged:
             st.caption("It will be ready when the checks of step 3 are.")
         elif _has_comparison(study):
@@ -97,8 +99,9 @@ def offer_report(build: Callable[[str], bytes], name: str) -> None:
 
 
 def _show_model() -> None:
-    if (model := results.saved_model()) is None:
+    if results.saved_model() is None:
         return
+    model = refits.study_so_far().saved_model
     try:
         check_savable(model)
     except LimitError as error:
