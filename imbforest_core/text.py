@@ -49,3 +49,14 @@ def counted(number: int, noun: str) -> str:
     ('1 row', '1,200 rows')
     """
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(name: str, letters: int) -> str:
+    """For a chart. The middle goes, since long names often differ only at the end.
+
+    >>> shortened("creatinine on day 12", 12), shortened("age", 12)
+    ('creati…ay 12', 'age')
+    """
+    return (
+        name if len(name) <= letters else f"{name[: letters // 2]}…{name[1 - (letters + 1) // 2 :]}"
+    )

@@ -94,6 +94,7 @@ def read_table(
         raise SettingError(f"path is a {type(path).__name__}. Give the file's name or Path.")
     options = ReadOptions(sheet, encoding, delimiter, decimal, header_row, missing, keep_visits)  # type: ignore[arg-type]
     table = read_path(Path(path), options, None if like is None else _training_reading(like))
+    table.check_codes(options.missing)
     if like is not None and not isinstance(like, pd.DataFrame):
         schema, spans = like._saved.schema, like._saved.spans
         table = as_trained(schema, *find_columns(schema, table), spans, set())

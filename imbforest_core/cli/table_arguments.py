@@ -45,7 +45,9 @@ def load_table(
     """The table at `path`, or else at FILE."""
     saved = _saved_study(args)
     options = saved.analysis.data.file.reading if saved else ReadOptions()
-    return read_path(path or args.file, edited(options, given_by(args), by_flag), like)
+    table = read_path(path or args.file, edited(options, given_by(args), by_flag), like)
+    table.check_codes(edited(ReadOptions(), given_by(args), by_flag).missing)
+    return table
 
 
 def _saved_study(args: argparse.Namespace) -> SavedStudy | None:

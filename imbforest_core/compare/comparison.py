@@ -193,9 +193,11 @@ class Comparison:
         return pd.DataFrame(rows, pd.Index(self.asked, name="method"))
 
     def measure_table(self, measures: Sequence[Hashable] | None = None) -> pd.DataFrame:
+        kind = "fair" if self.is_fair else "published"
         return pd.DataFrame(
             {"key": key, "method": self.label(key), "measure": self.measures[measure]}
             | asdict(self.estimate(key, measure))
+            | {"thresholds": kind, "threshold": self.performance(key).threshold}
             for measure in measures or self.measures
             for key in self.results
         )

@@ -10,6 +10,7 @@ from imbforest_core.figures import theme
 from imbforest_core.formatting import share
 from imbforest_core.metrics.calibration import Calibration
 from imbforest_core.metrics.patients import PATIENTS
+from imbforest_core.text import shortened
 from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.calibrated import OWN
 from imbforest_core.threshold.consequences import Scenario
@@ -22,13 +23,12 @@ _LONGEST_LABEL = 32
 
 def _line(key: str) -> dict[str, object]:
     if key == OWN:
-        return {"color": theme.PINK, "dash": "longdash", "width": 2.5}
+        return {"color": theme.EXISTING_SCORE_COLOR, "dash": "longdash", "width": 2.5}
     return {"color": theme.method_color(key), "dash": theme.method_dash(key), "width": 2.5}
 
 
 def _label(text: object) -> str:
-    whole = str(text)
-    return theme.escape(whole if len(whole) <= _LONGEST_LABEL else f"{whole[:_LONGEST_LABEL]}…")
+    return theme.escape(shortened(str(text), _LONGEST_LABEL))
 
 
 def mark(figure: go.Figure, x: float, label: str, on_left: bool = False) -> None:

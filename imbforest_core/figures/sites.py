@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from imbforest_core.figures import theme
-from imbforest_core.text import counted
+from imbforest_core.text import counted, shortened
 
 MOST_NAMED, LINE_HEIGHT, LONGEST_NAME = 28, 20, 18
 """More sites than this share the same height, and are named only on hover and in the table."""
@@ -94,5 +94,5 @@ def sites_figure(estimates: pd.DataFrame, method: str) -> go.Figure:
 
 
 def _name(site: str, events: int) -> str:
-    short = site if len(site) <= LONGEST_NAME else f"{site[: LONGEST_NAME - 1]}…"
+    short = shortened(site, LONGEST_NAME)
     return f"{theme.escape(short)} ({counted(events, 'event') if events else 'no events'})"

@@ -26,6 +26,8 @@ EVENT_COLOR = VERMILION
 OTHER_COLOR = BLUE
 GUIDE_COLOR = GREY
 """Reference lines, and anything that is only context."""
+EXISTING_SCORE_COLOR = "#9A7B4F"
+"""No method has it."""
 RATE_COLORS = {"g_mean": VIOLET, "tpr": EVENT_COLOR, "tnr": OTHER_COLOR}
 RATE_DASHES = {"g_mean": "solid", "tpr": "dash", "tnr": "dot"}
 TYPE_COLORS = {"safe": GREEN, "borderline": AMBER, "rare": "#C8468C"}
@@ -37,8 +39,12 @@ _METHOD_LINES = {
     "ete": (GREEN, "dashdot"),
     "ete-ss": (PINK, "longdash"),
     "rf": (GREY, "dot"),
+    "blend": ("#D6457A", "solid"),
+    "logistic": (VIOLET, "dot"),
+    "ridge": (SKY, "dash"),
+    "points": ("#1FA7B5", "longdash"),
 }
-_SPARE_COLORS = (VERMILION, VIOLET, SKY, "#A9743F", "#1FA7B5", "#8FA31E", "#D6457A")
+_SPARE_COLORS = (VERMILION, VIOLET, SKY, "#B0529E", "#1FA7B5", "#8FA31E", "#5F7A99")
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
 

@@ -9,6 +9,7 @@ from plotly.subplots import make_subplots
 from imbforest_core.figures import theme
 from imbforest_core.formatting import as_set, share
 from imbforest_core.metrics.recalibration import Recalibration
+from imbforest_core.text import shortened
 from imbforest_core.variables.effects import Effect
 
 LABEL_LETTERS = 36
@@ -122,4 +123,4 @@ def effects_figure(effects: Sequence[Effect], curve: Recalibration, method: str)
 
 
 def _label(name: str, letters: int = LABEL_LETTERS) -> str:
-    return theme.escape(name if len(name) <= letters else f"{name[: letters - 1]}…")
+    return theme.escape(shortened(name, letters))

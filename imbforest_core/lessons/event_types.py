@@ -20,6 +20,8 @@ class TypedEvents:
     """x1, x2, majority_neighbors, type, score (out-of-bag), found_at_half, found_at_prevalence."""
     others: Array
     """The first two columns of the non-events."""
+    false_alarms: int
+    """The non-events that are flagged at the prevalence."""
 
     @property
     def by_type(self) -> pd.DataFrame:
@@ -37,4 +39,5 @@ def type_events(gap: float, noise_columns: int) -> TypedEvents:
     scores = forest.oob_scores_[y]
     events = pd.DataFrame(X[y, :2], columns=["x1", "x2"]).join(minority_taxonomy(X, y))
     found = {"found_at_half": scores >= 0.5, "found_at_prevalence": scores >= forest.threshold_}
-    return TypedEvents(events.assign(score=scores, **found), X[~y, :2])
+    false_alarms = int((forest.oob_scores_[~y] >= forest.threshold_).sum())
+    return TypedEvents(events.assign(score=scores, **found), X[~y, :2], false_alarms)

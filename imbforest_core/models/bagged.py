@@ -39,6 +39,8 @@ class Bag(NamedTuple):
 
 
 class BaggedClassifier(ForestClassifier):
+    gives_drafts = True
+
     def predict_proba(self, X: Any) -> Array:
         """Scores with a column for each of `classes_`; past two classes, shares of the vote."""
         return self._vote(X)[0] if hasattr(self, "pairs_") else super().predict_proba(X)

@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.data.rows import Rows
-from imbforest_core.models.bagged import BaggedClassifier
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.progress import Receiver, drafts_to
@@ -60,6 +59,6 @@ def fit_method(
         given["sample_weight"] = rows.weights
     started = time.perf_counter()
     # The drafts of a forest within another model would not be that model's.
-    with drafts_to(on_draft if isinstance(estimator, BaggedClassifier) else None):
+    with drafts_to(on_draft if getattr(estimator, "gives_drafts", False) else None):
         estimator.fit(X, rows.y, **given)
     return FittedMethod(key, estimator, rows.prevalence, time.perf_counter() - started)

@@ -54,9 +54,6 @@ def read_bytes(
     digest = hashlib.sha256(content).hexdigest()
     repeated = {n: replace(x, repeated_in=digest) for n, x in table.described.items() if x.by_place}
     table = replace(table, name=name, digest=digest, described={**table.described, **repeated})
-    for code in options.missing:
-        if code.column is not None:
-            table.find(code.column, f"in which {quoted(code.value)} could stand for missing")
     return table.with_missing(table.options.missing)
 
 

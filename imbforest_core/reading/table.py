@@ -151,6 +151,12 @@ class Table:
             reading=replace(self.reading, notes=(*self.reading.notes, note)),
         )
 
+    def check_codes(self, codes: Iterable[MissingCode]) -> None:
+        """For codes that were just typed. Those of a study or a model may outlive their column."""
+        for code in codes:
+            if code.column is not None:
+                self.find(code.column, f"in which {quoted(code.value)} could stand for missing")
+
     def _named(self, name: str) -> str | None:
         """`Day 2 lactate` is also `lactate_2`, in a study or model made without the visits."""
         by_place = (own for own, about in self.described.items() if about.by_place == name != "")

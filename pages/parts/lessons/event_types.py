@@ -38,11 +38,11 @@ def _slide(gap: float, noise: int) -> Slide:
     types = typed.by_type
     return Slide(
         f"The {EVENTS} events: **{_listed(types.events)}**. Missed at π̂: "
-        f"**{_listed(types.events - types.found_at_prevalence)}**. Missed at 0.5: "
-        f"{_listed(types.events - types.found_at_half)}.",
+        f"**{_listed(types.events - types.found_at_prevalence)}**, with **{typed.false_alarms}** "
+        f"false alarms among {OTHERS}.",
         types_figure(typed),
         typed.events,
-        f"Out-of-bag scores, among {OTHERS} non-events. An event with 0-1, 2-3 or 4-5 non-events "
+        "Out-of-bag scores. An event with 0-1, 2-3 or 4-5 non-events "
         f"among its five nearest rows, in all {2 + noise} columns, is safe, borderline or rare.",
     )
 
