@@ -1,5 +1,6 @@
 """The calculator's short card, for a reader who has seen neither the study nor its report."""
 
+from imbforest_core.deploy.card import HOW_JUDGED, card_of
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.formatting import share
@@ -27,6 +28,9 @@ def facts(model: SavedModel, intended_for: str) -> dict[str, str]:
     schema, training = model.schema, model.training
     # The rest of it speaks of the score, which the page never shows, or names a file.
     _, lead, reason = model.threshold.rationale.partition(" It follows from")
+    why = "" if model.threshold.rule.kind == "risk" else lead + reason
+    card = card_of(model)
+    when = card.rule if card else f"At a risk of {share(model.threshold_risk)} or more."
     whom = (
         intended_for.rstrip(".") + "." if intended_for else "",
         only_for(model),
@@ -40,7 +44,7 @@ def facts(model: SavedModel, intended_for: str) -> dict[str, str]:
             f"The risk of {quoted(schema.outcome.title + joint + schema.event)}, where "
             f"{share(model.recalibration.prevalence)} of all patients have that outcome."
         ),
-        "When it flags": f"At a risk of {share(model.threshold_risk)} or more.{lead}{reason}",
+        "When it flags": when + why,
         "Method": f"{METHODS[model.method].label}. Made with ImbForest {model.made_with}.",
     }
 
@@ -58,6 +62,7 @@ def performance_key(model: SavedModel, test: FrozenValidation | None) -> str:
     said = ["Brackets hold 95% intervals."]
     if not model.recalibrated_on:
         said.append(f"The held-out rows are the study's own, by {model.training.measured_on}.")
+        said += [HOW_JUDGED] * (card_of(model) is not None)
         if test is None:
             said.append("These figures do not show how it does at another place or time.")
     if assumed := model.threshold.clinic_prevalence:

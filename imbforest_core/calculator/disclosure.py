@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from imbforest_core.calculator.fields import fields_of
+from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.errors import DataError
 from imbforest_core.formatting import fixed
-from imbforest_core.models.methods import METHODS
 from imbforest_core.text import listed
 
 MOST_RECOGNITION = 0.6
@@ -41,16 +42,11 @@ def _of_the_scores(model: SavedModel) -> Iterator[str]:
 
 
 def _of_the_categories(model: SavedModel) -> Iterator[str]:
-    def has_lone_category(shares: tuple[float, ...], blank_share: float) -> bool:
-        known = model.training.rows * (1 - blank_share)
+    def has_lone_category(seen: InputSummary) -> bool:
+        shares, known = seen.level_shares or (), model.training.rows * (1 - (seen.blank_share or 0))
         return len(shares) > MANY_CATEGORIES and any(round(x * known) == 1 for x in shares)
 
-    pairs = zip(model.schema.predictors, model.inputs, strict=True)
-    if names := [
-        column.name
-        for column, seen in pairs
-        if has_lone_category(seen.level_shares or (), seen.blank_share or 0)
-    ]:
+    if names := [each.column.name for each in fields_of(model) if has_lone_category(each.seen)]:
         yield (
             f"The calculator's form would list categories of {listed(names)} that only one patient "
             "has, unless they are merged or that column is left out."
@@ -70,7 +66,7 @@ def safer_methods(model: SavedModel) -> list[str]:
     """Those to offer first, since they keep a few numbers in place of the patients' own values."""
     if not any(_of_the_scores(model)):
         return []
-    return [key for key in _SMALL_METHODS if key != model.method and key in METHODS]
+    return [key for key in _SMALL_METHODS if key != model.method]
 
 
 def check_disclosure(model: SavedModel, method: str, allow: str) -> None:

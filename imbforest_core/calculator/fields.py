@@ -14,6 +14,7 @@ from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.errors import SettingError
 from imbforest_core.formatting import as_set, read_number
+from imbforest_core.models.points.frozen import FrozenPoints
 from imbforest_core.reading.cells import find_name
 
 MOST_BUTTONS, MOST_BUTTON_LETTERS = 3, 16
@@ -84,7 +85,7 @@ class Field:
 
 
 def fields_of(model: SavedModel) -> list[Field]:
-    """The most telling first."""
+    """The most telling first. A points score asks only for what its card needs."""
     places = {column.name: place for place, column in enumerate(model.schema.predictors)}
     cohort = list(map(Condition.parse, model.schema.cohort))
 
@@ -95,7 +96,11 @@ def fields_of(model: SavedModel) -> list[Field]:
         about = model.schema.predictors[place], model.inputs[place]
         return Field(place, *about, conditions, tuple(code.value for code in codes))
 
-    return list(map(field, patient.by_importance(model)))
+    fields = list(map(field, patient.by_importance(model)))
+    if isinstance(model.scorer, FrozenPoints):
+        used = model.scorer.column_ranges()
+        return [each for each in fields if each.place in used or each.conditions]
+    return fields
 
 
 def _numbers(texts: tuple[str, ...]) -> list[float]:

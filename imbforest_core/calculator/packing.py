@@ -8,12 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imbforest_core.models.frozen import FrozenScorer
+from imbforest_core.models.points.frozen import FrozenPoints
 
 
 def packed_scorer(scorer: FrozenScorer) -> dict[str, Any]:
     description, arrays = scorer.to_parts()
+    if isinstance(scorer, FrozenPoints):
+        description |= _of_points(scorer)
     packed = {name: _packed(array) for name, array in arrays.items()}
     return {"kind": scorer.KIND, "description": description, "arrays": packed}
+
+
+def _of_points(scorer: FrozenPoints) -> dict[str, Any]:
+    """A total's score may be the threshold itself, so the browser must not round it afresh."""
+    ranges, most = scorer.column_ranges(), sum(item.points for item in scorer.items)
+    return {
+        "levels": [x if place in ranges else None for place, x in enumerate(scorer.columns.levels)],
+        "scores": scorer.score_of(range(most + 1)).tolist(),
+        "ranges": [[place, *ends] for place, ends in ranges.items()],
+    }
 
 
 def _packed(array: NDArray) -> dict[str, Any]:

@@ -94,7 +94,9 @@ function listen(score) {
     clearTimeout(pause);
     const readings = model.fields.map(read);
     model.fields.forEach((field, index) => showField(field, readings[index]));
-    showAnswer(assess(score, readings));
+    const answer = assess(score, readings);
+    showAnswer(answer);
+    if (byId("items")) showCard(model, answer.values);
     document.body.classList.remove("typing");
   };
   const fieldOf = ({ id }) => model.fields.find(({ place }) => id.endsWith(`-${place}`));

@@ -1,4 +1,4 @@
-"""The calculator's one file. page.html lays it out, and the three scripts beside it run it."""
+"""The calculator's one file. page.html lays it out, and the scripts beside it run it."""
 
 from dataclasses import asdict
 from pathlib import PurePath
@@ -7,6 +7,7 @@ from imbforest_core.calculator import about
 from imbforest_core.calculator.fields import fields_of
 from imbforest_core.calculator.packing import packed_scorer
 from imbforest_core.deploy.archive import check_savable
+from imbforest_core.deploy.card import KEY, card_of
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.deploy.patient import is_near_threshold
@@ -51,6 +52,8 @@ def calculator_bytes(
         warning=about.warning(model, test),
         first=fields[:FIRST_FIELDS],
         rest=fields[FIRST_FIELDS:],
+        card=card_of(model),
+        card_key=KEY,
         threshold=share(model.threshold_risk),
         facts=about.facts(model, intended_for),
         performance=about.performance(model, test),
@@ -58,7 +61,7 @@ def calculator_bytes(
         not_a_device=NOT_A_DEVICE,
         data=data,
         style=web.source(__package__, "page.css"),
-        script=web.source(__package__, "scoring.js", "reading.js", "page.js"),
+        script=web.source(__package__, "scoring.js", "reading.js", "points.js", "page.js"),
     )
 
 

@@ -136,7 +136,16 @@ function blend(description, arrays) {
     expit(intercept + members.reduce((sum, [weight, score]) => sum + weight * evidence(score(...patient)), 0));
 }
 
-const SCORERS = { forest, logistic, blend };
+const isMet = ({ cut, above, levels }, x) => (cut === null ? levels.includes(x) : x >= cut === above);
+
+const pointsTotal = (items, values) => items.reduce((sum, item) => {
+  const x = values[item.column];
+  return sum + (Number.isNaN(x) ? item.unknown : isMet(item, x) ? item.points : 0);
+}, 0);
+
+const points = ({ items, scores }) => (values) => scores[pointsTotal(items, values)];
+
+const SCORERS = { forest, logistic, blend, points };
 
 /** Gives `(values, blanksUnknown) => score`. */
 async function openScorer({ kind, description, arrays }) {

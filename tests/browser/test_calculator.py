@@ -1,5 +1,7 @@
 """The calculator's file, opened from disk with the network refused."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -30,7 +32,8 @@ ENTER = """([patients, unmeasured]) => patients.map((patient) => {
     document.forms[0].dispatchEvent(new Event("change"));
     const { value, textContent } = document.getElementById("risk");
     const state = document.body.dataset.state;
-    return { risk: value === "" ? NaN : Number(value), shown: textContent, state };
+    const total = document.getElementById("total")?.textContent;
+    return { risk: value === "" ? NaN : Number(value), shown: textContent, state, total };
 })"""
 
 
@@ -81,6 +84,22 @@ def test_it_gives_the_risk_and_the_flag_of_every_model_that_can_be_saved(
     assert {"flagged", "cleared"} <= set(found.state)
     clear = found[found.risk.map(share) != share(model.threshold_risk)].dropna()
     assert clear.shown.tolist() == clear.risk.map(share).tolist()
+
+
+def test_a_points_score_gives_its_range_of_totals_and_prints_on_one_page(study, browser, tmp_path):
+    model = study.but(method="points").model
+    model.calculator(tmp_path / "c.html", allow_disclosure=True)
+    patients = awkward_patients(model)
+    with opened_file(browser, tmp_path / "c.html") as page:
+        said = enter(page, patients).total
+        assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 1
+    ranges = model._saved.scorer.total_ranges(patients[model.predictors])
+    assert said.str.contains("lies from").any() and said.str.contains("total is").any()
+    for words, total, low, high in zip(said, *ranges, strict=True):
+        wanted = (
+            f"is {total} point" if low == high else f"from {low} to {high} .* counts as {total}\\."
+        )
+        assert re.search(wanted, words)
 
 
 def test_odd_values_and_other_patients_get_what_predict_gives_them(browser, tmp_path):
