@@ -92,6 +92,7 @@ def test_a_points_score_gives_its_range_of_totals_and_prints_on_one_page(study, 
     patients = awkward_patients(model)
     with opened_file(browser, tmp_path / "c.html") as page:
         said = enter(page, patients).total
+        page.get_by_role("button", name="Clear for a new patient").click()
         assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 1
     ranges = model._saved.scorer.total_ranges(patients[model.predictors])
     assert said.str.contains("lies from").any() and said.str.contains("total is").any()
