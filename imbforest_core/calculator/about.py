@@ -58,16 +58,16 @@ def performance(model: SavedModel, test: FrozenValidation | None) -> list[list[s
     return [header, *(row for row in rows if row[-1] != "not kept")]
 
 
-def performance_key(model: SavedModel, test: FrozenValidation | None) -> str:
+def performance_key(model: SavedModel) -> str:
     said = ["Brackets hold 95% intervals."]
     if not model.recalibrated_on:
-        said.append(f"The held-out rows are the study's own, by {model.training.measured_on}.")
+        said.append(
+            f"The held-out rows are the study's own, measured on {model.training.measured_on}."
+        )
         said += [HOW_JUDGED] * (card_of(model) is not None)
-        if test is None:
-            said.append("These figures do not show how it does at another place or time.")
     if assumed := model.threshold.clinic_prevalence:
-        said.append(f"Their PPV and NPV are for a prevalence of {share(assumed)}.")
-    return " ".join([*said, "It does less well when inputs are left out."])
+        said.append(f"The held-out PPV and NPV are for a prevalence of {share(assumed)}.")
+    return " ".join([*said, "It may do worse at another place or time, or with inputs left out."])
 
 
 def warning(model: SavedModel, test: FrozenValidation | None) -> str:

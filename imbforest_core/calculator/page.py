@@ -57,7 +57,7 @@ def calculator_bytes(
         threshold=share(model.threshold_risk),
         facts=about.facts(model, intended_for),
         performance=about.performance(model, test),
-        performance_key=about.performance_key(model, test),
+        performance_key=about.performance_key(model),
         not_a_device=NOT_A_DEVICE,
         data=data,
         style=web.source(__package__, "page.css"),
