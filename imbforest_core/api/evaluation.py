@@ -179,8 +179,9 @@ class Evaluation:
         -------
         DataFrame
             A row for each predictor, the most used first: `importance`, its `standard_error`, its
-            95% interval from `low` to `high` (NaN with fewer than 20 events), and whether it is
-            `significant`. None is unless `model_beats_chance`.
+            interval from `low` to `high` (NaN with fewer than 20 events), and whether it is
+            `significant`, which is when that lies above 0. The intervals hold for all the
+            predictors at once with 95% confidence, and hold 0 unless `model_beats_chance`.
         """
         return self._study.ranking.set_index("column")
 

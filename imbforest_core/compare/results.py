@@ -21,6 +21,7 @@ from imbforest_core.digests import digest
 from imbforest_core.errors import ImbForestError, LimitError, SettingError
 from imbforest_core.metrics.bootstrap import Bootstrap, Measures, mean_of_repeats
 from imbforest_core.metrics.decision import decision_curve, risk_grid
+from imbforest_core.metrics.learning import NO_LEARNING, Learning
 from imbforest_core.metrics.measures import class_measures, flag_measures, ranking_measures
 from imbforest_core.metrics.thresholds import RankedScores
 from imbforest_core.models.methods import METHODS, check_methods, shared_fits
@@ -182,12 +183,21 @@ def _event_result(
     prevalence = validation.dataset.prevalence
     grid = risk_grid(prevalence)
     of_risk = mean_of_repeats([ranking_measures(bootstrap, y, each) for each in scores])
-    of_risk |= mean_of_repeats([risk_measures(bootstrap, y, each, grid) for each in risks])
+    auc, learning = of_risk["auc"][0], NO_LEARNING
+    if validation.dataset.test is None:
+        learning = Learning.of(auc, validation.truth, validation.dataset.X.shape[1])
+    of_risk = learning.of_rates(of_risk) | {
+        name: learning.stretched(draws, is_share=False)
+        for name, draws in mean_of_repeats(
+            [risk_measures(bootstrap, y, x, grid) for x in risks]
+        ).items()
+    }
 
     def judge(rule: Rule) -> FiguresAtThreshold:
         flags = pooled(lambda fit: fit.scores >= rule(fit))
+        rates = mean_of_repeats([flag_measures(bootstrap, y, repeat) for repeat in flags])
         return FiguresAtThreshold(
-            mean_of_repeats([flag_measures(bootstrap, y, repeat) for repeat in flags]) | of_risk,
+            learning.of_rates(rates) | of_risk,
             threshold=float(np.mean([rule(fit) for fit in fits])),
             found=flags[:, y].mean(axis=0),
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from imbforest_core.compare.comparison import Comparison
+from imbforest_core.metrics.bootstrap import LUCK, LUCK_OF_THE_BEST
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def beats_guessing(comparison: Comparison) -> bool:
     several = comparison.dataset.all_classes
     measure, guess = ("g_mean", 1 / len(comparison.classes)) if several else ("auc", 0.5)
     estimates = (fair.estimate(key, measure) for key in fair.results)
-    return any(each.beats(guess) for each in estimates)
+    return any(each.beats(guess, LUCK if several else LUCK_OF_THE_BEST) for each in estimates)
 
 
 def winner(comparison: Comparison, measure: Hashable = "g_mean") -> str | None:

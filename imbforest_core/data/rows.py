@@ -39,6 +39,14 @@ class Rows:
     def each_weight(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
 
+    @property
+    def site_codes(self) -> NDArray[np.intp] | None:
+        """From 0, for intervals that allow for the luck of the sites. None with fewer than two."""
+        if self.sites is None or not len(self):
+            return None
+        codes = pd.factorize(self.sites.codes)[0]
+        return codes if codes.any() else None
+
     def mean(self, values: NDArray) -> float:
         return float(np.average(values, weights=self.weights))
 

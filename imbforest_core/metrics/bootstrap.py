@@ -21,12 +21,15 @@ RESAMPLES = 1000
 CONFIDENCE = 0.95
 TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
 MAX_BLOCKS = 10_000
+FEW_SITES = 20
 FEWEST_FOR_A_VERDICT = 10
 """Rows, or groups, of the rarest class. A bootstrap of fewer is far too sure of itself."""
 TOO_FEW = f"fewer than {FEWEST_FOR_A_VERDICT} independent cases of the rarest class"
 LUCK = 1.5
 """How many times its interval's lower arm a figure must lie above guessing. That is about three
 standard errors, since it is the best of several and its folds learnt from each other."""
+LUCK_OF_THE_BEST = 1.2
+"""The same for an interval that already allows for the learning."""
 _CHUNK_VALUES = 2_000_000
 
 Draws = NDArray[np.float64]
@@ -75,8 +78,8 @@ class Estimate:
     def excludes(self, value: float) -> bool:
         return self.low > value or self.high < value
 
-    def beats(self, guess: float) -> bool:
-        return self.value - LUCK * (self.value - self.low) > guess
+    def beats(self, guess: float, luck: float = LUCK) -> bool:
+        return self.value - luck * (self.value - self.low) > guess
 
 
 def difference(first: Draws, second: Draws) -> Draws:
@@ -111,38 +114,43 @@ class Bootstrap:
 
     A handful of groups, such as hospitals, has too few resamples to show the luck of its rows, and
     one group has none. So with fewer than `FEW_GROUPS`, each group's rows are resampled as well.
+
+    Named sites are resampled whole in the same way, and with fewer than `FEW_SITES`, so are the
+    patients within each.
     """
 
     def __init__(self, rows: Rows, seed: int = 0) -> None:
-        self.rows, y, groups = rows, rows.y, rows.groups
+        self.rows, y, sites, self._seed = rows, rows.y, rows.site_codes, seed
+        groups, few = (rows.groups, FEW_GROUPS) if sites is None else (sites, FEW_SITES)
         rng = np.random.default_rng(seed)
         units, strata = stratified_units(y, groups)
         block_of_unit, self._weights = _resample(strata, MAX_BLOCKS, rng)
         self._block_of_row = block_of_unit[units]
-        self._units, self._seed = None if groups is None else units, seed
         self._strata, self._stratum_of_row = np.bincount(strata), strata[units]
-        if groups is not None and len(strata) < FEW_GROUPS:
-            classes = stratified_units(y, None)[1]
-            within = classes * len(strata) + units
-            block_of_row, weights = _resample(within, MAX_BLOCKS // len(strata), rng)
+        if groups is not None and len(strata) < few:
+            patients = None if sites is None or rows.groups is None else rows.groups * few + units
+            members, classes = stratified_units(y, patients)
+            within = classes * len(strata) + units[np.unique(members, return_index=True)[1]]
+            block_of_member, weights = _resample(within, MAX_BLOCKS // len(strata), rng)
+            block_of_row = block_of_member[members]
             a_row_of_each = np.unique(block_of_row, return_index=True)[1]
             self._weights = weights * self._weights[self._block_of_row[a_row_of_each]]
             self._block_of_row = block_of_row
 
     def rows_per_patient(self, among: NDArray[np.bool_], values: NDArray) -> float:
         """The weight of the rows `among` that tells as much about the mean of `values` as one."""
-        if not among.any() or (self._units is None and self.rows.weights is None):
+        if not among.any() or (self.rows.groups is None and self.rows.weights is None):
             return 1.0
         weights = self.rows.each_weight[among]
         typical = float(np.average(weights, weights=weights))
-        if self._units is None:
+        if self.rows.groups is None:
             return typical
         residuals = values[among] - np.average(values[among], weights=weights)
         if np.ptp(residuals) == 0:
             # Nothing varies, so assume the worst: that a group's rows always agree.
             residuals = np.ones(len(residuals))
         residuals = weights * residuals
-        between_groups = np.sum(np.bincount(self._units[among], residuals) ** 2)
+        between_groups = np.sum(np.bincount(self.rows.groups[among], residuals) ** 2)
         return typical * max(1.0, float(between_groups / (residuals @ residuals)))
 
     def measure(

@@ -20,6 +20,7 @@ from imbforest_core.metrics.calibration_curve import (
 from imbforest_core.metrics.intervals import (
     UNDEFINED,
     Z,
+    reach_among,
     share_of_events,
     with_prevalence,
 )
@@ -100,22 +101,28 @@ def calibration_bins(y: NDArray[np.bool_], scores: Floats, risks: Floats) -> NDA
     return ((np.cumsum(weight) - weight / 2) * count).astype(np.intp)[level_of_row]
 
 
-def _spread(influence: Floats, groups: NDArray[np.int64] | None, by_model: float) -> float:
+def _spread(influence: Floats, rows: Rows, by_model: float) -> float:
     """The half-width of a 95% interval, from each row's influence on the estimate.
 
     Rows that happen to hold no surprise have little influence, so the variance is never less than
     `by_model`: what it would be if the fitted risks were true.
     """
-    own = float(influence @ influence)
-    variance = max(own, by_model)
-    if groups is not None:
-        variance *= max(1, float(np.sum(np.bincount(groups, influence) ** 2)) / own) if own else 1
-    return Z * math.sqrt(variance)
+    own, sites, reach = float(influence @ influence), rows.site_codes, Z
+    together = own
+    if rows.groups is not None:
+        together = max(together, float(np.sum(np.bincount(rows.groups, influence) ** 2)))
+    variance = max(own, by_model) * (together / own if own else 1)
+    if sites is not None:
+        sizes = np.bincount(sites, rows.each_weight)
+        count = float(sizes.sum() ** 2 / (sizes @ sizes))
+        between = float(np.sum(np.bincount(sites, influence) ** 2)) * count / max(count - 1, 1)
+        variance, reach = max(variance, between), reach_among(count)
+    return reach * math.sqrt(variance)
 
 
 def observed_over_expected(rows: Rows, risks: Floats) -> Estimate:
     """The events seen over those that `risks` predict. With none seen, it has an upper limit."""
-    y, groups, weights = rows.y, rows.groups, rows.each_weight
+    y, weights = rows.y, rows.each_weight
     observed, expected = float(weights @ y), float(weights @ risks)
     if expected == 0:
         return UNDEFINED
@@ -124,9 +131,11 @@ def observed_over_expected(rows: Rows, risks: Floats) -> Estimate:
         return Estimate(0.0, 0.0, most * float(weights.sum()) / expected)
     ratio = observed / expected
     fitted = np.minimum(ratio * risks, 1)
-    by_model = float(weights @ (fitted * (1 - fitted)) * np.mean(weights[y])) / observed**2
-    spread = math.exp(_spread(weights * (y - ratio * risks) / observed, groups, by_model))
-    return Estimate(ratio, ratio / spread, ratio * spread)
+    # A patient or two, all with the event, are fitted with certainty, which they do not show.
+    spared = 1 - np.minimum(fitted, risks)
+    by_model = float(weights @ (fitted * spared) * np.mean(weights[y])) / observed**2
+    spread = math.exp(_spread(weights * (y - ratio * risks) / observed, rows, by_model))
+    return Estimate(ratio, ratio / spread, min(ratio * spread, float(weights.sum()) / expected))
 
 
 def calibration_intercept(rows: Rows, risks: Floats) -> Estimate:
@@ -138,7 +147,7 @@ def calibration_intercept(rows: Rows, risks: Floats) -> Estimate:
     )
     fitted = expit(x + shift)
     variance = 1 / float(weights @ (fitted * (1 - fitted)))
-    half = _spread(weights * (y - fitted) * variance, rows.groups, variance)
+    half = _spread(weights * (y - fitted) * variance, rows, variance)
     return Estimate(shift, shift - half, shift + half)
 
 
@@ -151,5 +160,5 @@ def calibration_slope(rows: Rows, risks: Floats) -> Estimate:
     fitted, design = expit(intercept + slope * x), np.column_stack([np.ones(len(y)), x])
     curvature = (design.T * (weights * fitted * (1 - fitted))) @ design
     covariance = np.linalg.pinv(curvature)
-    half = _spread(weights * (y - fitted) * (design @ covariance[1]), rows.groups, covariance[1, 1])
+    half = _spread(weights * (y - fitted) * (design @ covariance[1]), rows, covariance[1, 1])
     return Estimate(slope, slope - half, slope + half)

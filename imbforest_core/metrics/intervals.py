@@ -2,7 +2,8 @@
 
 Rows of one patient are not independent. With groups, a variance is taken between whole groups
 (the sandwich estimate), and an interval is never made narrower than for independent rows. Unequal
-weights enter the same estimate, which gives each share an effective size.
+weights enter the same estimate, which gives each share an effective size. Named sites are a
+second, coarser grouping, and whichever leaves the smaller size counts.
 """
 
 import math
@@ -16,6 +17,7 @@ from scipy.special import ndtri, stdtrit
 
 from imbforest_core.data.rows import Rows
 from imbforest_core.metrics.bootstrap import TAILS, Estimate
+from imbforest_core.metrics.learning import NO_LEARNING, Learning
 from imbforest_core.metrics.thresholds import Counts
 
 Z = float(ndtri(TAILS[1]))
@@ -33,6 +35,11 @@ def student_reach(degrees: float) -> float:
     2.26
     """
     return float(stdtrit(degrees, TAILS[1]))
+
+
+def reach_among(groups: float) -> float:
+    """Few groups show only roughly how alike their rows are (Korn and Graubard, 1998)."""
+    return student_reach(max(groups - 1, FEWEST_DEGREES))
 
 
 def wilson(hits: float, total: float) -> Estimate:
@@ -71,18 +78,25 @@ class Tally:
     products: NDArray[np.float64]
     """The sum, over groups, of the outer product of each group's own cells."""
     counts: Counts
+    site_products: NDArray[np.float64] | None = None
+    """The same sum over sites, if there are any."""
+    learning: Learning = NO_LEARNING
 
     @classmethod
     def of(cls, rows: Rows, flagged: NDArray[np.bool_]) -> "Tally":
-        cell, groups = 2 * rows.y.astype(np.int8) + flagged, rows.groups
-        alone = cls.of_counts(Counts.of(rows, flagged))
-        if groups is None or not len(rows):
-            return alone
-        # Among a few rows of a big table, most of its groups would be counted as empty.
-        codes = groups if groups.max() < 2 * len(groups) else pd.factorize(groups)[0]
-        sums = np.bincount(4 * codes + cell, rows.weights, minlength=4 * (codes.max() + 1))
-        each = sums.reshape(-1, 4).astype(float)
-        return cls(alone.cells, each.T @ each, alone.counts)
+        cell, tally = 2 * rows.y.astype(np.int8) + flagged, cls.of_counts(Counts.of(rows, flagged))
+
+        def products(groups: NDArray[np.integer]) -> NDArray[np.float64]:
+            # Among a few rows of a big table, most of its groups would be counted as empty.
+            codes = groups if groups.max() < 2 * len(groups) else pd.factorize(groups)[0]
+            sums = np.bincount(4 * codes + cell, rows.weights, minlength=4 * (codes.max() + 1))
+            each = sums.reshape(-1, 4).astype(float)
+            return each.T @ each
+
+        if rows.groups is not None and len(rows):
+            tally = replace(tally, products=products(rows.groups))
+        sites = rows.site_codes
+        return tally if sites is None else replace(tally, site_products=products(sites))
 
     @classmethod
     def of_counts(cls, counts: Counts) -> "Tally":
@@ -97,6 +111,17 @@ class Tally:
 
     def effective_size(self, part: NDArray, whole: NDArray) -> float:
         """How many independent rows would tell as much about the share `part` / `whole`."""
+        size = self._size_by_patients(part, whole)
+        if self.site_products is None or size == 0:
+            return size
+        total, hits = float(whole @ self.cells), float(part @ self.cells)
+        sites = total**2 / float(whole @ self.site_products @ whole)
+        residual = part - whole * hits / total
+        between = float(residual @ self.site_products @ residual) * sites / max(sites - 1, 1)
+        by_sites = hits * (total - hits) / between if between > 1e-12 else size
+        return max(min(size, by_sites) * (Z / reach_among(sites)) ** 2, min(size, sites))
+
+    def _size_by_patients(self, part: NDArray, whole: NDArray) -> float:
         hits = float(part @ self.cells)
         total = hits + float((whole - part) @ self.cells)
         if total == 0:
@@ -109,12 +134,10 @@ class Tally:
         residual = part - whole * hits / total
         independent = float(residual**2 @ self.counts.squares) if self.counts.squares else binomial
         size = total * binomial / max(independent, float(residual @ self.products @ residual))
-        # Few groups show only roughly how alike their rows are (Korn and Graubard, 1998).
-        doubt = (student_reach(max(groups - 1, FEWEST_DEGREES)) / Z) ** 2
-        return max(size / doubt, min(size, groups))
+        return max(size * (Z / reach_among(groups)) ** 2, min(size, groups))
 
     def share(self, part: NDArray, whole: NDArray) -> Estimate:
-        size = self.effective_size(part, whole)
+        size = self.effective_size(part, whole) / self.learning.variance
         if size == 0:
             return UNDEFINED
         value = float(part @ self.cells / (whole @ self.cells))
@@ -175,7 +198,8 @@ def accuracy(tally: Tally, prevalence: float | None = None, was: float | None = 
     if prevalence is not None:
         was = tally.share(TP + FN, TP + FN + TN + FP).value if was is None else was
         ppv, npv = _moved(ppv, was, prevalence), _moved(npv, 1 - was, 1 - prevalence)
-    sensitivity, specificity = tally.share(TP, TP + FN), tally.share(TN, TN + FP)
+    rates = tally.share(TP, TP + FN), tally.share(TN, TN + FP)
+    sensitivity, specificity = map(tally.learning.outwards, rates)
     return Accuracy(tally.counts, sensitivity, specificity, ppv, npv, positive, negative)
 
 

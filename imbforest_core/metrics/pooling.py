@@ -125,7 +125,7 @@ def _worth(ratios: Sequence[Estimate]) -> tuple[Floats, Floats]:
 
     So whatever widened an interval, such as groups or weights, is allowed for here too.
     """
-    values, _, high = _as_array(ratios)
+    values, low, high = _as_array(ratios)
     with np.errstate(divide="ignore", invalid="ignore"):
-        observed = np.where(values > 0, (Z / np.log(high / values)) ** 2, 0)
+        observed = np.where(values > 0, (Z / np.log(values / low)) ** 2, 0)
         return observed, np.where(values > 0, observed / values, Z**2 / high)

@@ -117,9 +117,11 @@ def _why(scenario: Scenario) -> str:
     if math.isinf(scenario.promise.growth):
         return "no threshold is shown to reach it"
     rows, worth, noun = _rests_on(scenario)
-    has_weights = scenario.tally.counts.weights
-    why = "their weights differ" if has_weights else "they come in groups"
-    grouped = f" (worth {worth:.0f}, as {why})" * (round(worth) < rows)
+    tally, floor = scenario.tally, scenario.rule.floor
+    why = "they come in groups" if tally.site_products is None else "they come from sites"
+    why = "their weights differ" if tally.counts.weights else why
+    is_less = floor and not floor.is_predictive and round(worth) < rows
+    grouped = f" (worth {worth:.0f}, as {why})" if is_less else ""
     return f"{counted(rows, noun)}{grouped} are too few"
 
 

@@ -33,7 +33,8 @@ def examine_development(
     def on_its_rows(scenario: Scenario) -> Scores:
         values, own = np.full(held_out.dataset.rows, np.nan), scenario.calibrated.held_out
         values[own.rows] = own.scores
-        return Scores.of(scenario, values[held_out.rows])
+        scores = Scores.of(scenario, values[held_out.rows])
+        return replace(scores, learning=scenario.calibrated.learning)
 
     return examine(
         held_out.per_row,

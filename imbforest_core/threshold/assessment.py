@@ -9,6 +9,7 @@ from imbforest_core.metrics.bootstrap import Bootstrap, Estimate, supports_a_ver
 from imbforest_core.metrics.calibration import Calibration, calibration_bins, check_calibration
 from imbforest_core.metrics.decision import Benefit
 from imbforest_core.metrics.intervals import with_prevalence
+from imbforest_core.metrics.learning import NO_LEARNING, Learning
 from imbforest_core.metrics.measures import ranking_measures
 from imbforest_core.metrics.recalibration import Floats
 from imbforest_core.threshold.calibrated import CalibratedScores, on_rows_of
@@ -63,6 +64,7 @@ def judge_scores(
         prevalence,
         calibrated.seed,
         with_scores=calibrated.is_share,
+        learning=calibrated.learning,
     )
 
 
@@ -75,11 +77,12 @@ def judge(
     seed: int,
     *,
     with_scores: bool = False,
+    learning: Learning = NO_LEARNING,
 ) -> RiskAssessment:
     """`name` is a key and a label. The rows hold both classes."""
     y, bootstrap = rows.y, Bootstrap(rows, seed)
     progress.report(0.2)
-    auc = Estimate.from_draws(ranking_measures(bootstrap, y, scores)["auc"])
+    auc = Estimate.from_draws(learning.stretched(ranking_measures(bootstrap, y, scores)["auc"]))
     progress.report(0.5)
     bins = calibration_bins(y, scores, risks)
     calibration = check_calibration(rows, risks, bins, scores, prevalence)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from imbforest_core import progress
 from imbforest_core.data.rows import Rows
 from imbforest_core.errors import DataError
+from imbforest_core.metrics.learning import NO_LEARNING, Learning
 from imbforest_core.metrics.recalibration import Floats, Recalibration, fit_recalibration
 from imbforest_core.models.methods import METHODS
 from imbforest_core.text import quoted
@@ -99,6 +100,14 @@ class CalibratedScores:
     @property
     def prevalence(self) -> float:
         return self.recalibration.prevalence
+
+    @cached_property
+    def learning(self) -> Learning:
+        """A column of the user's learnt nothing from these rows."""
+        held_out = self.held_out
+        if self.key == OWN:
+            return NO_LEARNING
+        return Learning.of(held_out.ranked.auc, held_out.per_row, held_out.dataset.X.shape[1])
 
     @cached_property
     def fold_counts(self) -> Floats:

@@ -34,7 +34,9 @@ class Challenger:
         rows = model.held_out.per_row
         bootstrap = Bootstrap(rows, model.seed)
         theirs, ours = (
-            ranking_measures(bootstrap, rows.y, each.held_out.scores)["auc"]
+            each.learning.stretched(
+                ranking_measures(bootstrap, rows.y, each.held_out.scores)["auc"]
+            )
             for each in (other, model)
         )
         lead = Estimate.of_difference(theirs, ours)

@@ -177,7 +177,8 @@ class Scenario:
 
     @cached_property
     def tally(self) -> Tally:
-        return Tally.of(self.calibrated.held_out.per_row, self.flagged)
+        tally = Tally.of(self.calibrated.held_out.per_row, self.flagged)
+        return replace(tally, learning=self.calibrated.learning)
 
     @cached_property
     def accuracy(self) -> Accuracy:

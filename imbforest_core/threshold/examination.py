@@ -12,6 +12,7 @@ from imbforest_core.data.rows import Rows
 from imbforest_core.metrics.bootstrap import Bootstrap, Draws, Estimate, supports_a_verdict
 from imbforest_core.metrics.calibration import observed_over_expected
 from imbforest_core.metrics.intervals import FN, TP, UNDEFINED, Accuracy, Tally, accuracy
+from imbforest_core.metrics.learning import NO_LEARNING, Learning
 from imbforest_core.metrics.measures import flag_measures, ranking_measures
 from imbforest_core.metrics.pooling import CHANCE, odd_ratios
 from imbforest_core.metrics.recalibration import Floats
@@ -32,6 +33,8 @@ class Scores:
     """Higher for the event, and NaN where a row has none."""
     q: float | None
     """None for an existing score with no cut-off, of which only the ranking is judged."""
+    learning: Learning = NO_LEARNING
+    """Of held-out scores, whose models learnt from the cohort's other rows."""
 
     @classmethod
     def of(cls, scenario: Scenario, values: Floats) -> "Scores":
@@ -119,7 +122,7 @@ def _by_subgroup(
         part = rows.apart(inside)
         if _has_both_classes(part):
             draws = ranking_measures(Bootstrap(part, seed), part.y, model.values[inside])
-            auc = Estimate.from_draws(draws["auc"])
+            auc = Estimate.from_draws(model.learning.stretched(draws["auc"]))
         tally, others = (Tally.of(rows.take(side), flagged[side]) for side in (inside, ~inside))
         found, elsewhere = accuracy(tally, prevalence, rows.prevalence), others.share(TP, TP + FN)
         is_far_lower = found.sensitivity.value <= elsewhere.value - SENSITIVITY_GAP
@@ -162,7 +165,13 @@ def _paired(
         benefit = share * rates["tpr"] - alarms
         return draws | {"tpr": rates["tpr"], "tnr": rates["tnr"], "net_benefit": benefit}
 
-    ours, theirs = measured(model), measured(rival)
+    ours, theirs = (
+        {
+            name: each.learning.stretched(draws, is_share=name != "net_benefit")
+            for name, draws in measured(each).items()
+        }
+        for each in (model, rival)
+    )
     return PairedRival(
         rival.key,
         rival.label,

@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betainc, betaincinv, ndtri
+from scipy.special import betainc, betaincinv, ndtr, ndtri
 
 from imbforest_core.metrics.intervals import FN, FP, TN, TP, Tally, with_prevalence
+from imbforest_core.metrics.learning import NO_LEARNING, Learning
 from imbforest_core.metrics.recalibration import Floats
 
 MOST_TRIED = 300
@@ -49,6 +50,8 @@ class Worth(NamedTuple):
 
     events: float
     others: float
+    least_spread: float = 1.0
+    """That of their `Learning`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +70,15 @@ class Floor:
         """Whether it is made safer by flagging more patients."""
         return self.miss is FN
 
-    def worth(self, tally: Tally) -> Worth:
+    def worth(self, tally: Tally, learning: Learning = NO_LEARNING) -> Worth:
         """`tally` is at the threshold that only just keeps the floor, where the test is decided."""
         alone, rate = Tally.of_counts(tally.counts), (self.hit, self.hit + self.miss)
         ungrouped = alone.effective_size(*rate)
         kept = min(tally.effective_size(*rate) / ungrouped, 1) if ungrouped else 1
-        return Worth(kept * _class_worth(alone, TP, FN), kept * _class_worth(alone, TN, FP))
+        # These rest on how well the model ranks, which is where learning brings its luck.
+        kept /= learning.variance if self.is_predictive else 1
+        events, others = _class_worth(alone, TP, FN), _class_worth(alone, TN, FP)
+        return Worth(kept * events, kept * others, learning.least_spread)
 
     def counts(self, rates: Rates, worth: Worth) -> tuple[Floats, Floats]:
         """The hits and the misses at each threshold, in independent patients."""
@@ -81,11 +87,16 @@ class Floor:
         hit, miss = int(self.hit.argmax()), int(self.miss.argmax())
         return shares[hit] * sizes[hit], shares[miss] * sizes[miss]
 
-    def moved(self, rate: float, was: float, now: float) -> float:
-        """From one prevalence to another."""
-        if not self.is_predictive:
-            return rate
-        return float(with_prevalence(rate, *((was, now) if self.hit is TP else (now, was))))
+    def moved(self, rate: float, prevalence: float, worth: Worth, *, back: bool = False) -> float:
+        """What the `counts` must show for new patients to have `rate`, or `back` the other way."""
+        if self.is_predictive:
+            own = worth.events / (worth.events + worth.others)
+            ends = (prevalence, own) if (self.hit is TP) != back else (own, prevalence)
+            return float(with_prevalence(rate, *ends))
+        # A final model whose scores are less spread raises a rate above one half, and lowers this.
+        return (
+            rate if rate >= 0.5 else float(ndtr(ndtri(rate) * worth.least_spread ** (1 - 2 * back)))
+        )
 
 
 def _class_worth(tally: Tally, right: Floats, wrong: Floats) -> float:
@@ -117,8 +128,8 @@ def make_promise(
     floor: Floor, least: float, confidence: float, rates: Rates, risks: Floats, worth: Worth
 ) -> Promise:
     """`risks` are those of each score. Flagging everyone, or nobody, is never the safe choice."""
-    doubt, own = 1 - confidence, worth.events / sum(worth)
-    wanted, top = floor.moved(least, rates.prevalence, own), len(rates.tpr) - 1
+    doubt = 1 - confidence
+    wanted, top = floor.moved(least, rates.prevalence, worth), len(rates.tpr) - 1
     order = np.arange(1, top + 1) if floor.limits_misses else np.arange(top)[::-1]
     if floor.is_predictive:
         hoped = (side[order] for side in floor.counts(rates.expected(risks), worth))
@@ -139,8 +150,8 @@ def make_promise(
     if not _fails(hits[0], misses[0], wanted, doubt):
         return Promise(last_to_keep(wanted), least)
     bound = float(betaincinv(hits[0], misses[0] + 1, doubt)) if hits[0] > 0 else 0.0
-    most = _rounded_down(floor.moved(bound, own, rates.prevalence))
-    place = last_to_keep(floor.moved(most, rates.prevalence, own)) if most else int(order[0])
+    most = _rounded_down(floor.moved(bound, rates.prevalence, worth, back=True))
+    place = last_to_keep(floor.moved(most, rates.prevalence, worth)) if most else int(order[0])
     short = Promise(place, most, is_as_asked=False, is_flawless=bool(misses[0] == 0))
     return replace(short, growth=_growth(hits[0], misses[0], wanted, doubt))
 
@@ -179,7 +190,7 @@ def _rounded_down(rate: float) -> float:
     >>> _rounded_down(0.8609), _rounded_down(0.99712), _rounded_down(0.0347)
     (0.86, 0.9971, 0.034)
     """
-    if not 0 < rate < 1:
+    if not 1e-9 < rate < 1:
         return 0.0
     scale = 10 ** (1 - math.floor(math.log10(min(rate, 1 - rate))))
     return math.floor(rate * scale) / scale

@@ -405,7 +405,7 @@ def worth_for(rule: Rule, calibrated: CalibratedScores, prevalence: float) -> Wo
         return None
     about, held_out = replace(rule, confidence=None), calibrated.held_out
     q = choose(about, calibrated.counts, calibrated.recalibration, prevalence)
-    return rule.floor.worth(Tally.of(held_out.per_row, held_out.scores >= q))
+    return rule.floor.worth(Tally.of(held_out.per_row, held_out.scores >= q), calibrated.learning)
 
 
 def promise_for(

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.linalg import pinvh
+from scipy.special import expit
 from scipy.stats import t as student
 
 from imbforest_core.data.dataset import Dataset
@@ -15,7 +17,7 @@ from imbforest_core.data.labels import stratified_units
 from imbforest_core.data.rows import Rows
 from imbforest_core.data.schema import ColumnSchema
 from imbforest_core.formatting import as_set, digits, number, p_value, ratio
-from imbforest_core.metrics.intervals import student_reach
+from imbforest_core.metrics.intervals import FEWEST_DEGREES, student_reach
 from imbforest_core.metrics.sample_size import Headcount
 from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.models.linear.splines import Spline
@@ -73,11 +75,15 @@ class OddsRatios:
 def odds_ratios(fitted: FittedMethod, dataset: Dataset) -> OddsRatios:
     """For a logistic regression that was fitted to all of `dataset`."""
     model, each = fitted.estimator, list(_terms(fitted, dataset))
-    terms, covariance = pd.DataFrame(each, columns=list(_Term._fields)), model.covariance_
+    terms, covariances = pd.DataFrame(each, columns=list(_Term._fields)), [model.covariance_]
+    if model.covariance_ is not None and dataset.per_row.site_codes is not None:
+        covariances.append(_between_sites(fitted, dataset))
 
     def variance(term: _Term) -> float:
         contrast, span = term.contrast, term.span
-        return np.nan if covariance is None else contrast @ covariance[span, span] @ contrast
+        return max(
+            np.nan if x is None else contrast @ x[span, span] @ contrast for x in covariances
+        )
 
     logs = np.array([term.contrast @ model.coefficients_[term.span] for term in each])
     errors, degrees = np.sqrt(list(map(variance, each))), _degrees_of_freedom(dataset)
@@ -96,19 +102,51 @@ def odds_ratios(fitted: FittedMethod, dataset: Dataset) -> OddsRatios:
     return OddsRatios(table, written, is_penalised, cautions, _key(dataset))
 
 
+def _between_sites(fitted: FittedMethod, dataset: Dataset) -> NDArray[np.float64]:
+    """The coefficients' covariance by leaving out each site, with one Newton step for each.
+
+    The plain sandwich is too small with few sites (Mancl and DeRouen, 2001).
+    """
+    from imbforest_core.models.linear.logistic import PENALTY  # Late: it imports scikit-learn.
+
+    model, rows = fitted.estimator, dataset.per_row
+    sites = rows.site_codes
+    assert sites is not None
+    matrix = model.design_.matrix(_as_fitted(fitted, dataset))
+    risks, count = expit(matrix @ model.coefficients_), sites.max() + 1
+    pulls = matrix * (rows.each_weight * (rows.y - risks))[:, None]
+    scaled = matrix * np.sqrt(rows.each_weight * risks * (1 - risks))[:, None]
+    penalty = PENALTY * bool(model.penalty_reason_) * (np.arange(matrix.shape[1]) > 0)
+    whole = scaled.T @ scaled + np.diag(penalty)
+    steps = np.array(
+        [
+            pinvh(whole - scaled[own].T @ scaled[own], rtol=1e-10) @ pulls[own].sum(axis=0)
+            for own in (sites == site for site in range(count))
+        ]
+    )
+    return np.asarray(steps.T @ steps * (count - 1) / count)
+
+
 def _degrees_of_freedom(dataset: Dataset) -> float:
     """With groups the errors are estimated, and mostly from the groups of the rarer class."""
-    if dataset.groups is None:
-        return math.inf
-    return max(int(np.sum(stratified_units(dataset.y, dataset.groups)[1] == 0)) - 1, 1)
+    degrees = math.inf
+    if dataset.groups is not None:
+        degrees = max(int(np.sum(stratified_units(dataset.y, dataset.groups)[1] == 0)) - 1, 1)
+    if (sites := dataset.per_row.site_codes) is not None:
+        degrees = min(degrees, max(int(sites.max()), FEWEST_DEGREES))
+    return degrees
+
+
+def _as_fitted(fitted: FittedMethod, dataset: Dataset) -> NDArray[np.float64]:
+    columns = fitted.estimator.columns_
+    return without_wild(columns.encode(dataset.X), columns.level_counts)
 
 
 def _terms(fitted: FittedMethod, dataset: Dataset) -> Iterator[_Term]:
     model = fitted.estimator
     columns = dataset.schema.predictors, model.design_.terms, model.columns_.levels
-    as_fitted = without_wild(model.columns_.encode(dataset.X), model.columns_.level_counts)
     for values, span, column, terms, levels in zip(
-        as_fitted, model.design_.spans, *columns, strict=True
+        _as_fitted(fitted, dataset), model.design_.spans, *columns, strict=True
     ):
         seen = values[~np.isnan(values)], dataset.y[~np.isnan(values)]
         if isinstance(terms, Lookup):
@@ -201,8 +239,8 @@ def _key(dataset: Dataset) -> str:
         "among rows that agree on the other predictors. It is an association, and does not say "
         f"what changing the predictor would do. Fitted to all {counted(dataset.rows, 'row')}."
     )
-    if dataset.group_column:
-        key += f" The intervals allow for rows that share a {quoted(dataset.group_column)}."
+    if shared := [quoted(name) for name in (dataset.group_column, dataset.site_column) if name]:
+        key += f" The intervals allow for rows that share a {' or a '.join(shared)}."
     if blanks := int(dataset.X.isna().any(axis=1).sum()):
         key += (
             f" In the fit, a blank counts as its column's average ({counted(blanks, 'row')} with "

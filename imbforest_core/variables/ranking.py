@@ -31,6 +31,11 @@ SUBSAMPLES = 25
 FEW_TREES = 300
 """Below this, the luck of the trees is much of the error, and scaling from subsamples halves it."""
 SUGGESTED_OTHERWISE = 5
+LIKELY_ERRORS = 2.2
+INTERVALS_KEY = (
+    "The lines are 95% intervals that hold for all the columns at once, and a column is clearly "
+    "used when its line lies above 0."
+)
 
 
 def _ranked(importance: pd.DataFrame) -> pd.DataFrame:
@@ -81,16 +86,20 @@ def _source(dataset: Dataset, folds: int) -> str:
 def _judged(
     table: pd.DataFrame, dataset: Dataset, most_draws: float = np.inf, doubt: float = 1.0
 ) -> pd.DataFrame:
-    """`significant` allows for the number of columns (Bonferroni), and for a rough error.
+    """The intervals hold for all the columns at once (Bonferroni), and allow for a rough error.
 
-    Shuffling one of several correlated columns changes a model's calls even if it learnt only
-    noise. So unless the model beats chance, no column is significant and each interval holds 0.
+    A column is `significant` when its interval lies above 0. Shuffling one of several correlated
+    columns changes a model's calls even if it learnt only noise. So unless the model beats chance,
+    each interval holds 0.
     """
     importance, error = table["importance"], table["standard_error"]
     events = np.bincount(stratified_units(dataset.y, dataset.groups)[1])[0]
     degrees = max(min(most_draws, events) - 1, 1)
-    is_clear = importance > doubt * error * student.isf(FALSE_CLAIMS / len(table), degrees)
-    reach, has_learnt = errors_in_reach(events, most_draws) * error, table["model_beats_chance"]
+    alone, has_learnt = errors_in_reach(events, most_draws), table["model_beats_chance"]
+    reach = error * np.fmax(doubt * student.isf(FALSE_CLAIMS / len(table), degrees), alone)
+    is_clear = importance > reach
+    # Too few events for an interval can still show that a column helps.
+    reach = reach * (np.nan if np.isnan(alone) else 1)
     low, high = importance - reach, importance + reach
     judged = table[["importance", "standard_error"]].assign(
         low=low.where(has_learnt, low.clip(upper=0)),
@@ -102,8 +111,10 @@ def _judged(
 
 
 def suggested_columns(ranking: pd.DataFrame) -> list[str]:
-    """Those whose interval lies above 0 or, if there are none, the first few."""
-    stand_out = ranking["column"][(ranking["low"] > 0) | ranking["significant"]]
+    """Those that would stand out if each were the only one asked about, or else the first few."""
+    is_likely = ranking["importance"] > LIKELY_ERRORS * ranking["standard_error"]
+    is_likely &= ranking["model_beats_chance"] & ranking["low"].notna()
+    stand_out = ranking["column"][is_likely | ranking["significant"]]
     return list(stand_out) or list(ranking["column"].head(SUGGESTED_OTHERWISE))
 
 

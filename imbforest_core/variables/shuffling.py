@@ -58,10 +58,12 @@ def shuffled_importance(splits: Splits, method: str) -> pd.DataFrame:
         )
     rows = np.concatenate([fold.rows for fold in folds])
     units = np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
+    groupings = [units] if truth.site_codes is None else [units, truth.site_codes[rows]]
     found = np.zeros((X.shape[1], 2))
     for column in {column for fold in folds for column in fold.by_column}:
         fall, pulls = _fall_in_auc(folds, column, truth)
-        found[column] = fall, np.linalg.norm(np.bincount(units, pulls))
+        errors = (np.linalg.norm(np.bincount(each, pulls)) for each in groupings)
+        found[column] = fall, max(errors)
     # Places within a fold, since the scores of different fits need not share a scale.
     places = np.concatenate([(rankdata(fold.scores) - 0.5) / len(fold.rows) for fold in folds])
     has_learnt = beats_chance(truth.take(rows), places, splits.settings.seed)

@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit, ndtr
 from scipy.stats import binom, binomtest
 
+from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.data.rows import Rows
 from imbforest_core.deploy.model import rationale
 from imbforest_core.errors import SettingError
@@ -19,10 +21,13 @@ from imbforest_core.threshold.rules import Rule, choose, promise_for
 from imbforest_core.validation.held_out import HeldOutScores
 
 GAP = 1.5
+TABLE = dataset_from_frame(
+    pd.DataFrame({"x": range(40), "y": np.arange(40) % 4 == 0}), "y", name=""
+)
 
 
 def scenario_of(y, scores, rule, groups=None, method="rfq"):
-    held_out = HeldOutScores(Rows(y, groups), scores, "a test", y.mean(), None, np.arange(len(y)))
+    held_out = HeldOutScores(Rows(y, groups), scores, "a test", y.mean(), TABLE, np.arange(len(y)))
     return Scenario.by_rule(calibrate_method(held_out, method), rule)
 
 

@@ -22,7 +22,7 @@ from imbforest_core.report.weights import OVER_TIME_KEY, over_time_verdict
 from imbforest_core.study.study import Study
 from imbforest_core.text import counted, quoted
 from imbforest_core.threshold import instability
-from imbforest_core.variables.ranking import measure_of
+from imbforest_core.variables.ranking import INTERVALS_KEY, measure_of
 
 MOST_RANKED, MOST_CURVES = 12, 6
 
@@ -112,7 +112,7 @@ def _importance(document: Document, study: Study, ranking: pd.DataFrame) -> None
         "How much worse held-out development rows are judged when each predictor is shuffled.",
         f"The first {MOST_RANKED} of {len(ranking):,} are shown." * (len(ranking) > MOST_RANKED),
         "Predictors that go together share their importance.",
-        "Lines are 95% intervals." if "low" in ranking else "Small bars may be chance.",
+        INTERVALS_KEY if "low" in ranking else "Small bars may be chance.",
         "" if ranking["model_beats_chance"].all() else "The model is not shown to beat guessing.",
     )
 

@@ -9,7 +9,7 @@ from imbforest_core.models.importance import FEWEST_FOR_INTERVALS
 from imbforest_core.models.methods import METHODS
 from imbforest_core.study.study import Study
 from imbforest_core.text import counted
-from imbforest_core.variables.ranking import measure_of, shuffling_source
+from imbforest_core.variables.ranking import INTERVALS_KEY, measure_of, shuffling_source
 from imbforest_core.variables.shuffling import columns_shuffled
 from pages.shell import charts, jobs, state, text
 
@@ -32,9 +32,9 @@ IN_FOLDS = """
 - The **95% intervals** allow for which rows were at hand, and hold the fitted models fixed.
 """
 FOR_BOTH = """\
-- Among many columns, some pass by luck. So **clearly used** asks for more than an interval above 0,
-  and the more columns there are, the more it asks. It also needs at least 10 events, and a
-  model whose held-out AUC is clearly above chance.
+- Among many columns, some pass by luck. So the more columns there are, the wider each interval.
+  **Clearly used** also needs at least 10 events, and a model whose held-out AUC is clearly above
+  chance.
 - Importance says what the model uses, **not what causes the event**. Columns that carry the same
   information share their importance, and each can then look small.
 """
@@ -92,7 +92,7 @@ def show_ranking(ranking: pd.DataFrame, method: str) -> None:
     if "low" in ranking and ranking["low"].isna().all():
         note += f" Intervals need at least {FEWEST_FOR_INTERVALS} independent events."
     elif "low" in ranking:
-        note += " The lines are 95% intervals."
+        note += f" {INTERVALS_KEY}"
     if len(ranking) > MOST_BARS:
         note += f" The chart has the first {MOST_BARS} columns, and the download all."
     st.caption(note + text.leak_caution(dataset))
