@@ -23,7 +23,11 @@ from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.rows import Rows
 from imbforest_core.metrics.bootstrap import Bootstrap, Estimate
-from imbforest_core.metrics.calibration import calibration_bins, check_calibration
+from imbforest_core.metrics.calibration import (
+    calibration_bins,
+    check_calibration,
+    observed_over_expected,
+)
 from imbforest_core.metrics.decision import Benefit, risk_grid
 from imbforest_core.metrics.intervals import Tally, accuracy, with_prevalence
 from imbforest_core.metrics.measures import class_measures, flag_measures, ranking_measures
@@ -38,6 +42,9 @@ WITHIN_PATIENT, BETWEEN_METHODS = 0.7, 0.8
 """Correlations of scores."""
 SUBGROUP_SHARES = (0.2, 0.4)
 """Of the events, and of the others."""
+SITE_LIKENESS, SITE_SPREAD = 40, 0.4
+"""Of the beta distribution of sites' prevalences, and the deviation of their events' scores."""
+_REST = math.sqrt(1 - SITE_SPREAD**2)
 
 Check = tuple[str, Estimate, float]
 """A kind of interval, one such interval, and the truth."""
@@ -254,6 +261,30 @@ def several_classes(study: Study) -> Iterator[Check]:
     yield "G-mean of three classes", Estimate.from_draws(draws["g_mean"]), g_mean
 
 
+def at_sites(study: Study) -> Iterator[Check]:
+    """Sites differ in their share of events and in how well the score works. The truth is over all.
+
+    The patients are drawn afresh, and as many as the study's. With groups there are 8 sites, and
+    otherwise 30.
+    """
+    rng, gap, count = study.rng, study.score.gap, 30 if study.groups is None else 8
+    site = rng.integers(count, size=study.patient[-1] + 1)
+    chances = rng.beta(SITE_LIKENESS * PREVALENCE, SITE_LIKENESS * (1 - PREVALENCE), count)
+    y, site = (rng.random(len(site)) < chances[site])[study.patient], site[study.patient]
+    if y.sum() < 2:
+        return
+    lift = SITE_SPREAD * rng.normal(size=count)[site]
+    own = study.score.values - gap * study.y
+    score = replace(study.score, values=np.where(y, gap + lift + own * _REST, own))
+    rows = Rows(y, study.groups, pd.Categorical(site))
+    found = accuracy(Tally.of(rows, score.flagged))
+    auc = ranking_measures(Bootstrap(rows, study.seed), y, score.values)["auc"]
+    yield "Sensitivity, over sites", found.sensitivity, score.sensitivity
+    yield "PPV, over sites", found.ppv, score.predictive_values(PREVALENCE)[0]
+    yield "AUC, over sites", Estimate.from_draws(auc), score.auc
+    yield "Observed / expected, over sites", observed_over_expected(rows, score.risks), 1
+
+
 KINDS: dict[str, Callable[[Study], Iterator[Check]]] = {
     kind.__name__: kind
     for kind in (
@@ -265,6 +296,7 @@ KINDS: dict[str, Callable[[Study], Iterator[Check]]] = {
         risks_in_a_comparison,
         odds_ratio,
         several_classes,
+        at_sites,
     )
 }
 
