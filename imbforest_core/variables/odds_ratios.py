@@ -105,7 +105,7 @@ def odds_ratios(fitted: FittedMethod, dataset: Dataset) -> OddsRatios:
 def _between_sites(fitted: FittedMethod, dataset: Dataset) -> NDArray[np.float64]:
     """The coefficients' covariance by leaving out each site, with one Newton step for each.
 
-    The plain sandwich is too small with few sites (Mancl and DeRouen, 2001).
+    The plain sandwich is too small with few sites.
     """
     from imbforest_core.models.linear.logistic import PENALTY  # Late: it imports scikit-learn.
 

@@ -8,6 +8,14 @@ from imbforest_core.report.document.blocks import Document, Paragraph, Table
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "numba", "matplotlib")
 _REFERENCES = {
+    "Angelopoulos et al., 2021": (
+        "Angelopoulos AN, Bates S, Candès EJ, Jordan MI, Lei L. Learn then Test: calibrating "
+        "predictive algorithms to achieve risk control. arXiv:2110.01052, 2021."
+    ),
+    "Bates et al., 2023": (
+        "Bates S, Hastie T, Tibshirani R. Cross-validation: what does it estimate and how well "
+        "does it do it? Journal of the American Statistical Association, 2023."
+    ),
     "Chen, Liaw and Breiman": (
         "Chen C, Liaw A, Breiman L. Using random forest to learn imbalanced data. Technical report "
         "666, Department of Statistics, University of California, Berkeley, 2004."
@@ -42,6 +50,10 @@ _REFERENCES = {
     "Safi and Gul": (
         "Safi SK, Gul S. An enhanced tree ensemble for classification in the presence of extreme "
         "class imbalance. Mathematics 2024;12:3243."
+    ),
+    "Tong et al., 2018": (
+        "Tong X, Feng Y, Li JJ. Neyman-Pearson classification algorithms and NP receiver "
+        "operating characteristics. Science Advances 2018;4:eaao1659."
     ),
     "Vickers and Elkin, 2006": (
         "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating prediction "

@@ -42,7 +42,7 @@ def add_methods(document: Document, study: Study) -> None:
         ("Risks and threshold", "threshold", _threshold(study)),
         ("Validation", "validation", _validation(study)),
         ("Sites", "pooling", _sites(study)),
-        ("Measures", "measures", measures_sentences(_units(dataset))),
+        ("Measures", "measures", [*measures_sentences(_units(dataset)), *_further_luck(dataset)]),
     ]
     document.heading("Methods", starts_a_page=True)
     for opening, topic, sentences in paragraphs:
@@ -277,9 +277,18 @@ def measures_sentences(units: str) -> Iterator[str]:
         "Shares have Wilson intervals, likelihood ratios combine two of those (Zou and Donner, "
         f"2008), and calibration has Wald intervals{widened}. The AUC and net benefit use "
         f"{RESAMPLES:,} resamples of {units} within each class, each with one more patient of "
-        "unknown result, so that a count of zero widens the interval. The intervals hold the "
-        "fitted model fixed."
+        "unknown result, so that a count of zero widens the interval."
     )
+
+
+def _further_luck(dataset: Dataset) -> Iterator[str]:
+    yield (
+        "Held-out scores are not independent, as each row also taught the other rows' models "
+        "(Bates et al., 2023). So in development the intervals of the AUC and of the rates at the "
+        "threshold were widened, by up to a half where the signal was weak."
+    )
+    if dataset.per_row.site_codes is not None:
+        yield "Intervals and p-values over all sites also allow for the variation between sites."
 
 
 def add_written_model(document: Document, model: SavedModel) -> None:
