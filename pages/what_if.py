@@ -88,7 +88,8 @@ def show_steps(scenario: Scenario) -> None:
     elif offer is not None:
         with advice:
             better_method.show_offer(scenario, offer)
-        if fitted is not None:
+    if fitted is not None:
+        with advice:
             points_card.show_card(scenario, others)
     is_judged = False
     if assessments is not None:
