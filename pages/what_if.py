@@ -7,6 +7,7 @@ from imbforest_core.models.methods import BASELINE_METHOD
 from imbforest_core.report import promises, wording
 from imbforest_core.study.study import Study
 from imbforest_core.threshold.assessment import RiskAssessment
+from imbforest_core.threshold.challenge import best_offer
 from imbforest_core.threshold.consequences import Scenario
 from pages.parts.what_if import (
     better_method,
@@ -76,7 +77,7 @@ def show_steps(scenario: Scenario) -> None:
     worst, outside, inside, luck, waiting = (st.container() for _ in range(5))
     with waiting:
         others = better_method.other_methods(scenario)
-        offer = better_method.find_offer(scenario, others)
+        challengers = better_method.challengers(others)
         assessments = evidence_step.current_assessments(BASELINE_METHOD in others)
         fitted = results.whole_fit(ask=True)
     if fitted is not None:
@@ -85,12 +86,12 @@ def show_steps(scenario: Scenario) -> None:
     if keeper := promises.keeper(scenario, others.values()):
         with remedy:
             better_method.show_keeper(keeper)
-    elif offer is not None:
+    elif (offer := best_offer(scenario, challengers)) is not None:
         with advice:
             better_method.show_offer(scenario, offer)
     if fitted is not None:
         with advice:
-            points_card.show_card(scenario, others)
+            points_card.show_card(scenario, challengers)
     is_judged = False
     if assessments is not None:
         with basis:

@@ -5,7 +5,7 @@ import streamlit as st
 from imbforest_core.models.methods import CHALLENGERS, METHODS
 from imbforest_core.report import promises
 from imbforest_core.threshold.calibrated import CalibratedScores
-from imbforest_core.threshold.challenge import Offer, best_offer
+from imbforest_core.threshold.challenge import Challenger, Offer
 from imbforest_core.threshold.consequences import Scenario
 from pages.shell import results, state, text
 
@@ -28,9 +28,8 @@ def other_methods(scenario: Scenario) -> dict[str, CalibratedScores]:
     return {key: scores for key, scores in found.items() if scores is not None}
 
 
-def find_offer(scenario: Scenario, others: dict[str, CalibratedScores]) -> Offer | None:
-    challengers = results.get(state.current_study().challengers(list(others)))
-    return best_offer(scenario, challengers or [])
+def challengers(others: dict[str, CalibratedScores]) -> list[Challenger]:
+    return results.get(state.current_study().challengers(list(others))) or []
 
 
 def show_offer(scenario: Scenario, offer: Offer) -> None:

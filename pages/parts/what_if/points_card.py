@@ -3,19 +3,17 @@
 import streamlit as st
 
 from imbforest_core.deploy import card
-from imbforest_core.threshold.calibrated import CalibratedScores
-from imbforest_core.threshold.challenge import price_of_simplicity
+from imbforest_core.threshold.challenge import Challenger, price_of_simplicity
 from imbforest_core.threshold.consequences import Scenario
 from pages.shell import results, state, text
 from pages.shell.tables import show_table
 
 
-def show_card(scenario: Scenario, others: dict[str, CalibratedScores]) -> None:
+def show_card(scenario: Scenario, challengers: list[Challenger]) -> None:
     """Once the whole fit is there. Any other method shows nothing."""
     if not state.current_analysis().has_card or (model := results.saved_model()) is None:
         return
     found = card.Card.of(model)
-    challengers = results.get(state.current_study().challengers(list(others))) or []
     with st.container(border=True):
         price = price_of_simplicity(scenario, challengers)
         st.markdown(f"**{text.literal(found.rule)}** {text.literal(price)}")
