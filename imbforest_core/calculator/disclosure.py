@@ -7,6 +7,8 @@ from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.deploy.model import SavedModel
 from imbforest_core.errors import DataError
 from imbforest_core.formatting import fixed
+from imbforest_core.models.blend.frozen import FrozenBlend
+from imbforest_core.models.frozen import FrozenForest, FrozenScorer
 from imbforest_core.text import listed
 
 MOST_RECOGNITION = 0.6
@@ -39,6 +41,18 @@ def _of_the_scores(model: SavedModel) -> Iterator[str]:
             "Someone who has the calculator and a patient's record could tell whether that patient "
             f"was in the study: {_measured(model)}."
         )
+    elif _has_leaves_of_one(model.scorer):
+        # Where the classes lie well apart, the average hides the few patients between them.
+        yield (
+            "The model's trees have leaves of one patient, which can give an unusual patient away. "
+            f"On average {_measured(model)}."
+        )
+
+
+def _has_leaves_of_one(scorer: FrozenScorer) -> bool:
+    forests = scorer.forests if isinstance(scorer, FrozenBlend) else (scorer,)
+    covers = (each.forest.cover for each in forests if isinstance(each, FrozenForest))
+    return any(cover is None or (cover == 1).any() for cover in covers)
 
 
 def _of_the_categories(model: SavedModel) -> Iterator[str]:

@@ -17,7 +17,9 @@ async function unpack({ length, distinct, deflated }) {
   const inflated = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
   const buffer = await new Response(inflated).arrayBuffer();
   const [values, planes] = [new Float64Array(buffer, 0, distinct), new Uint8Array(buffer, 8 * distinct)];
-  const array = new Float64Array(length);
+  // The narrowest type that holds them, since a walk through a forest waits on memory.
+  const Type = [Uint8Array, Int32Array].find((each) => each.from(values).every((x, at) => x === values[at]));
+  const array = new (Type ?? Float64Array)(length);
   for (let item = 0; item < length; item += 1) {
     let place = 0;
     for (let at = item, shift = 0; at < planes.length; at += length, shift += 8) place |= planes[at] << shift;
@@ -42,21 +44,27 @@ function forest({ odds_factor }, arrays) {
     return x > value[at] ? 1 : 0;
   }
 
+  const mostNodes = node_starts.reduce((most, end, tree) => Math.max(most, end - (node_starts[tree - 1] ?? 0)), 0);
+  const [pendingNodes, pendingWeights] = [new Int32Array(mostNodes), new Float64Array(mostNodes)];
+
   function walk(tree, values, blanksUnknown) {
-    const [root, pending] = [node_starts[tree], []];
-    let at = root, weight = 1, score = 0;
+    const root = node_starts[tree];
+    let at = root, weight = 1, score = 0, height = 0;
     for (;;) {
       if (kind[at] === LEAF) {
         score += weight * value[at];
-        if (pending.length === 0) return Math.ceil(Math.min(score, 1) * UNIT);
-        weight = pending.pop();
-        at = pending.pop();
+        if (height === 0) return Math.ceil(Math.min(score, 1) * UNIT);
+        height -= 1;
+        at = pendingNodes[height];
+        weight = pendingWeights[height];
         continue;
       }
       const x = values[column[at]], child = root + left[at];
       if (Number.isNaN(x) && cover && (blanksUnknown || !saw_blanks[at])) {
         const each = weight / cover[at];
-        pending.push(child + 1, each * cover[child + 1]);
+        pendingNodes[height] = child + 1;
+        pendingWeights[height] = each * cover[child + 1];
+        height += 1;
         weight = each * cover[child];
         at = child;
       } else {
@@ -79,7 +87,7 @@ const line = ([mean], [deviation], [slope]) => (x) => {
 
 function spline(knots, [constant, slope, ...bends]) {
   const placeOf = (x) => (x - knots[0]) / (knots[knots.length - 1] - knots[0]);
-  const starts = knots.map(placeOf), inner = starts[knots.length - 2];
+  const starts = Array.from(knots, placeOf), inner = starts[knots.length - 2];
   return (x) => {
     const place = placeOf(x), inside = Math.min(place, 1);
     if (!(Math.abs(place) <= FARTHEST)) return 0;

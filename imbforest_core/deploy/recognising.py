@@ -39,5 +39,6 @@ def _worst_auc(as_trained: NDArray, as_new: NDArray, y: NDArray[np.bool_]) -> fl
     aucs = [0.5]
     for side, sign in ((y, 1), (~y, -1)):
         if (side := side & np.isfinite(as_new)).any():
-            aucs.append(RankedScores(*(np.sort(sign * x[side]) for x in (as_trained, as_new))).auc)
+            trained, new = (np.sort(sign * x[side]) for x in (as_trained, as_new))
+            aucs.append(RankedScores(trained, new).auc)
     return max(aucs)

@@ -1,13 +1,14 @@
 """The calculator's file, opened from disk with the network refused."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from imbforest_core import Study, StudyData, fit_model, load_model
+from imbforest_core import Model, Study, StudyData, fit_model, load_model
 from imbforest_core.errors import QuestionError
 from imbforest_core.formatting import share
 from imbforest_core.models.methods import SAVABLE_METHODS
@@ -74,8 +75,8 @@ def awkward_patients(model):
 def test_it_gives_the_risk_and_the_flag_of_every_model_that_can_be_saved(
     method, study, browser, tmp_path
 ):
-    model = study.but(method=method).model
-    assert model.method == method
+    # The card's intervals would take longer than the rest.
+    model = Model(replace(study.but(method=method).saved_model, development=lambda: None))
     model.calculator(tmp_path / "c.html", allow_disclosure=True)
     patients = awkward_patients(model)
     with opened_file(browser, tmp_path / "c.html") as page:
@@ -87,6 +88,7 @@ def test_it_gives_the_risk_and_the_flag_of_every_model_that_can_be_saved(
 
 
 def test_a_points_score_gives_its_range_of_totals_and_prints_on_one_page(study, browser, tmp_path):
+    assert study.model.method == "blend"
     model = study.but(method="points").model
     model.calculator(tmp_path / "c.html", allow_disclosure=True)
     patients = awkward_patients(model)

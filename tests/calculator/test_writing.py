@@ -7,6 +7,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from imbforest_core import ImbForestError, Model, Study, load_model
+from imbforest_core.calculator.disclosure import disclosures
 from imbforest_core.cli import main
 from tests.calculator.clinic import MARKUP, WARD, clinic
 
@@ -31,6 +32,14 @@ def test_the_measure_is_what_a_real_attack_reaches(method, gives_away, tmp_path)
         assert not path.exists()
     reopened.calculator(path, allow_disclosure=bool(gives_away))
     assert path.exists()
+
+
+def test_leaves_of_one_patient_need_leave_even_if_the_average_is_low(tmp_path):
+    X, y = TABLE[["age", "base excess"]], TABLE.age + TABLE["base excess"] > 80
+    single, large = (Study(X, y, n_estimators=30, min_samples_leaf=n).saved_model for n in (1, 20))
+    assert single.training.recognition < 0.6 and not disclosures(large)
+    with pytest.raises(ImbForestError, match=r"leaves of one patient.*'points'"):
+        Model(single).calculator(tmp_path / "c.html")
 
 
 def test_a_category_of_one_patient_and_an_unmeasured_model_need_leave_too(tmp_path):

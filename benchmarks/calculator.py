@@ -1,19 +1,23 @@
-"""Whether the check of a calculator's privacy agrees with a real attempt to find the patients.
+"""A calculator's size and speed, and whether its check of privacy agrees with a real attack.
 
-    python -m benchmarks.recognition
+    python -m benchmarks.calculator
 
 Each model learns from half of a sample. "Checked" is what ImbForest works out from that half
 alone. "Attacked" is the AUC with which the same model tells that half from the other.
 """
 
 import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from playwright.sync_api import sync_playwright
 from sklearn.metrics import roc_auc_score
 
 from imbforest_core import Study, read_sample
 from imbforest_core.models.frozen import FrozenScorer
+from tests.browser.driver import launch_chromium, opened_file
 
 OUTCOMES = {
     "flchain": "status at one year",
@@ -21,7 +25,12 @@ OUTCOMES = {
     "hypothyroid": "diagnosis",
     "alzheimer": "cognition",
 }
-METHODS = ("rfq", "brf", "blend", "logistic", "logistic-splines")
+METHODS = ("rfq", "blend", "logistic", "points")
+TIMED = """() => Array.from({ length: 10 }, () => {
+    const start = performance.now();
+    document.forms[0].dispatchEvent(new Event("change"));
+    return performance.now() - start;
+})"""
 
 
 def attacked(scorer: FrozenScorer, X: pd.DataFrame, y: np.ndarray, is_in: np.ndarray) -> float:
@@ -30,8 +39,22 @@ def attacked(scorer: FrozenScorer, X: pd.DataFrame, y: np.ndarray, is_in: np.nda
     return max(roc_auc_score(is_in[side], sign * x[side]) for x in scores for side, sign in sides)
 
 
+def time_the_blend() -> None:
+    """With one input given, which is the slowest: every other sends the patient down both ways."""
+    model = Study(read_sample("flchain"), OUTCOMES["flchain"], "blend").model
+    with TemporaryDirectory() as folder, sync_playwright() as playwright:
+        model.calculator(path := Path(folder, "blend.html"), allow_disclosure=True)
+        with opened_file(launch_chromium(playwright), path) as page:
+            page.wait_for_selector("[data-state=empty]")
+            page.get_by_label("female").check()
+            times = page.evaluate(TIMED)
+        size = path.stat().st_size / 1e6
+    print(f"{size:.2f} MB; answers in {np.median(times):.0f} ms, and at worst {max(times):.0f} ms")
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
+    time_the_blend()
     print(f"{'Sample':12}{'Method':18}Checked  Attacked")
     for sample, outcome in OUTCOMES.items():
         data = Study(read_sample(sample), outcome).dataset
