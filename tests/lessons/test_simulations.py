@@ -86,6 +86,8 @@ def test_overlap_and_noise_both_make_events_rare_and_the_rare_are_missed():
 
     assert rare(5, 0) < 6 < rare(2.5, 0) < 30 < 45 < min(rare(0.5, 0), rare(2.5, 100))
     types = event_types.type_events(2.5, 0).by_type
+    alarms = [event_types.type_events(2.5, noise).false_alarms for noise in (0, 100)]
+    assert 0 < alarms[0] < alarms[1]
     found = types.found_at_prevalence / types.events
     assert found["safe"] > 0.95 and found["rare"] < 0.6
 

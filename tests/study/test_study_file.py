@@ -86,6 +86,12 @@ def test_a_study_for_another_table_is_refused(kept):
         changes(FRAME[kept])
 
 
+def test_the_wrong_file_is_called_that_though_it_lacks_a_column_with_a_code():
+    reading = ReadOptions(missing=["lactate=-99"])
+    with pytest.raises(ImbForestError, match="study is for another table"):
+        resume(read_study(SAVED), read_bytes(b"a,b\n1,2\n3,4\n", "other.csv", reading))
+
+
 def edited(path, value):
     document = part = json.loads(SAVED)
     *parents, last = path.split(".")
