@@ -1,3 +1,4 @@
+import gc
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,13 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 
 
+@pytest.fixture(autouse=True, scope="module")
+def quick_collections():
+    """What is imported lives on, and the app would search it for garbage at each new table."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture
 def open_app(monkeypatch):
     """`open_app("threshold", data="yeast", q="0.1")`: an AppTest that has run that page.
@@ -16,12 +24,15 @@ def open_app(monkeypatch):
     `dataset=` opens it on a Dataset as if uploaded, and `trees=` sets the sidebar's number.
     AppTest has no timers, so here a page waits for its jobs instead of polling them.
     """
+    from streamlit.components.v2 import manifest_scanner
     from streamlit.testing.v1 import AppTest
     from streamlit.util import calc_hash
 
     from pages.shell import jobs, state
 
     monkeypatch.setattr(jobs, "QUICK_SECONDS", 300)
+    # Each AppTest would read the metadata of every installed package.
+    monkeypatch.setattr(manifest_scanner, "scan_component_manifests", list)
 
     def open_page(name="data", *, dataset=None, trees=None, **address):
         test = AppTest.from_file(str(ROOT / "tests" / "app_entry.py"), default_timeout=300)

@@ -7,6 +7,15 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.driver import App, find_chromium, launch_chromium, serve
 
+# With no graphics card, a spinner costs more than the page that it waits for.
+STILL = """addEventListener("DOMContentLoaded", () => {
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("*, ::after { animation: none !important; transition: none !important }");
+    document.adoptedStyleSheets.push(sheet);
+})"""
+# No page lives long enough to repay the optimising compiler.
+BRIEF = "--js-flags=--max-opt=1"
+
 
 @pytest.fixture(scope="session")
 def browser():
@@ -15,7 +24,7 @@ def browser():
         stop("Browser tests need chromium on PATH.")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield launch_chromium(playwright)
+        yield launch_chromium(playwright, BRIEF)
 
 
 @pytest.fixture(scope="session")
@@ -35,6 +44,7 @@ def new_app(browser, server):
 
     def make(**options):
         context = browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options)
+        context.add_init_script(STILL)
         apps.append(App(context.new_page(), server))
         return apps[-1]
 

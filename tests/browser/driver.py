@@ -161,8 +161,10 @@ def find_chromium():
     return next(filter(None, map(shutil.which, (*names, *places))), None)
 
 
-def launch_chromium(playwright):
-    return playwright.chromium.launch(executable_path=find_chromium(), args=CHROMIUM_FLAGS)
+def launch_chromium(playwright, *flags):
+    return playwright.chromium.launch(
+        executable_path=find_chromium(), args=[*CHROMIUM_FLAGS, *flags]
+    )
 
 
 @contextmanager

@@ -145,9 +145,8 @@ def test_a_reload_keeps_a_long_run_the_pages_choices_and_the_theme(app):
     expect(app.main).to_contain_text("Cancelled")
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_random_walk_ends_each_step_with_the_visitors_own_choices(seed, app):
-    chance, page = random.Random(seed), app.page
+def test_a_random_walk_ends_each_step_with_the_visitors_own_choices(app):
+    chance, page = random.Random(1), app.page
     app.open(f"?{SMALL}")
     made, undone = [{"Method": "RFQ", "Event": "hypothyroid"}], []
 

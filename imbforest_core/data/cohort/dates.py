@@ -30,6 +30,9 @@ _FIRST_SHORT_YEAR = 1950
 
 def holds_dates(column: Column) -> bool:
     """Whether most of its labels are dates, as text or as numbers such as 20240131."""
+    # Labels for each of a long column's numbers would take long to make.
+    if column.is_numeric and not (column.numbers.values >= 1900_01_01).any():
+        return False
     labels = column.labels.categories
     some = labels[:: 1 + len(labels) // 200]
     pattern = r"(19|20)\d\d(0[1-9]|1[012])[0-3]\d" if column.is_numeric else DATE
