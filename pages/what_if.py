@@ -4,7 +4,7 @@ import streamlit as st
 
 from imbforest_core.formatting import fixed, interval, share
 from imbforest_core.models.methods import BASELINE_METHOD
-from imbforest_core.report import promises, wording
+from imbforest_core.report import wording
 from imbforest_core.study.study import Study
 from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.challenge import best_offer
@@ -83,7 +83,7 @@ def show_steps(scenario: Scenario) -> None:
     if fitted is not None:
         with over_time:
             consequences_step.show_over_time()
-    if keeper := promises.keeper(scenario, others.values()):
+    if keeper := better_method.find_keeper(scenario, others):
         with remedy:
             better_method.show_keeper(keeper)
     elif (offer := best_offer(scenario, challengers)) is not None:

@@ -101,3 +101,13 @@ def test_one_site_is_no_group_and_one_patient_is_no_certainty():
     assert accuracy(Tally.of(one, y)).sensitivity == accuracy(Tally.of(none, y)).sensitivity
     found = observed_over_expected(Rows(np.array([True])), np.array([0.162]))
     assert found.value == found.high == pytest.approx(1 / 0.162) and found.low < 1.3
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_column_is_significant_exactly_when_its_interval_lies_above_0():
+    y = np.arange(1000) < 150
+    X = np.random.default_rng(0).normal(size=(1000, 12)) + np.outer(y, np.linspace(0, 0.7, 12))
+    ranking = evaluate_method(X, y, "logistic").importance()
+    alone = ranking.importance > 2 * ranking.standard_error
+    assert ranking.significant.equals(ranking.low > 0)
+    assert 0 < ranking.significant.sum() < alone.sum()

@@ -49,6 +49,12 @@ def show_offer(scenario: Scenario, offer: Offer) -> None:
         st.button(label, type="primary" if offer.is_better else "secondary", on_click=switch)
 
 
+def find_keeper(scenario: Scenario, others: dict[str, CalibratedScores]) -> Scenario | None:
+    """The best-ranking method that can keep a promise which the chosen one cannot."""
+    best_first = sorted(others.values(), key=lambda each: -each.held_out.ranked.auc)
+    return promises.keeper(scenario, best_first)
+
+
 def show_keeper(other: Scenario) -> None:
     """`other` keeps a promise that the chosen method cannot."""
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
