@@ -46,6 +46,7 @@ def test_a_study_with_follow_up_and_a_held_out_period_outlives_its_server(browse
     assert json.loads(study.read_text("utf-8"))["analysis"]["rule"] == {
         "kind": "risk",
         "value": 0.1,
+        "confidence": None,
     }
 
     context = browser.new_context(viewport={"width": 1280, "height": 720})
