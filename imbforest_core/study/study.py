@@ -308,7 +308,8 @@ class Study:
     @property
     def seconds_to_refit(self) -> float:
         is_forest = "trees" in METHODS[self.analysis.method].settings
-        return self.seconds_to_score * refitting.REFITS / (refitting.TREE_SHARE if is_forest else 1)
+        each = self.seconds_to_score / (refitting.TREE_SHARE if is_forest else 1)
+        return refitting.REFITS * max(each, 0.1)
 
     @result("Scoring the test set", _model)
     def test_scores(self) -> elsewhere.OutsideScores:

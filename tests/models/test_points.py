@@ -75,6 +75,7 @@ def test_it_is_saved_explained_and_reported(tmp_path):
     loaded = load_model(path)
     pd.testing.assert_frame_equal(loaded(X), model()(X))
     np.testing.assert_allclose(loaded.explain(X).sum(axis=1) + loaded.baseline_risk, loaded(X).risk)
+    assert loaded.baseline_risk == pytest.approx(patients(1500, 0)[1].mean(), abs=0.04)
     loaded.report(report := tmp_path / "r.html")
     assert all(
         item in report.read_text("utf-8") for item in (*loaded.card.items.Item, loaded.card.rule)

@@ -194,7 +194,8 @@ def _worth(item: Item, points: int, level_counts: Array) -> Item:
 def _with_line(card: FrozenPoints, training: Training) -> FrozenPoints:
     """The line from the total to the outcome's log odds, and the points of each unknown item.
 
-    Those are the points at its mean odds. At its mean points, a blank would pass for healthy.
+    Those add up to the total at the prevalence, so that a blank does not pass for healthy, and are
+    shared out by each item's mean odds.
     """
     rows = training.rows
 
@@ -206,10 +207,14 @@ def _with_line(card: FrozenPoints, training: Training) -> FrozenPoints:
             intercept, slope = logit(rows.prevalence) - FLATTEST * totals.mean(), FLATTEST
         return replace(card, intercept=float(intercept), slope=float(slope))
 
-    slope = fitted(card).slope
-    odds = (1 + item.share * math.expm1(slope * item.points) for item in card.items)
-    items = (
-        replace(item, unknown=round(math.log(mean) / slope))
-        for item, mean in zip(card.items, odds, strict=True)
+    first = fitted(card)
+    points, shares = (
+        np.array([getattr(x, name) for x in card.items]) for name in ("points", "share")
     )
+    due, unknown = np.log1p(shares * np.expm1(first.slope * points)) / first.slope, 0 * points
+    for _ in range(
+        min(round((logit(rows.prevalence) - first.intercept) / first.slope), int(points.sum()))
+    ):
+        unknown[np.argmax(np.where(unknown < points, due - unknown, -np.inf))] += 1
+    items = (replace(x, unknown=int(n)) for x, n in zip(card.items, unknown, strict=True))
     return fitted(replace(card, items=tuple(items)))

@@ -144,7 +144,7 @@ def _missing(study: Study) -> Iterator[str]:
             "category counted as a category."
         )
     elif method.has_card:
-        yield "An unknown item counted as the whole points nearest to those of its average odds."
+        yield "An unknown item counted as its share of an average patient's total."
     elif "trees" in method.settings:
         yield (
             "The model imputed nothing. Where a column had enough blanks to learn from, it learnt "
