@@ -116,3 +116,10 @@ def test_weights_move_the_risks_and_no_signal_leaves_the_prevalence():
     assert np.average(scores, weights=weights) == pytest.approx(np.average(y, weights=weights))
     flat = PointsClassifier().fit(np.ones((600, 1)), y)
     assert not flat.card_.items and flat.event_scores([[1]]) == pytest.approx(y.mean())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_promise_is_kept_by_the_card_itself_and_not_only_by_the_folds_cards(seed):
+    X, y, _ = patients(1200, seed)
+    card = fit_model(X, y, "points", max_items=2, min_sensitivity=0.7, refits=False, folds=3)
+    assert card(X).flagged[y].mean() >= 0.7 + np.sqrt(0.7 * 0.3 / y.sum())

@@ -171,3 +171,15 @@ def test_an_established_cut_off_is_not_tuned_again(open_app):
 
 def test_a_reload_says_that_the_saved_model_was_closed(open_app):
     assert "saved model was closed" in said(open_app("predict", model="upload", trees=40).warning)
+
+
+def test_a_points_score_shows_its_card_and_price_and_refits_when_asked(open_app):
+    page = open_app("what_if", data="newthyroid", method="points", trees=10, folds="2")
+
+    def text():
+        return " ".join(each.value for each in page.markdown)
+
+    assert "Flag at a total of" in text() and "the simplicity costs" in text()
+    assert "other decision" not in text()
+    next(each for each in page.button if each.label == "Refit on resamples").click().run()
+    assert "would get the other decision" in text() and not page.exception
