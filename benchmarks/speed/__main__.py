@@ -9,24 +9,23 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.measuring import print_header, print_row
-from benchmarks.speed import fits, visits
+from benchmarks.speed import fits, tables, visits
 from benchmarks.speed.rows import Row
 from benchmarks.speed.versions import version
 
-FIRST_RELEASE = "4a03e9d"
+LAST_RELEASE = "ff6b6fb"
 # The launch is first, since its compiling then serves all the others.
 _PARTS: list[Callable[..., Iterator[Row]]] = [
     visits.launch,
     fits.fastest_peer,
-    fits.big_rfq,
     fits.rfq_growth,
     fits.brf,
-    fits.ete,
     fits.ete_growth,
-    fits.comparison,
+    tables.reading,
+    tables.growth,
+    visits.comparison,
     visits.upload,
     visits.what_if,
-    visits.lessons,
 ]
 
 
@@ -34,7 +33,7 @@ def main() -> int:
     parts = {part.__name__: part for part in _PARTS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--against", metavar="COMMIT", default=FIRST_RELEASE)
+    parser.add_argument("--against", metavar="COMMIT", default=LAST_RELEASE)
     args, status = parser.parse_args(), 0
     with (
         tempfile.TemporaryDirectory() as folder,

@@ -1,21 +1,15 @@
-"""The rows that time fits and comparisons. Each takes the earlier version and the working tree."""
+"""The rows that time fits. Each takes the earlier version and the working tree."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
-from statistics import geometric_mean
 
 from imblearn.ensemble import BalancedRandomForestClassifier
 
 from benchmarks import peers
 from benchmarks.measuring import THREADS, timed, verdict
-from benchmarks.speed.rows import Row, in_turns, speed_up
+from benchmarks.speed.rows import Row, in_turns
 from benchmarks.speed.versions import Version
 from benchmarks.tables import TABLES, Table, friedman
-from imbforest_core.examples.samples import DEFAULT_SAMPLE, SAMPLES
-from imbforest_core.models.methods import DEFAULT_METHODS
-
-OLD_DEFAULT_METHODS = "rfq,brf,ete,ete-ss,rf"
 
 
 def _fit_seconds(versions: tuple[Version, ...], estimator: str, table: Table) -> list[float]:
@@ -24,7 +18,6 @@ def _fit_seconds(versions: tuple[Version, ...], estimator: str, table: Table) ->
 
 def fastest_peer(*versions: Version) -> Iterator[Row]:
     """Of ranger and YDF: the other two peers of `benchmarks.fit` take minutes, and never lead."""
-    leads = []
     for make in TABLES:
         table = make()
         ranger = peers.r_fit("ranger", table)
@@ -36,17 +29,9 @@ def fastest_peer(*versions: Version) -> Iterator[Row]:
             return
         peer = min(times, key=times.__getitem__)
         ours = _fit_seconds(versions, "RFQClassifier", table)
-        leads.append([times[peer] / seconds for seconds in ours])
         before, now = (f"{s:.3g} s, {times[peer] / s:.1f}×" for s in ours)
         work = f"RFQ's lead on {peer} ({times[peer]:.3g} s): {table.title}"
-        yield Row(work, before, now, "5×", verdict(leads[-1][1] >= 5))
-    first, last = map(geometric_mean, zip(*leads, strict=True))
-    yield Row("Their geometric mean", f"{first:.1f}×", f"{last:.1f}×", "8×", verdict(last >= 8))
-
-
-def big_rfq(*versions: Version) -> Iterator[Row]:
-    before, now = _fit_seconds(versions, "RFQClassifier", friedman(200_000, 20, 100))
-    yield speed_up("RFQ on 200,000 × 20, 100 trees", before, now, 1.5)
+        yield Row(work, before, now, "8×", verdict(times[peer] / ours[1] >= 8))
 
 
 def _growth(
@@ -79,26 +64,7 @@ def brf(*versions: Version) -> Iterator[Row]:
     yield Row(work, before, now, "20×", verdict(peer / ours[1] >= 20))
 
 
-def ete(*versions: Version) -> Iterator[Row]:
-    before, now = _fit_seconds(versions, "ETEClassifier", replace(TABLES[-1](), trees=1500))
-    yield speed_up("ETE's fit on the default sample", before, now, 2)
-
-
 def ete_growth(*versions: Version) -> Iterator[Row]:
     work = "Four times the rows, 50,000 to 200,000 × 20: ETE with five trees"
     tables = [friedman(rows, 20, 5) for rows in (50_000, 200_000)]
     yield _growth(versions, work, "ETEClassifier", tables, 6)
-
-
-def comparison(earlier: Version, today: Version) -> Iterator[Row]:
-    """By `imbforest compare`. The first is at published thresholds, as the first release's was."""
-    sample, path = SAMPLES[DEFAULT_SAMPLE], today.source / "sample_data" / f"{DEFAULT_SAMPLE}.csv"
-    default = "compare", path, "--outcome", sample.outcome, "--event", sample.event
-    old = *default, "--methods", OLD_DEFAULT_METHODS
-    before, now, new_default = in_turns(
-        partial(earlier.command, *old),
-        partial(today.command, *old, "--thresholds", "published"),
-        partial(today.command, *default, "--methods", ",".join(DEFAULT_METHODS)),
-    )
-    yield speed_up("RFQ, BRF, both ETEs and RF compared on the default sample", before, now, 3)
-    yield speed_up("The app's default comparison, against that old one", before, new_default, 1)

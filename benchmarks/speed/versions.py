@@ -37,6 +37,11 @@ class Version:
         settings = {"n_estimators": table.trees, "n_jobs": THREADS, "random_state": 0} | settings
         return float(self._ask("fit", estimator, settings, str(path)))
 
+    def read(self, path: Path) -> float:
+        """The seconds that `read_table` takes."""
+        self.warm_up()
+        return float(self._ask("read", str(path)))
+
     def command(self, *words: object) -> float:
         """The seconds that `imbforest` takes with these words, once it is loaded."""
         self.warm_up()

@@ -14,10 +14,11 @@ from benchmarks import app as using
 from benchmarks.measuring import verdict
 from benchmarks.speed.rows import Row, in_turns, speed_up
 from benchmarks.speed.versions import Version
-from pages.parts.lessons.address import LESSONS
 from tests.browser.driver import App, launch_chromium
 
 FIRST_CHART = ".st-key-classes :is(img, svg)"
+SETTLING_IN_MS = 3000
+"""The first page is read for this long, while the server loads its libraries."""
 
 
 @contextmanager
@@ -51,49 +52,43 @@ def launch(*versions: Version) -> Iterator[Row]:
             version.warm_up()
         sides = (partial(seconds_to, browser, version, "", FIRST_CHART) for version in versions)
         before, now = in_turns(*sides, enough=15)
-    yield speed_up("Launch to the first chart", before, now, 1.5)
-    yield speed_up("The very first launch, to the threshold curve", first[0], first[1], 1.5)
+    yield speed_up("Launch to the first chart", before, now, 1)
+    yield speed_up("The very first launch, to the threshold curve", first[0], first[1], 2)
 
 
 def upload(*versions: Version) -> Iterator[Row]:
-    seconds, gigabytes = [], []
+    first, final, gigabytes = [], [], []
     path = using.write_card_sized(versions[0].folder)
     with _chromium() as browser:
         for version in versions:
             version.warm_up()
             with _visit(browser, version) as (app, process):
-                app.open()
+                app.open().page.wait_for_timeout(SETTLING_IN_MS)
                 with using.peak_megabytes(process) as readings:
-                    seconds.append(using.seconds_to_curve(app, path))
+                    first.append(using.seconds_to_curve(app, path))
+                    rest = using.seconds_until(partial(using.shows, app, "text=measured on"))
+            final.append(first[-1] + rest)
             gigabytes.append(max(readings) / 1000)
-    yield speed_up("285,000 × 30, upload to curve", seconds[0], seconds[1], 2)
-    before, now = gigabytes
-    cells = f"{before:.2f} GB", f"{now:.2f} GB", "no more"
-    yield Row("The server's peak memory meanwhile", *cells, verdict(now <= before))
+    yield speed_up("285,000 × 30, upload to the first curve", first[0], first[1], 3)
+    yield speed_up("The same, to the final curve", final[0], final[1], 1.8)
+    cells = (f"{size:.2f} GB" for size in gigabytes)
+    work = "The server's peak memory meanwhile"
+    yield Row(work, next(cells), next(cells), "0.8 GB", verdict(gigabytes[1] < 0.8))
 
 
-def _slowest_move(app: App) -> float:
-    """From a key press on each slider to the redrawn page, at settings not yet computed."""
-    seconds = []
-    for key, lesson in LESSONS.items():
-        for scene in lesson.scenes:
-            app.open(f"lessons?lesson={key}&view={scene.key}")
-            for slider in app.main.get_by_role("slider").all():
-                is_last = slider.input_value() == slider.get_attribute("max")
-                app.page.evaluate(using.SETTLE, "keydown")
-                slider.press("ArrowLeft" if is_last else "ArrowRight")
-                seconds.append(float(app.page.evaluate("window.settled")))
-    return max(seconds)
-
-
-def lessons(*versions: Version) -> Iterator[Row]:
-    seconds = []
+def comparison(*versions: Version) -> Iterator[Row]:
+    """Each version's own default methods, on the default sample."""
+    first, whole = [], []
     with _chromium() as browser:
         for version in versions:
             version.warm_up()
             with _visit(browser, version) as (app, _):
-                seconds.append(_slowest_move(app))
-    yield speed_up("A lesson's slowest move", seconds[0], seconds[1], 2)
+                app.open().page.wait_for_timeout(SETTLING_IN_MS)
+                first.append(using.seconds_to_open(app, "Compare", ".stPlotlyChart"))
+                whole.append(first[-1] + using.seconds_until(app.wait))
+    cells = f"{first[0]:.3g} s", f"{first[1]:.3g} s", f"{whole[0] / 5:.3g} s"
+    yield Row("The default comparison's first result", *cells, verdict(first[1] <= whole[0] / 5))
+    yield speed_up("All of it", whole[0], whole[1], 1.4)
 
 
 def what_if(*versions: Version) -> Iterator[Row]:
@@ -103,4 +98,4 @@ def what_if(*versions: Version) -> Iterator[Row]:
             version.warm_up()
             with _visit(browser, version) as (app, _):
                 seconds.append(median(using.settling(app.open("what-if"))))
-    yield speed_up("What-if settling after q is released", seconds[0], seconds[1], 2)
+    yield speed_up("What-if settling after q is released", seconds[0], seconds[1], 1.5)

@@ -29,6 +29,12 @@ def fit(estimator: str, settings: dict[str, Any], table: str) -> float:
     return time.perf_counter() - start
 
 
+def read(path: str) -> float:
+    start = time.perf_counter()
+    imbforest_core.read_table(path)
+    return time.perf_counter() - start
+
+
 def command(words: list[str]) -> float:
     output, start = io.StringIO(), time.perf_counter()
     with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
@@ -40,6 +46,7 @@ def command(words: list[str]) -> float:
 
 if __name__ == "__main__":
     print(json.dumps(imbforest_core.__file__), flush=True)
+    work: dict[str, Any] = {"fit": fit, "read": read, "command": command}
     for line in sys.stdin:
         name, *arguments = json.loads(line)
-        print(fit(*arguments) if name == "fit" else command(*arguments), flush=True)
+        print(work[name](*arguments), flush=True)

@@ -53,5 +53,5 @@ def regular_grid(content: bytes, encoding: str, delimiter: str, first: str) -> C
     whole = list(each(joined, range(width), lines))
     if any(cells is None for cells in whole):
         return None
-    filled = sum(each(holds_text, whole, lines), np.zeros(lines, np.int64))
+    filled = np.sum(list(each(holds_text, whole, lines)), axis=0)
     return ColumnGrid(np.full(lines, width), filled, np.arange(1, lines + 1), whole)
