@@ -73,7 +73,7 @@ def lowest_decade(held_out: HeldOutScores) -> int:
     lowest = held_out.prevalence / 10
     for side in (held_out.ranked.events, held_out.ranked.others):
         if len(positive := side[np.searchsorted(side, 0, "right") :]):
-            lowest = min(lowest, positive[len(positive) // 100])
+            lowest = min(lowest, held_out.share_of_trees * positive[len(positive) // 100])
     return max(_LOWEST_DECADE, math.floor(math.log10(lowest)))
 
 

@@ -42,6 +42,8 @@ class HeldOutScores:
     """Positions in `dataset`. A row that no tree left out has no score, and is not here."""
     fitted: FittedMethod | None = None
     """The model of all the rows, if these are its out-of-bag scores."""
+    share_of_trees: float = 1.0
+    """Below 1 in a forest's draft, whose least scores will shrink by as much."""
 
     @cached_property
     def ranked(self) -> RankedScores:
@@ -150,8 +152,9 @@ def _drafting(dataset: Dataset, noun: str) -> Receiver | None:
         per_row, source = dataset.per_row.take(rows), f"{draft.done:,} of {draft.whole:,} {noun}"
         seconds = (time.monotonic() - started) * draft.whole / draft.done
         if seconds > DRAFTED_SECONDS and 0 < per_row.y.sum() < len(rows):
-            scores = draft.scores[rows]
-            receiver(HeldOutScores(per_row, scores, source, dataset.prevalence, dataset, rows))
+            scores, grown = draft.scores[rows], draft.done / draft.whole if noun == "trees" else 1
+            found = HeldOutScores(per_row, scores, source, dataset.prevalence, dataset, rows)
+            receiver(replace(found, share_of_trees=grown))
 
     return pass_on
 

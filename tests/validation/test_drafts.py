@@ -4,6 +4,7 @@ import pytest
 from imbforest_core import progress
 from imbforest_core.examples.samples import load_sample
 from imbforest_core.models.settings import ModelSettings
+from imbforest_core.threshold.q_scale import lowest_decade
 from imbforest_core.validation import held_out
 from imbforest_core.validation.held_out import held_out_scores
 
@@ -31,6 +32,7 @@ def test_a_draft_is_the_smaller_forest_and_changes_nothing(drafted, method, rati
     assert [draft.source for draft in drafts] == [f"{n} of 400 trees" for n in (40, 120, 240)]
     assert np.array_equal(drafts[1].scores, alone(120))
     assert np.array_equal(final.scores, alone(400))
+    assert lowest_decade(drafts[1]) == lowest_decade(final)
 
 
 def test_a_draft_from_folds_holds_the_final_scores_of_the_rows_so_far(drafted):

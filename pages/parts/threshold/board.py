@@ -23,7 +23,7 @@ def show_board(held_out: HeldOutScores, marks: Landmarks, q: float, is_draft: bo
         ],
         {
             "event": dataset.schema.event_words,
-            "draft": f"Provisional: {held_out.source}" * is_draft,
+            "draft": f"Provisional: {held_out.source}, on held-out rows" * is_draft,
             "auc": fixed(held_out.ranked.auc),
             "other": others[0] if len(others) == 1 else "the rest",
             "bins": score_bins(held_out).to_dict("list"),
