@@ -21,7 +21,7 @@ NEAR_THE_LINE = 0.2
 """A patient is near the line if this share of the refits decide otherwise than the model."""
 KEY = (
     "The interval is for the model's luck, and not for the truth: it is where a model built on "
-    "another sample of this size would put the risk, 95 times in 100."
+    "another sample of this size would put the risk, 9 times in 10 or more."
 )
 _EDGE = 1e-9
 

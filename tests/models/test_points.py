@@ -9,11 +9,12 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from imbforest_core import ImbForestError, fit_model, load_model
+from imbforest_core import ImbForestError, Study, fit_model, load_model
 from imbforest_core.deploy.card import total_sentence
 from imbforest_core.models.points import classifier
 from imbforest_core.models.points.classifier import PointsClassifier, roundest
 from imbforest_core.models.points.frozen import FrozenPoints
+from imbforest_core.threshold.steps import kept_by_the_card
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -118,8 +119,11 @@ def test_weights_move_the_risks_and_no_signal_leaves_the_prevalence():
     assert not flat.card_.items and flat.event_scores([[1]]) == pytest.approx(y.mean())
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_promise_is_kept_by_the_card_itself_and_not_only_by_the_folds_cards(seed):
-    X, y, _ = patients(1200, seed)
-    card = fit_model(X, y, "points", max_items=2, min_sensitivity=0.7, refits=False, folds=3)
-    assert card(X).flagged[y].mean() >= 0.7 + np.sqrt(0.7 * 0.3 / y.sum())
+def test_a_promise_is_kept_by_the_card_itself_and_not_only_by_the_folds_cards():
+    X, y, _ = patients(1200, 0)
+    pooled = Study(X, y, "ridge", min_sensitivity=0.7).scenario
+    scores = pooled.calibrated.held_out.scores
+    # A card with one step just under the threshold, on which a fifth of the events stand.
+    low, high = np.quantile(scores[y], [0.15, 0.35])
+    own = np.where((low <= scores) & (scores < high), low, scores)
+    assert np.mean(own[y] >= pooled.q) < 0.7 < np.mean(own[y] >= kept_by_the_card(pooled, own).q)
