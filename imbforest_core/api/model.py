@@ -143,8 +143,8 @@ class Model:
         frame : DataFrame
         interval : bool, default=False
             Add `risk_low` and `risk_high`, between which a model from another sample of this size
-            would put the risk 9 times in 10 or more, and `share_flagged`, the share of the refits that
-            flag the row. That is the model's luck, and not its distance from the truth.
+            would put the risk 9 times in 10 or more, and `share_flagged`, the share of the refits
+            that flag the row. That is the model's luck, and not its distance from the truth.
         mark_missing : bool, default=False
             Add a first column, `missing_inputs`, that names the inputs which each row lacks.
         blanks_unknown : bool, default=False
