@@ -24,7 +24,7 @@ def test_a_code_is_missing_in_the_table_or_in_its_column_only(table):
 
 def test_a_code_for_an_absent_column_is_refused_unless_it_is_inherited(table):
     with pytest.raises(DataError, match="no column “crp”"):
-        table(CODED, missing=[MissingCode("-99", "crp")])
+        table(CODED).check_codes([MissingCode("-99", "crp")])
     training = table(CODED, missing=[MissingCode("-99", "age"), MissingCode("UNK", "ward")])
     new = read_bytes(b"age,lactate\n-99,-99\n1,2\n", "new.csv", like=training.training_reading)
     assert new.cells["age"].to_pylist() == [None, "1"]
