@@ -28,7 +28,6 @@ def comparison_so_far() -> Comparison:
         dataset=dataset,
         settings=settings,
         inputs=(frozenset(keys), study.analysis.validation),
-        estimate=seconds,
         button="Compare the methods" if seconds > UNASKED_SECONDS else None,
     )
     for outcome in arrived:  # The job may be another visitor's, on the same sample.

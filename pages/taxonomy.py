@@ -139,7 +139,6 @@ found = jobs.run(
     lambda: (event_types.type_dataset(dataset), principal_axes(dataset.X)),
     title="Finding each event's neighbours",
     dataset=dataset,
-    estimate=event_types.estimate_seconds(dataset),
 )
 if found is not None:
     show_page(*found)

@@ -309,12 +309,6 @@ class Study:
             return None
         return refitting.instability(self.scenario, self.resampled, self.refits)
 
-    @property
-    def seconds_to_refit(self) -> float:
-        is_forest = "trees" in METHODS[self.analysis.method].settings
-        each = self.seconds_to_score / (refitting.TREE_SHARE if is_forest else 1)
-        return refitting.REFITS * max(each, 0.1)
-
     @result("Scoring the test set", _model)
     def test_scores(self) -> elsewhere.OutsideScores:
         return elsewhere.score_test_set(self.dataset, self.fitted)

@@ -8,10 +8,6 @@ from imbforest_core.data.dataset import Dataset
 from imbforest_core.taxonomy.kinds import Taxonomy, type_rows
 from imbforest_core.validation.held_out import HeldOutScores
 
-# Rough costs of comparing one event with one row, and each column of that.
-_SECONDS_PER_PAIR = 1e-8
-_SECONDS_PER_CELL = 1e-10
-
 
 def _rows_to_type(dataset: Dataset) -> NDArray[np.intp]:
     """The events and, when all classes are modelled, every class but the largest."""
@@ -24,11 +20,6 @@ def _rows_to_type(dataset: Dataset) -> NDArray[np.intp]:
 def type_dataset(dataset: Dataset) -> Taxonomy:
     classes = dataset.labels.cat.codes.to_numpy() if dataset.all_classes else dataset.y.astype(int)
     return type_rows(dataset.X, classes, _rows_to_type(dataset), groups=dataset.groups)
-
-
-def estimate_seconds(dataset: Dataset) -> float:
-    pairs = len(_rows_to_type(dataset)) * dataset.rows
-    return pairs * (_SECONDS_PER_PAIR + _SECONDS_PER_CELL * dataset.X.shape[1])
 
 
 def typed_table(

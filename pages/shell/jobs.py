@@ -1,4 +1,4 @@
-"""Long work on a page: in the background, with progress, an estimate and Cancel.
+"""Long work on a page: in the background, with progress, the time left and Cancel.
 
     ranking = jobs.run("importance", lambda: rank(dataset, settings), title="Ranking the columns",
                        dataset=dataset, settings=settings, inputs=(with_intervals,))
@@ -56,8 +56,6 @@ class Options(TypedDict, total=False):
     """Compute it once for all visitors. By default, when `dataset` is a shipped sample; never when
     it is anything else. Say False if `inputs` stand for an upload, and True if there is no
     `dataset` and nothing of the visitor's."""
-    estimate: float | None
-    """Seconds, shown until the job's own pace is known."""
     button: str | None
     """Start only when a button with this label is pressed, unless the result is already there."""
     drafts: list[Any] | None
@@ -77,7 +75,6 @@ class _Wait:
     job: Job
     key: _Key
     title: str
-    estimate: float | None
     dataset_then: str
     settings_then: ModelSettings
 
@@ -194,7 +191,7 @@ def _begin(
             job = Job(work, visitor)
         store.put(name, key, job)
     then = state.current_dataset().key, state.current_settings()
-    visitor.waits[name] = _Wait(job, key, title, options.get("estimate"), *then)
+    visitor.waits[name] = _Wait(job, key, title, *then)
     visitor.cancelled.pop(name, None)
     if not job.finished.wait(QUICK_SECONDS) and visitor.sidebar is not None:
         with visitor.sidebar:
@@ -212,10 +209,8 @@ def _may_start(name: str, key: _Key, title: str, options: Options) -> bool:
         pressed = st.button(
             label, key=f"start_{name}", type="primary", icon=":material/play_arrow:"
         )
-        notes = [f"Cancelled: {text.literal(title)}."] if was_cancelled else []
-        if estimate := options.get("estimate"):
-            notes.append(f"It takes about {duration(estimate)}.")
-        st.caption(" ".join(notes))
+        if was_cancelled:
+            st.caption(f"Cancelled: {text.literal(title)}.")
     if pressed:
         place.empty()
     return pressed
@@ -243,7 +238,7 @@ def _cancel(name: str) -> None:
 
 
 def _status(wait: _Wait) -> str:
-    left = wait.job.seconds_left(wait.estimate)
+    left = wait.job.seconds_left
     parts = [wait.title, wait.job.message, f"about {duration(left)} left" if left else ""]
     return text.literal(" · ".join(part for part in parts if part))
 

@@ -16,7 +16,7 @@ def are_ready() -> bool:
     if not study.has_refits:
         st.button("Refit on resamples", on_click=lambda: state.edit(refits="yes"))
         return False
-    if results.get(Study.resampled, estimate=study.seconds_to_refit) is None:
+    if results.get(Study.resampled) is None:
         return False
     if not study.resampled:
         st.caption("There are no refits, since most resamples could not be fitted.")

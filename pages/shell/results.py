@@ -43,7 +43,7 @@ def current_scores(drafts: list[HeldOutScores] | None = None) -> HeldOutScores |
     except LimitError:
         button = f"{method.label} is slow on a table this big: fit it anyway"
     title = f"Fitting {method.label}"
-    return get(Study.held_out, title, estimate=study.seconds_to_score, button=button, drafts=drafts)
+    return get(Study.held_out, title, button=button, drafts=drafts)
 
 
 def _scenario() -> Scenario | None:
@@ -71,7 +71,7 @@ def whole_fit(*, ask: bool = False) -> FittedMethod | None:
     study = state.current_study()
     seconds = 0.0 if study.held_out.fitted else study.seconds_to_fit
     button = "Fit the final model" if ask and seconds > UNASKED_SECONDS else None
-    return get(Study.fitted, estimate=seconds, button=button)
+    return get(Study.fitted, button=button)
 
 
 def can_be_saved() -> bool:

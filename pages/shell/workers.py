@@ -57,8 +57,9 @@ class Job:
     def elapsed(self) -> float:
         return time.monotonic() - self._started
 
-    def seconds_left(self, estimate: float | None) -> float | None:
-        """From the pace so far once there is one, and until then from `estimate`."""
+    @property
+    def seconds_left(self) -> float | None:
+        """From the job's own pace, once that has settled: no guess can know the machine."""
         if self._first_report is not None:
             seconds, done = (
                 self.elapsed - self._first_report[0],
@@ -66,7 +67,7 @@ class Job:
             )
             if done >= _SETTLED_FRACTION and seconds >= _SETTLED_SECONDS:
                 return seconds * (1 - self.fraction) / done
-        return None if estimate is None else estimate * (1 - self.fraction)
+        return None
 
     def _watch(self, fraction: float, message: str) -> None:
         with self._lock:

@@ -121,7 +121,7 @@ def test_a_long_fit_survives_a_page_change_and_can_be_cancelled(app):
     page.get_by_label("Trees", exact=True).fill("20000")
     page.keyboard.press("Enter")
     app.wait().sidebar.get_by_role("link", name="Threshold").click()
-    expect(app.main).to_contain_text(re.compile("Fitting RFQ · about .* left"))
+    expect(app.main).to_contain_text("Fitting RFQ")
     app.sidebar.get_by_role("link", name="Data").click()
     expect(app.main).to_contain_text("Imbalance ratio")
     app.sidebar.get_by_role("button", name="Cancel").click()

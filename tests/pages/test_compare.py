@@ -141,13 +141,11 @@ def test_all_classes(open_app):
     assert counts.sum(axis=1).tolist() == [150, 35, 30]
 
 
-def test_a_long_comparison_says_how_long_and_waits_to_be_asked(open_app, monkeypatch):
+def test_a_long_comparison_waits_to_be_asked(open_app, monkeypatch):
     monkeypatch.setattr(results, "fit_seconds", lambda *_: 60.0)
     page = open_app("compare", dataset=table(), trees=10)
     visit = page.session_state["visit"]
     visit.analysis = replace(visit.analysis, compared=("rfq", "rf"))
     page.run()
-    # RFQ and RF share five fits, each on four fifths of the rows.
-    assert "It takes about 4 min." in [caption.value for caption in page.caption]
     assert not page.dataframe
     assert list(measures(page.button("start_compare").click().run())) == ["RFQ", "RF"]

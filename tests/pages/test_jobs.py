@@ -148,10 +148,9 @@ def test_an_old_result_is_not_shown_while_the_new_one_is_made(work):
     assert "last" not in items and not done
 
 
-def test_a_job_can_wait_for_its_button_and_says_how_long_it_takes(work):
-    test = visit(work, button="Go", estimate=200)
+def test_a_job_can_wait_for_its_button(work):
+    test = visit(work, button="Go")
     assert work.starts == 0
-    assert test.caption[0].value == "It takes about 3 min."
     work.gate.set()
     test.button("start_work").click().run()
     assert finished(test)[1]

@@ -57,7 +57,7 @@ def test_long_jobs_do_not_hold_up_a_short_one():
     gate.set()
 
 
-def test_the_time_left_comes_from_the_estimate_and_then_from_the_pace(monkeypatch):
+def test_the_time_left_is_given_only_once_the_pace_has_settled(monkeypatch):
     now, visitor, left = [0.0], Visitor(), []
     monkeypatch.setattr(Job, "elapsed", property(lambda _: now[0]))
     made = threading.Event()
@@ -66,13 +66,13 @@ def test_the_time_left_comes_from_the_estimate_and_then_from_the_pace(monkeypatc
         made.wait()
         for now[0], fraction in ((0.0, 0.0), (7.0, 0.1), (9.0, 0.2)):
             progress.report(fraction)
-            left.append(round(job.seconds_left(100)))
+            left.append(job.seconds_left and round(job.seconds_left))
         return []
 
     job = Job(work, visitor)
     made.set()
     assert job.finished.wait(PATIENCE)
-    assert left == [100, 90, 16]
+    assert left == [None, None, 16]
 
 
 def test_a_store_keeps_the_most_recently_used_of_each_name():

@@ -166,7 +166,6 @@ def _types(comparison: Comparison) -> None:
         lambda: event_types.type_dataset(scored).types,
         title="Finding each event's neighbours",
         dataset=comparison.dataset,
-        estimate=event_types.estimate_seconds(scored),
     )
     if types is None:
         return

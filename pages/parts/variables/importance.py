@@ -14,8 +14,6 @@ from imbforest_core.variables.shuffling import columns_shuffled
 from pages.shell import charts, jobs, state, text
 
 MOST_BARS = 25
-FITS_TO_RANK = 12
-"""Either kind of ranking takes about as long as this many fits."""
 OUT_OF_BAG = """
 - Each tree leaves some rows out. One column is **shuffled** among those rows, which breaks its link
   with the outcome, and they are scored again. Importance is how much worse the result is.
@@ -56,7 +54,6 @@ def current_ranking() -> tuple[pd.DataFrame | None, bool]:
         dataset=dataset,
         settings=study.analysis.method_settings,
         inputs=Study.ranking.of(study).key,
-        estimate=FITS_TO_RANK * study.seconds_to_fit,
         button=button,
     )
     return rankings[-1] if rankings else None, done

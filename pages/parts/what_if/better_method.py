@@ -17,7 +17,6 @@ def other_method(key: str) -> CalibratedScores | None:
     return results.get(
         study.rival(key),
         settings=other.analysis.method_settings,
-        estimate=other.seconds_to_score,
         button=f"Try {label} too" if other.seconds_to_score > results.UNASKED_SECONDS else None,
     )
 

@@ -79,7 +79,7 @@ def _has_comparison(study: Study) -> bool:
     seconds = study.seconds_to_compare(study.analysis.reported_methods)
     button = "Compare the methods for the report" if seconds > results.UNASKED_SECONDS else None
     settings = study.analysis.settings
-    return bool(results.get(Study.comparison, settings=settings, estimate=seconds, button=button))
+    return bool(results.get(Study.comparison, settings=settings, button=button))
 
 
 def offer_report(build: Callable[[str], bytes], name: str) -> None:
