@@ -1,13 +1,16 @@
 """Which method should I use, and is the difference real?"""
 
+from collections.abc import Callable
+
 import streamlit as st
 
-from imbforest_core.compare import remarks
+from imbforest_core.compare import remarks, verdict
 from imbforest_core.compare.comparison import Comparison
 from imbforest_core.models.methods import METHODS
 from imbforest_core.text import joined
 from pages.parts.compare import answers, details, picker
 from pages.shell import jobs, python_script, state, text
+from pages.shell.sections import section
 
 UNASKED_SECONDS = 120
 """A longer comparison waits for a click, so that its methods can be chosen first."""
@@ -39,7 +42,7 @@ def comparison_so_far() -> Comparison:
 
 
 def show_basis(comparison: Comparison) -> None:
-    words = [remarks.basis(comparison), *remarks.notes(comparison)]
+    words = [f"Measured on {comparison.source}, with 95% intervals.", *remarks.notes(comparison)]
     thinned = [key for key in comparison.results if METHODS[key].heeded(settings).majority_ratio]
     if thinned:
         names = joined(METHODS[key].label for key in thinned)
@@ -65,14 +68,18 @@ with trouble:
         st.warning("  \n".join(reasons), icon=":material/block:")
 if comparison.results:
     with results:
-        if not dataset.all_classes:
-            answers.show_risk(comparison)
-            show_basis(comparison)
-            st.divider()
-        comparison = answers.show_finding(comparison)
+        comparison = answers.show_verdict(comparison)
         python_script.note(is_fair=comparison.is_fair)
-        if dataset.all_classes:
-            show_basis(comparison)
-        st.divider()
-        answers.show_rows(comparison)
-    details.show_details(comparison)
+        show_basis(comparison)
+    questions: dict[str, Callable[[Comparison], None]] = {verdict.CLASS_QUESTION: answers.show_finding}
+    if not dataset.all_classes:
+        questions = {
+            verdict.FINDING_QUESTION: answers.show_finding,
+            verdict.RISK_QUESTION: answers.show_risk,
+        }
+    questions["What is each method, and how do I use it?"] = answers.show_rows
+    questions["What are all the figures?"] = details.show_details
+    for question, show in questions.items():
+        if place := section(question):
+            with place:
+                show(comparison)

@@ -15,6 +15,51 @@ FINDING_QUESTION = "Which finds events best?"
 CLASS_QUESTION = "Which finds every class best?"
 
 
+def headline(comparison: Comparison) -> str:
+    """Both verdicts, in a sentence each."""
+    finding = Standing.of(comparison)
+    if reason := _no_verdict(comparison):
+        return reason
+    if len(finding.ranking) == 1 or not beats_guessing(comparison):
+        if comparison.dataset.all_classes or beats_guessing(comparison):
+            return verdict(comparison)
+        return risk_verdict(comparison)
+    leader = finding.ranking[0]
+    best = comparison.estimate(leader).value
+    name, figure = comparison.label(leader), f"G-mean {number(best)}"
+    sought = "the classes" if comparison.dataset.all_classes else "events"
+    found = f"no method clearly finds {sought} best (highest {figure})"
+    if best == 0:
+        found = "every method misses a whole class"
+    elif finding.clear_leader:
+        found = f"{name} clearly finds {sought} best ({figure})"
+    if _threshold_caveat(comparison, finding):
+        found += ", but the threshold holds some back"
+    first = f"At {comparison.rule}, {found}."
+    if comparison.dataset.all_classes:
+        return first
+    ranks = Standing.of(comparison, "auc")
+    key = advised(comparison) or ranks.ranking[0]
+    name, figure = comparison.label(key), f"AUC {number(comparison.estimate(key, 'auc').value)}"
+    if len(ranks.ranking) == 1:
+        return f"{first} {risk_verdict(comparison)}"
+    if ranks.clear_leader:
+        return f"{first} {name} clearly ranks the rows best ({figure})."
+    if advised(comparison):
+        return f"{first} {name} ranks as well as any ({figure}) and is a plain model, so prefer it."
+    return f"{first} {name} ranks the rows best ({figure}), though its lead may be chance."
+
+
+def advised(comparison: Comparison) -> str | None:
+    """The method that `risk_verdict` speaks for, if there is one."""
+    if comparison.dataset.all_classes or _no_verdict(comparison) or not beats_guessing(comparison):
+        return None
+    standing = Standing.of(comparison, "auc")
+    if standing.clear_leader or len(standing.ranking) == 1:
+        return standing.clear_leader
+    return None if _clearly_closest(comparison) else _plain_enough(comparison, standing)
+
+
 def risk_verdict(comparison: Comparison) -> str:
     """Going by the AUC, and by Brier skill where that is clear. No threshold plays a part."""
     standing = Standing.of(comparison, "auc")
@@ -31,9 +76,11 @@ def risk_verdict(comparison: Comparison) -> str:
     if is_alone:
         return f"{name} has an AUC of {with_interval(best)}."
     lead = _lead(comparison, standing, "auc", "AUC", "ranks the rows best")
-    closest = Standing.of(comparison, "brier_skill").clear_leader
-    if closest is None or comparison.estimate(closest, "brier_skill").low <= 0:
-        return lead + _plain_advice(comparison, standing)
+    if (closest := _clearly_closest(comparison)) is None:
+        if (plain := _plain_enough(comparison, standing)) is None:
+            return lead
+        name = comparison.label(plain)
+        return f"{lead} {name} does as well as any and is a plain model, so prefer it."
     if closest == standing.clear_leader:
         return f"{lead} Its risks are also clearly the most accurate."
     return f"{lead} The risks of {comparison.label(closest)} are clearly the most accurate."
@@ -104,15 +151,21 @@ def _lead(
     )
 
 
-def _plain_advice(comparison: Comparison, standing: Standing) -> str:
+def _clearly_closest(comparison: Comparison) -> str | None:
+    """The method whose risks are clearly the most accurate, and better than the prevalence."""
+    key = Standing.of(comparison, "brier_skill").clear_leader
+    return None if key is None or comparison.estimate(key, "brier_skill").low <= 0 else key
+
+
+def _plain_enough(comparison: Comparison, standing: Standing) -> str | None:
     """Where the lead is in doubt, the best plain model is the one to take if it does as well."""
     leader = standing.ranking[0]
     plain = next((key for key in standing.ranking if METHODS[key].is_plain), None)
     if plain is None or all(METHODS[key].is_plain for key in (leader, *standing.close)):
-        return ""
+        return None
     if plain != leader and not is_as_good(comparison.difference(plain, leader, "auc")):
-        return ""
-    return f" {comparison.label(plain)} does as well as any and is a plain model, so prefer it."
+        return None
+    return plain
 
 
 def _plain_model_caveat(comparison: Comparison, standing: Standing) -> str:
@@ -149,8 +202,7 @@ def _threshold_caveat(comparison: Comparison, standing: Standing) -> str:
     figures = [
         f"{other.label(key)} reaches {number(other.estimate(key).value)}" for key in held_back
     ]
-    cause = "The threshold is part of the reason"
-    return f"{cause}: at {other.rule}, {joined(figures, len(figures))}."
+    return f"The threshold is part of the reason: at {other.rule}, {joined(figures, len(figures))}."
 
 
 def _listed(comparison: Comparison, keys: list[str], measure: Hashable) -> str:

@@ -72,6 +72,16 @@ class App:
         assert self.page.get_by_test_id("stException").all_inner_texts() == []
         return self
 
+    def section(self, question):
+        """Open the section whose label holds `question`, unless it is open."""
+        label = self.main.locator("details:not([open]) > summary", has_text=question)
+        self.main.locator("summary", has_text=question).wait_for(timeout=PATIENCE_MS)
+        if label.count():
+            label.click()
+            self.wait()
+        expect(self.main.locator("details[open] > summary", has_text=question)).to_be_visible()
+        return self
+
     def download(self, chart, form="CSV"):
         """The path of the CSV, SVG or PNG from the menu under the chart whose key is `chart`."""
         menu = self.main.locator(f".st-key-downloads_{chart}").get_by_role("button").first

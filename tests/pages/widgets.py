@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 from imbforest_core.threshold.rules import Rule
+from pages.shell.sections import OPEN
 
 
 def linked(app, name):
@@ -24,3 +25,13 @@ def sent(app, name):
     """The data that the component called `name` was given."""
     (proto,) = [c.proto for c in app.get("bidi_component") if c.proto.component_name == name]
     return json.loads(proto.json)
+
+
+def unfold(app, *questions):
+    """Open the sections whose labels hold any of `questions`, or else all of them."""
+    labels = [each.label for each in app.main.expander]
+    wanted = {label for label in labels if any(part in label for part in questions or [""])}
+    assert wanted, labels
+    app.session_state[OPEN] = frozenset(wanted)
+    assert not app.run().exception
+    return app

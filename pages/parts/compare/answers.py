@@ -1,4 +1,4 @@
-"""The Compare page's two questions, and the row of each method."""
+"""The Compare page's verdict, its two questions, and the row of each method."""
 
 from collections.abc import Hashable, Sequence
 
@@ -20,8 +20,7 @@ _CLASS_TERMS = "The **G-mean** is the geometric mean of the shares of each class
 
 
 def show_risk(comparison: Comparison) -> None:
-    st.caption(f"**{verdict.RISK_QUESTION}**")
-    text.answer(text.literal(verdict.risk_verdict(comparison)))
+    st.markdown(text.literal(verdict.risk_verdict(comparison)))
     # Two charts, so that on a phone one goes under the other.
     ranking, accuracy = st.columns(2)
     with ranking:
@@ -32,11 +31,10 @@ def show_risk(comparison: Comparison) -> None:
         st.caption(f"{_BRIER_SKILL}  \n**Net benefit.** {remarks.net_benefit_term(comparison)}")
 
 
-def show_finding(comparison: Comparison) -> Comparison:
+def show_verdict(comparison: Comparison) -> Comparison:
     """Gives the comparison at the thresholds that the visitor has switched to."""
-    several = comparison.dataset.all_classes
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.caption(f"**{verdict.CLASS_QUESTION if several else verdict.FINDING_QUESTION}**")
+    lead = st.container()
+    with st.container(horizontal=True, vertical_alignment="center"):
         rule = view.one(
             st.segmented_control,
             "Thresholds",
@@ -46,17 +44,28 @@ def show_finding(comparison: Comparison) -> Comparison:
             required=True,
             label_visibility="collapsed",
         )
-    judged = comparison.at(fair=rule == "fair")
-    text.answer(text.literal(verdict.verdict(judged)))
+        judged = comparison.at(fair=rule == "fair")
+        if (key := verdict.advised(judged)) and key != state.current_analysis().method:
+            label = f"Use {METHODS[key].label}"
+            st.button(label, "use_advised", on_click=state.set_method, args=(key,), type="primary")
+    with lead:
+        text.answer(text.literal(verdict.headline(judged)))
+    several = comparison.dataset.all_classes
     measures = list(CLASS_MEASURES) if several else ["g_mean", "tpr", "tnr"]
     _picture(judged, measures, "methods", "What each method finds at its threshold")
-    explained = remarks.FAIR_RULE if judged.is_fair else remarks.PUBLISHED_RULE
-    terms = _CLASS_TERMS if several else text.defined("G-mean", "Sensitivity", "Specificity")
-    st.caption(f"{terms}  \n{explained}")
+    return judged
+
+
+def show_finding(judged: Comparison) -> None:
+    st.markdown(text.literal(verdict.verdict(judged)))
     if reading := remarks.ete_reading(judged):
         st.markdown(text.literal(reading.line))
         st.expander("More on ETE's result", type="compact").markdown(text.literal(reading.more))
-    return judged
+    terms = _CLASS_TERMS
+    if not judged.dataset.all_classes:
+        terms = text.defined("G-mean", "Sensitivity", "Specificity")
+    st.caption(f"{terms}  \n{remarks.FAIR_RULE} {remarks.PUBLISHED_RULE}")
+    st.caption(text.literal(remarks.basis(judged)))
 
 
 def _picture(comparison: Comparison, measures: Sequence[Hashable], name: str, alt: str) -> None:
