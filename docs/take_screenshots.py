@@ -25,12 +25,14 @@ def take_tutorial(app: App) -> None:
     take("data")
     app.go("Compare")
     take("compare")
-    app.main.locator(".st-key-use_ridge").get_by_role("button").click()
-    app.wait().go("What-if").main.get_by_role("radio", name="Risk", exact=True).click()
+    app.main.locator(".st-key-use_advised").get_by_role("button").click()
+    app.wait().go("What-if").main.get_by_role("radio", name="A set risk").click()
     take("what-if")
     app.go("Predict").main.get_by_role("radio", name="A row of the table").click()
     take("predict")
-    app.go("What-if").main.get_by_role("button", name="Make a calculator").click()
+    app.go("What-if").section("keep it").main.get_by_role(
+        "button", name="Make a calculator"
+    ).click()
     app.enter("Whom it is for", "Children treated for Wilms tumour")
     with tempfile.TemporaryDirectory() as folder:
         app.page.goto(app.save("Save the calculator", Path(folder)).as_uri())

@@ -71,7 +71,9 @@ if comparison.results:
         comparison = answers.show_verdict(comparison)
         python_script.note(is_fair=comparison.is_fair)
         show_basis(comparison)
-    questions: dict[str, Callable[[Comparison], None]] = {verdict.CLASS_QUESTION: answers.show_finding}
+    questions: dict[str, Callable[[Comparison], None]] = {
+        verdict.CLASS_QUESTION: answers.show_finding
+    }
     if not dataset.all_classes:
         questions = {
             verdict.FINDING_QUESTION: answers.show_finding,

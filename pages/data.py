@@ -28,21 +28,20 @@ TABS = {
 def show_answer(dataset: Dataset) -> None:
     event = text.literal(dataset.schema.event_words)
     seen = f"{dataset.events:,} of {counted(dataset.rows + len(dataset.X_lost), 'row')}"
-    counts = f"**{seen} ({percent(dataset.prevalence)})** have the event “{event}”."
+    counts = f"**{seen} ({percent(dataset.prevalence)})** have the event “{event}”"
     if dataset.weighting:
         counts = (
-            f"**{seen}** are known to have the event “{event}”. Weighted "
-            f"{text.literal(dataset.weighting)}, that is **{percent(dataset.prevalence)}**."
+            f"**{seen}** are known to have the event “{event}”, which, weighted "
+            f"{text.literal(dataset.weighting)}, is **{percent(dataset.prevalence)}**"
         )
     text.answer(
-        f"{counts} "
-        f"A model that never predicts it is right {percent(1 - dataset.prevalence)} of the "
-        "time, and finds nothing."
+        f"{counts}, so never predicting it is {percent(1 - dataset.prevalence)} accurate, "
+        "and useless."
     )
     key = state.current_sample_key() or ""
     # A sample's description speaks of its own event.
     entry = (SAMPLES | SIMULATIONS)[key] if state.has_shipped_event(dataset) else None
-    about = text.literal(entry.description if entry else f"From {dataset.name}.")
+    about = "" if entry else text.literal(f"From {dataset.name}.")
     if dataset.all_classes:
         about += f" Taxonomy and Compare use all {len(dataset.labels.cat.categories)} classes."
     if where := dataset.choices.where:
@@ -53,7 +52,12 @@ def show_answer(dataset: Dataset) -> None:
     elif dataset.test:
         about += f" The test file has {counted(dataset.test.rows, 'row')}."
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(about, width="content")
+        if entry:
+            st.popover("About this sample", type="tertiary").markdown(
+                text.literal(entry.description)
+            )
+        if about:
+            st.caption(about, width="content")
         if sources.in_use().loaded.is_guess:
             st.badge("The outcome is a guess: check it", color="blue")
         if taken := len(dataset.precautions):

@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.parts.lessons import widgets
 from pages.shell import assets, charts, text
+from pages.shell.sections import section
 
 place = widgets.current_place()
 lesson, scene = place.lesson, place.scene
@@ -27,7 +28,8 @@ with st.container(gap="xsmall", key="lesson"):
         name, alt = f"lesson_{lesson.key}_{scene.key}", f"{lesson.title}: {scene.title}"
         charts.show_chart(slide.figure, slide.table, name, for_projector=True, alt=alt)
     st.caption(slide.source)
-    st.caption(" ".join(map(text.defined, lesson.terms)))
+if words := section("What do the words mean?"):
+    words.markdown(text.defined(*lesson.terms))
 # Each is filled only when open, since formulas and code need large scripts in the browser.
 mathematics = st.expander("The mathematics", icon=":material/function:", on_change="rerun")
 if mathematics.open:

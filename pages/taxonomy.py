@@ -15,12 +15,13 @@ from imbforest_core.validation.held_out import HeldOutScores
 from pages.parts.taxonomy import taxonomy_map
 from pages.shell import assets, charts, jobs, results, state, text
 from pages.shell.event_choice import ask_for_event
+from pages.shell.sections import section
 
 MOST_ROWS_LISTED = 2000
 MOST_PREDICTORS_LISTED = 40
 DEFINITION = (
-    "Look at an event's five nearest rows. If 0 or 1 of them are of another class it is **safe**, "
-    "if 2 or 3 **borderline**, and if 4 or 5 **rare**."
+    "Among an event's five nearest rows, those of another class: **safe** 0–1, **borderline** 2–3, "
+    "**rare** 4–5."
 )
 EXPLANATION = """
 - **Distance** is Euclidean, over every predictor. Numbers are put on one scale (z-scores, with the
@@ -54,10 +55,10 @@ def show_answer(shares: pd.DataFrame) -> None:
         f"**{rows:,} {kind}** ({percent(share, 0)})"
         for kind, rows, share in zip(by_type.index, by_type.rows, by_type.share, strict=True)
     )
+    outlook = event_types.outlook(by_type.share)
     text.answer(
         f"The events ({text.literal(dataset.schema.event_words)}) are {safe}, {borderline} and "
-        f"{rare}. "
-        f"{event_types.outlook(by_type.share)}"
+        f"{rare}: {outlook[0].lower()}{outlook[1:]}"
     )
     st.caption(DEFINITION)
     if dataset.all_classes:
@@ -127,10 +128,12 @@ def show_page(taxonomy: Taxonomy, components: tuple[Axis, Axis]) -> None:
     neighbors = event_types.neighbor_table(dataset, taxonomy, taxonomy_map.chosen_position(typed))
     with left:
         taxonomy_map.show_map(dataset, typed, components, neighbors)
-    show_neighbors(typed, neighbors)
-    show_events(typed)
-    with st.expander("How the types are found"):
-        st.markdown(EXPLANATION)
+    if place := section("Which events, and which neighbours?"):
+        with place:
+            show_neighbors(typed, neighbors)
+            show_events(typed)
+    if place := section("How are the types found?"):
+        place.markdown(EXPLANATION)
 
 
 st.title("Taxonomy", anchor=False)

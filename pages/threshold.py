@@ -20,10 +20,12 @@ from imbforest_core.validation.splits import test_set_name
 from pages.parts.threshold.board import show_board
 from pages.shell import charts, jobs, results, state, text, view
 from pages.shell.event_choice import ask_for_event
+from pages.shell.sections import section
 from pages.shell.staleness import show_stale
 
 VIEWS = ("This table", "All samples")
 EXPLANATION = """
+- Rows that score q or more are flagged.
 - Moving the threshold refits nothing. Lowering it finds more events, at the price of more false
   alarms. Unlike accuracy, the **G-mean** is 0 for a rule that never finds an event.
 - A plain forest flags at 0.5, which a rare event seldom reaches. **RFQ** is the same forest
@@ -62,9 +64,8 @@ def verdict(held_out: HeldOutScores, marks: Landmarks, method: Method) -> str:
         else f"{at_peak - at_prevalence:.3f} below its peak at q&nbsp;=&nbsp;{as_set(marks.peak.q)}"
     )
     return (
-        f"With the threshold at the prevalence, {as_set(marks.prevalence.q)}, the G-mean is "
-        f"**{at_prevalence:.3f}**, "
-        f"{distance}. At the usual 0.5 it is **{at_usual:.3f}**."
+        f"Flagging at the prevalence, {as_set(marks.prevalence.q)}, the G-mean is "
+        f"**{at_prevalence:.3f}**, {distance}, against **{at_usual:.3f}** at the usual 0.5."
     )
 
 
@@ -104,6 +105,16 @@ def show_details(held_out: HeldOutScores, q: float) -> None:
     with st.container():
         if held_out.dataset.test is not None:
             show_test_set(held_out, q)
+    if place := section("How do I read this?"):
+        terms = "Score", "Threshold", "Sensitivity", "Specificity", "G-mean", "AUC"
+        place.markdown(text.defined(*terms))
+        place.markdown(EXPLANATION)
+    if place := section("What can I download?"):
+        with place:
+            show_downloads(held_out, q)
+
+
+def show_downloads(held_out: HeldOutScores, q: float) -> None:
     with st.container(horizontal=True, gap="medium"):
         charts.download_chart(
             partial(threshold_figure, held_out.ranked, q),
@@ -119,11 +130,6 @@ def show_details(held_out: HeldOutScores, q: float) -> None:
         charts.download_table(
             lambda: held_out.by_row(q), "held_out_scores", "Download each row's score"
         )
-    with st.expander("How to read this"):
-        st.markdown(
-            text.defined("Score", "Threshold", "Sensitivity", "Specificity", "G-mean", "AUC")
-        )
-        st.markdown(EXPLANATION)
 
 
 def show_all_samples() -> None:

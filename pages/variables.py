@@ -7,6 +7,7 @@ from pages.parts.variables import importance, model_tabs
 from pages.parts.variables.refit import offer_refit
 from pages.shell import state
 from pages.shell.event_choice import ask_for_event
+from pages.shell.sections import section
 
 st.title("Variables", anchor=False)
 lead = st.container()
@@ -24,8 +25,10 @@ if ranked.open:
     with ranked:
         if ranking is not None:
             importance.show_ranking(ranking, method)
-            if done and METHODS[method].importance:
-                offer_refit(ranking)
+            can_refit = done and METHODS[method].importance
+            if can_refit and (place := section("Would fewer columns do?")):
+                with place:
+                    offer_refit(ranking)
         importance.explain(method)
 elif effects.open:
     with effects:

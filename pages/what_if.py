@@ -1,11 +1,11 @@
 """What would this threshold do to my patients?"""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from imbforest_core.formatting import fixed, interval, share
 from imbforest_core.models.methods import BASELINE_METHOD
 from imbforest_core.report import wording
-from imbforest_core.study.study import Study
 from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.challenge import best_offer
 from imbforest_core.threshold.consequences import Scenario
@@ -21,6 +21,7 @@ from pages.parts.what_if.board import show_board
 from pages.parts.what_if.keep_step import show_keep
 from pages.shell import results, state, text
 from pages.shell.event_choice import ask_for_event
+from pages.shell.sections import section
 from pages.shell.staleness import show_stale
 
 
@@ -34,27 +35,15 @@ def answer(scenario: Scenario) -> str:
     )
 
 
-def show_basis(scenario: Scenario, assessment: RiskAssessment | None) -> None:
-    auc = "" if assessment is None else f" Its AUC is {interval(assessment.auc, fixed)}."
-    st.caption(
-        f"{scenario.calibrated.label} gives that risk to a score of {scenario.written}, which is "
-        f"the threshold q.{auc}",
-        help=text.defined("Score", "Risk", "Threshold", "AUC", "Work-up"),
-    )
-
-
-def show_steps(scenario: Scenario) -> None:
+def show_first_screen(scenario: Scenario) -> DeltaGenerator:
+    """Gives the place for a way to keep a promise that the method cannot."""
     # What comes and goes sits in a container of its own, so that the board is never remounted.
     with st.container(gap="xxsmall"):
         text.answer(answer(scenario))
-        basis = st.empty()
-        with basis:
-            show_basis(scenario, None)
         show_stale()
     # A caution that appeared above the slider would move it from under the hand that set it.
     is_by_hand = scenario.rule.kind == "q"
     with st.container(gap="xsmall"):
-        st.subheader("1 · Choose the rule", anchor=False)
         rule_step.show_rule(scenario)
         if not is_by_hand:
             rule_step.show_cautions(scenario)
@@ -63,69 +52,85 @@ def show_steps(scenario: Scenario) -> None:
     with st.container():
         if is_by_hand:
             rule_step.show_cautions(scenario)
-    advice = st.container()
-    consequences_step.show_context(scenario)
-    with st.container():
-        own = rule_step.own_scenario()
-        if own is not None:
+    return remedy
+
+
+def show_page(scenario: Scenario) -> None:
+    remedy = show_first_screen(scenario)
+    worst, basis, advice, beside, waiting = (st.container() for _ in range(5))
+    with basis:
+        consequences_step.show_basis(scenario)
+    with beside:
+        if (own := rule_step.own_scenario()) is not None:
             consequences_step.show_own(scenario, own)
     scenarios = [scenario] if own is None else [scenario, own]
-    over_time = st.container()
-    consequences_step.show_details(scenarios)
+    accuracy = section("How accurate is it, and whom does it miss?")
+    clinic = section("What would it do in my clinic, or beside another scenario?")
+    trust = section("Can I trust it?")
+    keep = section("How do I keep it?")
+    if accuracy:
+        with accuracy:
+            consequences_step.show_details(scenarios)
+    if clinic:
+        with clinic:
+            consequences_step.show_context(scenario)
 
-    st.subheader("3 · Judge whether to trust it", anchor=False)
-    worst, outside, inside, luck, waiting = (st.container() for _ in range(5))
+    # Whatever the gravest caution or a better method may come from is worked out, open or not.
     with waiting:
         others = better_method.other_methods(scenario)
         challengers = better_method.challengers(others)
         assessments = evidence_step.current_assessments(BASELINE_METHOD in others)
         fitted = results.whole_fit(ask=True)
-    if fitted is not None:
-        with over_time:
-            consequences_step.show_over_time()
+        is_judged = assessments is not None and fitted is not None and elsewhere.is_ready()
+        if fitted is not None and fitted.remark:
+            st.caption(text.literal(fitted.remark))
+    further = []
+    if is_judged:
+        with worst:
+            has_plain = BASELINE_METHOD in (*others, scenario.calibrated.key)
+            further = evidence_step.show_worst(scenario, has_plain)
     if keeper := better_method.find_keeper(scenario, others):
         with remedy:
             better_method.show_keeper(keeper)
     elif (offer := best_offer(scenario, challengers)) is not None:
         with advice:
-            better_method.show_offer(scenario, offer)
+            if place := advice if offer.is_better else section("Would a simpler model do?"):
+                with place:
+                    better_method.show_offer(scenario, offer)
     if fitted is not None:
         with advice:
             points_card.show_card(scenario, challengers)
-    is_judged = False
-    if assessments is not None:
-        with basis:
-            show_basis(scenario, assessments[0])
-        with inside:
+        if accuracy:
+            with accuracy:
+                consequences_step.show_over_time()
+    if trust and assessments is not None:
+        with trust:
+            with st.container():
+                show_standing(scenario, assessments[0])
+                evidence_step.show_further(further)
+                if is_judged:
+                    elsewhere.show_all(scenario, assessments[0])
             evidence_step.show_assessments(scenarios, assessments)
-        with outside:
-            is_judged = fitted is not None and show_elsewhere(scenario, assessments[0])
-    if is_judged:
-        with worst:
-            evidence_step.show_appraisal(BASELINE_METHOD in (*others, scenario.calibrated.key))
-        with luck:
-            evidence_step.show_luck(scenario)
-    if fitted is not None and fitted.remark:
-        waiting.caption(text.literal(fitted.remark))
+            if is_judged:
+                evidence_step.show_luck(scenario)
+    if keep:
+        with keep:
+            shows_refits = not (trust and is_judged)
+            show_keep(
+                scenario,
+                has_model=fitted is not None,
+                is_judged=is_judged,
+                shows_refits=shows_refits,
+            )
 
-    st.subheader("4 · Keep it", anchor=False)
-    show_keep(scenario, has_model=fitted is not None, is_judged=is_judged)
 
-
-def show_elsewhere(scenario: Scenario, assessment: RiskAssessment) -> bool:
-    """The results on a test set and by site, if there are any. False while some are to come."""
-    dataset = state.current_dataset()
-    if dataset.test is not None:
-        if not (test := results.get(Study.test_scores) and results.get(Study.test, shared=False)):
-            return False
-        elsewhere.show_test_set(scenario, assessment, test)
-    if dataset.sites is not None:
-        if not (results.get(Study.site_fits) and (sites := results.get(Study.sites))):
-            return False
-        elsewhere.show_sites(scenario, sites)
-    if dataset.test is not None or dataset.sites is not None:
-        st.markdown("**On the development rows**")
-    return True
+def show_standing(scenario: Scenario, assessment: RiskAssessment) -> None:
+    st.markdown(
+        f"{scenario.calibrated.label} gives a risk of {share(scenario.outcome['risk'])} to a score "
+        f"of {scenario.written}, which is the threshold q. Its AUC is "
+        f"{interval(assessment.auc, fixed)}.",
+        help=text.defined("Score", "Risk", "Threshold", "AUC", "Work-up"),
+    )
 
 
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -135,4 +140,4 @@ with st.container(horizontal=True, vertical_alignment="center"):
 with st.container():
     ask_for_event()
 if (scenario := results.current_scenario()) is not None:
-    show_steps(scenario)
+    show_page(scenario)

@@ -22,23 +22,25 @@ def open_app(monkeypatch):
 
     The first argument is the page's file name, and keywords are the address's parameters.
     `dataset=` opens it on a Dataset as if uploaded, and `trees=` sets the sidebar's number.
+    `opened=` has the labels of the sections that start open.
     AppTest has no timers, so here a page waits for its jobs instead of polling them.
     """
     from streamlit.components.v2 import manifest_scanner
     from streamlit.testing.v1 import AppTest
     from streamlit.util import calc_hash
 
-    from pages.shell import jobs, state
+    from pages.shell import jobs, sections, state
 
     monkeypatch.setattr(jobs, "QUICK_SECONDS", 300)
     # Each AppTest would read the metadata of every installed package.
     monkeypatch.setattr(manifest_scanner, "scan_component_manifests", list)
 
-    def open_page(name="data", *, dataset=None, trees=None, **address):
+    def open_page(name="data", *, dataset=None, trees=None, opened=(), **address):
         test = AppTest.from_file(str(ROOT / "tests" / "app_entry.py"), default_timeout=300)
         test.query_params.update(address)
         if dataset is not None:
             test.session_state["visit"] = state.Visit.of(dataset)
+        test.session_state[sections.OPEN] = frozenset(opened)
         if name == "lessons":  # Its parameters count only on a cold link.
             test._page_hash = calc_hash(name)
         test.run()

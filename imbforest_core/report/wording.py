@@ -67,6 +67,17 @@ def per_thousand(outcome: Mapping[str, float]) -> str:
     ).format(**fates(outcome), work_ups=_work_ups(outcome["work_ups_per_case"]) + _parts(outcome))
 
 
+def beside_the_counts(outcome: Mapping[str, float]) -> str:
+    """What `per_thousand` adds to a picture that shows the four counts."""
+    per_case = outcome["work_ups_per_case"]
+    effort = (
+        "None is found" if math.isnan(per_case) else f"Work-ups per case found: {people(per_case)}"
+    )
+    return (
+        f"Of 1,000 patients, {fates(outcome)['events']} have the event. {effort}.{_parts(outcome)}"
+    )
+
+
 def _parts(outcome: Mapping[str, float]) -> str:
     """What whole patients overstate."""
     parts = [

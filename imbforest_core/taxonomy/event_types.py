@@ -59,13 +59,13 @@ def outlook(shares: pd.Series) -> str:
     """What a class's shares, indexed by type, mean for finding it.
 
     >>> outlook(pd.Series({"safe": 0.1, "borderline": 0.2, "rare": 0.7}))
-    'Most sit among rows of another class, so finding them will cost many false alarms.'
+    'Finding them will cost many false alarms.'
     """
     if shares["rare"] > 0.5:
-        return "Most sit among rows of another class, so finding them will cost many false alarms."
+        return "Finding them will cost many false alarms."
     if shares["safe"] > 0.5:
-        return "Most sit among their own kind, which makes them easy to find."
-    return "The classes overlap, so the threshold will decide how many are found."
+        return "Most are easy to find."
+    return "The threshold will decide how many are found."
 
 
 def neighbor_table(dataset: Dataset, taxonomy: Taxonomy, position: int) -> pd.DataFrame:

@@ -25,6 +25,8 @@ BIG_TABLE_ROWS = 50_000
 DRAFTED_SECONDS = 1.0
 """A quicker fit is not worth drawing twice."""
 
+UNSEEN = "each row is scored only by what never learnt from it"
+
 
 @dataclass(frozen=True, eq=False)
 class HeldOutScores:
@@ -119,7 +121,7 @@ def held_out_scores(
         on_draft = _drafting(dataset, "trees")
         fitted = fit_method(method, settings, dataset.X, dataset.per_row, on_draft=on_draft)
         scores = fitted.estimator.oob_scores_
-        source = "out-of-bag scores: each row is scored only by what never learnt from it"
+        source = f"out-of-bag scores: {UNSEEN}"
     else:
         scores, source = _from_folds(dataset, settings, method, folds)
     rows = np.flatnonzero(np.isfinite(scores))

@@ -171,6 +171,10 @@ def stream(
     return list(job.items), job.error is None
 
 
+def is_running(name: str) -> bool:
+    return name in _visitor().waits
+
+
 def _begin(
     name: str, key: _Key, work: Callable[[], Iterable[Any]], title: str, options: Options
 ) -> Job | None:

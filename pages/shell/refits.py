@@ -1,4 +1,4 @@
-"""The refits on a page. They are the last thing to be worked out, and nothing waits for them."""
+"""The refits on a page. They are worked out last, and only saving waits for them."""
 
 import streamlit as st
 

@@ -12,7 +12,7 @@ from imbforest_core.study.results import KeptProperty, Pending
 from imbforest_core.study.study import Study
 from imbforest_core.text import counted
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.validation.held_out import HeldOutScores
+from imbforest_core.validation.held_out import UNSEEN, HeldOutScores
 from pages.shell import jobs, state, text
 
 T = TypeVar("T")
@@ -94,9 +94,8 @@ def show_source(scores: HeldOutScores) -> None:
     analysis = state.current_analysis()
     method = METHODS[analysis.method]
     rows, events = counted(len(scores.y), "row"), counted(int(scores.y.sum()), "event")
-    note = f"{method.label}, measured on {text.literal(scores.source)} ({rows}, {events})."
-    if not method.out_of_bag:
-        note += " This method has no out-of-bag scores."
+    source = text.literal(scores.source.replace(f": {UNSEEN}", ""))
+    note = f"{method.label}, measured on {source} ({rows}, {events})."
     if scores.unscored_note:
         note += f" {scores.unscored_note}"
     note += text.leak_caution(scores.dataset)
@@ -105,4 +104,4 @@ def show_source(scores: HeldOutScores) -> None:
             f" To save time each tree draws at most {ratio:g} other rows per event; "
             "turn that off under Model settings."
         )
-    st.caption(note)
+    st.caption(note, help=f"{UNSEEN.capitalize()}.")

@@ -68,7 +68,7 @@ def test_switching_to_a_better_method_keeps_the_rule(app):
     app.open("what-if?data=wilms&trees=60&capacity=0.3").main.get_by_role(
         "button", name="Switch to"
     ).click()
-    expect(app.wait().main).to_contain_text("working up at most 30% of patients")
+    expect(app.wait().section("keep it").main).to_contain_text("working up at most 30% of patients")
     assert query(app)["method"] != "rfq" and query(app)["capacity"] == "0.3"
 
 
@@ -76,7 +76,7 @@ def test_compare_keeps_its_choices_and_a_link_carries_them(new_app):
     app = (
         new_app().open(f"threshold?{SMALL}&method=brf&q=0.4&methods=rf,ete,logistic").go("Compare")
     )
-    app.main.get_by_role("tab", name="Differences").click()
+    app.section("all the figures").main.get_by_role("tab", name="Differences").click()
     against = shown_in(app.wait(), "Against")
     app.choose("Measure", "Specificity").main.get_by_role("radio", name="Published").click()
     assert shown_in(app.wait(), "Against") == against
@@ -87,11 +87,11 @@ def test_compare_keeps_its_choices_and_a_link_carries_them(new_app):
     expect(other.sidebar).to_contain_text("q = 0.4")
     assert shown_in(other, "Method") == "BRF" and query(other) == query(app)
     expect(other.go("Compare").main.get_by_role("radio", name="Published")).to_be_checked()
-    expect(other.main.locator('[class*="st-key-row_"]')).to_have_count(3)
+    expect(other.section("each method").main.locator('[class*="st-key-row_"]')).to_have_count(3)
     expect(app.sidebar).not_to_contain_text("cannot travel")
-    expect(app.go("What-if").enter("Why this threshold", "Agreed").sidebar).to_contain_text(
-        "cannot travel"
-    )
+    expect(
+        app.go("What-if").section("keep it").enter("Why this threshold", "Agreed").sidebar
+    ).to_contain_text("cannot travel")
     assert "Agreed" not in app.page.url
 
 
@@ -113,8 +113,10 @@ def test_quick_reloads_keep_an_upload_and_add_no_step_to_the_history(app, ward):
 
 def test_a_horizon_that_comes_back_brings_every_choice_back(app, tmp_path):
     chosen = "method=logistic&risk=0.2&prevalence=0.1&subgroup=grade&existing-score=age"
-    app.open(f"what-if?data=rotterdam&trees=20&{chosen}").enter("Why this threshold", "Agreed")
-    app.main.get_by_role("button", name="Pin this scenario").click()
+    app.open(f"what-if?data=rotterdam&trees=20&{chosen}").section("keep it")
+    app.enter("Why this threshold", "Agreed").section("my clinic").main.get_by_role(
+        "button", name="Pin this scenario"
+    ).click()
     app.wait().sidebar.get_by_text("Save or open a study").click()
     before = app.save("Save study", tmp_path).read_text("utf-8")
     app.go("Data").enter("Horizon", "1096")
@@ -125,7 +127,9 @@ def test_a_horizon_that_comes_back_brings_every_choice_back(app, tmp_path):
 
 
 def test_a_reload_keeps_a_long_run_the_pages_choices_and_the_theme(app):
-    app.open(f"variables?{SMALL}").main.get_by_role("button", name="Clear all").first.click()
+    app.open(f"variables?{SMALL}").section("fewer columns").main.get_by_role(
+        "button", name="Clear all"
+    ).first.click()
     expect(reload(app.wait()).main).to_contain_text("Choose at least one column")
     app.page.get_by_test_id("stMainMenu").click()
     app.page.get_by_role("menuitemradio", name="Dark").click()

@@ -1,14 +1,14 @@
-import re
-
 import pandas as pd
 from playwright.sync_api import expect
 
 
 def test_a_comparison_finishes_with_no_click_and_its_table_downloads(app):
     app.open("compare?data=yeast")
-    expect(app.main.get_by_text(re.compile("at fair thresholds:"))).to_be_visible()
+    expect(app.main.locator("h5")).to_contain_text("At fair thresholds, ")
     expect(app.main.get_by_text("No verdict yet")).to_have_count(0)
-    expect(app.main.get_by_text("More on ETE's result")).to_be_visible()
+    expect(
+        app.section("finds events best").main.get_by_text("More on ETE's result")
+    ).to_be_visible()
     ticks = app.main.locator(".st-key-methods .ytick")
     # Plotly lists them from the bottom up.
     expect(ticks).to_have_text(
@@ -41,9 +41,9 @@ def test_a_comparison_finishes_with_no_click_and_its_table_downloads(app):
     app.page.keyboard.press("Escape")
     expect(ticks).to_have_count(8)
 
-    app.main.locator(".st-key-use_blend").get_by_role("button").click()
+    app.section("each method").main.locator(".st-key-use_blend").get_by_role("button").click()
     expect(app.sidebar.get_by_role("combobox", name="Method")).to_have_value("Blend")
-    app.main.get_by_role("tab", name="Curves").click()
+    app.section("all the figures").main.get_by_role("tab", name="Curves").click()
     legend = app.main.locator(".st-key-curves .legendtext")
     expect(legend).to_have_text(
         [

@@ -49,8 +49,10 @@ def test_from_an_upload_through_90_percent_sensitivity_to_a_model_and_a_report(
     (training, new), app = files, new_app().open()
     app.main.locator("input[type=file]").first.set_input_files(training)
     expect(app.sidebar).to_contain_text("clinic.csv")
-    app.wait().go("What-if").main.get_by_role("radio", name="Sensitivity").click()
-    expect(app.main).to_contain_text("It follows from a sensitivity of at least 90%")
+    app.wait().go("What-if").main.get_by_role("radio", name="Few misses").click()
+    expect(app.section("keep it").main).to_contain_text(
+        "It follows from a sensitivity of at least 90%"
+    )
     path = download(app.wait(), "Save the model", tmp_path)
     report = download(app, "Report as HTML", tmp_path)
     threshold = read_model_path(path).threshold
@@ -96,9 +98,9 @@ def test_q_0037_gives_the_same_counts_and_flags_everywhere(app, tmp_path):
     box.press("Enter")
     expect(app.sidebar).to_contain_text("q = 0.037")
     expect(app.wait().page.locator(".counts td [data-show]")).to_have_text([fn, tp, tn, fp])
-    table = app.go("What-if").main.get_by_test_id("stTable")
+    table = app.go("What-if").section("How accurate").main.get_by_test_id("stTable")
     expect(table).to_contain_text(re.compile(f" {tp} of 51.* {tn} of 1,433"))
-    report = download(app, "Report as HTML", tmp_path).read_text("utf-8")
+    report = download(app.section("keep it"), "Report as HTML", tmp_path).read_text("utf-8")
     for words in (f"{tp} found", f"{fn} missed", f"{fp} false alarms", f"{tn} cleared"):
         assert f"<td>{words}</td>" in report
 
@@ -135,12 +137,12 @@ def test_the_consequences_follow_a_drag_before_release(app):
     expect(app.sidebar).to_contain_text("q = π̂")
     page.mouse.up()
     expect(app.sidebar).to_contain_text(f"q = {q}")
-    expect(app.main.get_by_role("radio", name="By hand")).to_be_checked()
-    expect(app.main).to_contain_text(f"{(flagged & y).sum()} of 51")
+    expect(app.main.get_by_role("combobox", name="More")).to_have_value("By hand")
+    expect(app.section("How accurate").main).to_contain_text(f"{(flagged & y).sum()} of 51")
 
 
 def test_the_keyboard_keeps_its_place_when_the_pressed_button_goes(app):
-    app.open("what-if?data=newthyroid").main.get_by_role("radio", name="Sensitivity").click()
+    app.open("what-if?data=newthyroid").main.get_by_role("radio", name="Few misses").click()
     app.wait().sidebar.get_by_text("Model settings").click()
     seed = app.sidebar.get_by_role("spinbutton", name="Seed")
     seed.fill("1")

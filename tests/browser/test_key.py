@@ -43,7 +43,9 @@ def test_the_link_opens_everything_and_nothing_opens_without_it(locked, visitor,
     (tmp_path / "ward.csv").write_text(WARD)
     student.upload(tmp_path / "ward.csv").go("Threshold")
     with student.page.expect_download() as pending:
-        student.page.get_by_role("button", name="Download each row's score").click()
+        student.section("download").page.get_by_role(
+            "button", name="Download each row's score"
+        ).click()
     assert len(pending.value.path().read_text("utf-8").splitlines()) == 101
     student.page.reload()
     expect(student.wait().sidebar).to_contain_text("ward.csv")

@@ -16,8 +16,8 @@ SENSITIVITY = "Find at least (% of events)"
 
 
 def test_an_edit_that_was_not_entered_is_in_the_model_the_pin_and_the_study(app, tmp_path):
-    main = app.open("what-if?data=newthyroid").main
-    main.get_by_role("radio", name="Sensitivity").click()
+    main = app.open("what-if?data=newthyroid").section("my clinic").section("keep it").main
+    main.get_by_role("radio", name="Few misses").click()
     field = app.wait().main.get_by_role("textbox", name=SENSITIVITY)
     field.fill("80")
     assert read_model_path(app.save("Save the model", tmp_path)).threshold.rule.value == 0.8
@@ -43,7 +43,7 @@ def test_a_german_visitor_types_commas_and_keeps_everything_over_a_reload(new_ap
     app = new_app(locale="de-DE").open().upload(tmp_path / "ward.csv")
     app.sidebar.get_by_text("Model settings").click()
     app.enter("Trees", "50").choose("Method", "BRF").go("What-if")
-    app.main.get_by_role("radio", name="Risk", exact=True).click()
+    app.section("my clinic").section("keep it").main.get_by_role("radio", name="A set risk").click()
     app.wait().enter("Flag at a risk of", "12,5").enter("In my clinic", "1,250")
     expect(app.main).to_contain_text("could be 1250 or 1.250")
     app.enter("In my clinic", "2,5").enter("Why this threshold", "So beschlossen")
@@ -71,7 +71,7 @@ def test_a_lost_connection_keeps_the_upload_and_a_restart_says_that_it_is_gone(b
         app = App(context.new_page(), server.url)
         app.page.add_init_script(KEEP_SOCKET)
         app.open().upload(tmp_path / "ward.csv").go("What-if")
-        app.main.get_by_role("radio", name="Sensitivity").click()
+        app.main.get_by_role("radio", name="Few misses").click()
         first = app.wait().enter(SENSITIVITY, "80").page.url
         app.page.evaluate("window.socket.close()")
         expect(app.page).not_to_have_url(first)

@@ -9,7 +9,7 @@ def test_an_event_is_chosen_on_the_map_or_in_the_table(new_app):
     types = minority_taxonomy(dataset.X, dataset.y)["type"]
     types.index += 2  # As in the file, which counts from 1 and has a header.
     app = new_app(viewport={"width": 1280, "height": 1600}).open("taxonomy?data=newthyroid")
-    heading = app.main.locator("h3").first
+    heading = app.section("Which events").main.locator("h3").first
 
     rare = app.page.locator(".st-key-taxonomy_map .scatterlayer .trace").nth(1).locator(".point")
     rare.first.hover(force=True)

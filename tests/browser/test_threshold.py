@@ -86,7 +86,7 @@ def test_keys_buttons_and_typed_values(app, counted):
         expect(counts(app)).to_have_text(counted(q))
         expect(app.sidebar).to_contain_text(f"q = {name}")
     app.main.get_by_role("button", name="Peak").click()
-    expect(app.main.locator("h5")).to_contain_text(f"peak at q = {box(app).input_value()}.")
+    expect(app.main.locator("h5")).to_contain_text(f"peak at q = {box(app).input_value()},")
 
 
 def test_a_finger_moves_q_on_a_tablet(new_app, counted):

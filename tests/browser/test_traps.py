@@ -35,7 +35,9 @@ def test_from_upload_to_a_model_and_a_report(app, tmp_path):
     app.enter("Trees", "60").go("Taxonomy")
     expect(app.go("Threshold").main).to_contain_text("keeping each “patient_id” in one fold")
     expect(app.go("Compare").main).to_contain_text("keeping each “patient_id” in one fold")
-    report = unescape(app.go("What-if").save("Report as HTML", tmp_path).read_text("utf-8"))
+    report = unescape(
+        app.go("What-if").section("keep it").save("Report as HTML", tmp_path).read_text("utf-8")
+    )
     auc = float(report.partition("its AUC was ")[2].split()[0])
     assert abs(auc - 0.5) < 0.15 and "“discharge” alone gives the outcome away" in report
     model = load_model(app.save("Save the model", tmp_path))

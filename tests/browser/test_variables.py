@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 def test_columns_are_ranked_and_refitted(app):
     app.open("variables?data=newthyroid")
     expect(app.main).to_contain_text("RFQ leans most on")
-    app.main.get_by_role("button", name="Refit on").click()
+    app.section("fewer columns").main.get_by_role("button", name="Refit on").click()
     expect(app.main).to_contain_text("ranked on training rows only")
     app.choose("Method", "BRF")
     expect(app.main).to_contain_text("BRF leans most on")

@@ -35,11 +35,11 @@ def test_a_study_with_follow_up_and_a_held_out_period_outlives_its_server(browse
     app.main.get_by_role("tab", name="Groups").click()
     give_condition(app, "hold_out", "admitted", "2022-01-01", "Hold out")
     app.sidebar.get_by_text("Model settings").click()
-    app.enter("Trees", "60").go("What-if").main.get_by_role(
-        "radio", name="Risk", exact=True
-    ).click()
-    expect(app.wait().main).to_contain_text("the frozen model has a sensitivity of")
-    report = app.save("Report as HTML", tmp_path).read_text("utf-8")
+    app.enter("Trees", "60").go("What-if").main.get_by_role("radio", name="A set risk").click()
+    expect(app.wait().section("trust").main).to_contain_text(
+        "the frozen model has a sensitivity of"
+    )
+    report = app.section("keep it").save("Report as HTML", tmp_path).read_text("utf-8")
     assert "a risk of 10% or more" in report and "2022-01-01" in report
     app.sidebar.get_by_text("Save or open a study").click()
     study = app.save("Save study", tmp_path)
@@ -61,7 +61,10 @@ def test_a_study_with_follow_up_and_a_held_out_period_outlives_its_server(browse
         again.wait()
         wanted.set_input_files(table)
         expect(again.sidebar).to_contain_text("registry.csv")
-        assert again.wait().save("Report as HTML", tmp_path).read_text("utf-8") == report
+        assert (
+            again.wait().section("keep it").save("Report as HTML", tmp_path).read_text("utf-8")
+            == report
+        )
         again.main.get_by_role("button", name="Make a calculator").click()
         expect(again.page.get_by_role("button", name="Use logistic regression")).to_be_visible()
         expect(again.page.get_by_role("button", name="Save the calculator")).to_be_disabled()
@@ -126,10 +129,13 @@ def test_a_method_that_is_chosen_on_compare_is_the_one_on_every_page(app, tmp_pa
     app.open().upload(table).sidebar.get_by_text("Model settings").click()
     expect(app.enter("Trees", "50").go("Taxonomy").main).to_contain_text("What RFQ finds")
     expect(app.go("Threshold").main).to_contain_text("RFQ, measured on out-of-bag")
-    app.go("Compare").main.locator(".st-key-use_logistic").get_by_role("button").click()
+    app.go("Compare").section("each method").main.locator(".st-key-use_logistic").get_by_role(
+        "button"
+    ).click()
     expect(app.wait().go("What-if").main).to_contain_text("Logistic regression, measured on 5-fold")
-    expect(app.main).to_contain_text("Logistic regression is set to flag at that risk")
-    app.main.get_by_text("As published").click()
-    expect(app.wait().page.get_by_label("Type a threshold q")).to_have_value("0.5")
+    expect(app.main.get_by_role("combobox", name="More")).to_have_value("Risk = prevalence")
+    expect(
+        app.choose("More", "As published").page.get_by_label("Type a threshold q")
+    ).to_have_value("0.5")
     expect(app.sidebar).to_contain_text("q = 0.5")
     expect(app.go("Taxonomy").main).to_contain_text("What Logistic regression finds at q = 0.5")

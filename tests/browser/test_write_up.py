@@ -13,9 +13,9 @@ def test_table_1_a_figure_and_the_word_report_are_each_a_click_away(app):
     table = pd.read_csv(download.value.path())
     assert list(table)[1:3] == ["All (n = 215)", "Event (n = 30)"]
 
-    app.go("Threshold")
+    app.go("Threshold").section("download")
     assert "Sensitivity</text>" in app.download("threshold_curve", "SVG").read_text("utf-8")
-    app.go("What-if")
+    app.go("What-if").section("keep it").section("trust")
     assert Image.open(app.download("decision_curve", "PNG")).width > 2000
     with app.page.expect_download(timeout=120_000) as download:
         app.main.get_by_role("button", name="Report as Word").click()

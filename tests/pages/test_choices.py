@@ -11,7 +11,7 @@ from imbforest_core.study.analysis import Analysis
 from pages.parts.lessons.address import NAMES
 from pages.shell import history, link, state, view
 from tests.data.traps import noise
-from tests.pages.widgets import linked, said
+from tests.pages.widgets import linked, said, unfold
 
 GUIDE = Path(__file__).resolve().parents[2] / "docs" / "teaching.md"
 LINKS = sorted(set(re.findall(r"lessons\?([\w=&.]+)", GUIDE.read_text("utf-8"))))
@@ -41,6 +41,8 @@ def test_every_widget_that_shows_a_choice_has_it_as_its_default(page, open_app):
         "trees": 20,
     }
     app = open_app(page, data="rotterdam", group="patient", subgroup="grade", **chosen)
+    if page in ("what_if", "compare"):
+        unfold(app)
     for box in (*app.selectbox, *app.radio):
         if re.match(r"\d+_", box.key or "") and box.value is not None:
             assert box.proto.default == box.index, box.label

@@ -7,7 +7,7 @@ import pytest
 from imbforest_core.compare import results
 from imbforest_core.compare.comparison import compare
 from imbforest_core.compare.remarks import ete_reading
-from imbforest_core.compare.verdict import risk_verdict, verdict
+from imbforest_core.compare.verdict import advised, headline, risk_verdict, verdict
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.examples.samples import load_sample
 from imbforest_core.formatting import with_interval
@@ -16,9 +16,10 @@ from imbforest_core.models.settings import ModelSettings
 from imbforest_core.study import study
 from imbforest_core.validation.splits import FoldPlan
 from pages.shell.text import literal
-from tests.pages.widgets import linked
+from tests.pages.widgets import linked, unfold
 
 LOGISTIC = "Logistic regression", "Logistic regression with splines", "Ridge regression"
+FIGURES = ["What are all the figures?"]
 
 
 def table(events=30):
@@ -48,10 +49,17 @@ def said(page):
 def test_it_opens_on_the_librarys_figures_with_the_published_thresholds_a_switch_away(open_app):
     page = open_app("compare", dataset=table(), trees=20)
     expected = compare(table(), DEFAULT_METHODS, ModelSettings(trees=20), FoldPlan(), fair=True)
+    assert said(page) == [f"##### {literal(headline(expected))}"] and not page.dataframe
+    assert len(page.get("plotly_chart")) == 1 and headline(expected).count(". ") == 1
+    key = advised(expected)
+    assert f"{expected.label(key)} does as well as any" in risk_verdict(expected)
+    assert f"{expected.label(key)} ranks as well as any" in headline(expected)
+    assert page.button("use_advised").click().run().session_state["visit"].analysis.method == key
+    unfold(page, "Which", "figures")
     assert list(measures(page)) == ["RFQ", "BRF", "ETE (OOB)", "Blend", *LOGISTIC]
-    assert f"##### {literal(risk_verdict(expected))}" in said(page)
+    assert literal(risk_verdict(expected)) in said(page)
     for judged in (expected, expected.at(fair=False)):
-        assert f"##### {literal(verdict(judged))}" in said(page)
+        assert {literal(verdict(judged)), f"##### {literal(headline(judged))}"} < set(said(page))
         assert measures(page).loc["G-mean"].to_dict() == {
             judged.label(key): with_interval(judged.estimate(key)) for key in DEFAULT_METHODS
         }
@@ -64,7 +72,7 @@ def test_it_opens_on_the_librarys_figures_with_the_published_thresholds_a_switch
 
 
 def test_only_what_a_change_touches_is_fitted_again(open_app, monkeypatch):
-    page = open_app("compare", dataset=table(), trees=20)
+    page = open_app("compare", dataset=table(), trees=20, opened=FIGURES)
     before, asked, run_methods = measures(page), [], results.run_methods
     monkeypatch.setattr(
         study, "run_methods", lambda *terms: asked.append(terms[1]) or run_methods(*terms)
@@ -89,7 +97,7 @@ def test_only_what_a_change_touches_is_fitted_again(open_app, monkeypatch):
 
 
 def test_a_row_hands_its_method_to_the_other_pages(open_app):
-    page = open_app("compare", dataset=table(), trees=10)
+    page = unfold(open_app("compare", dataset=table(), trees=10), "each method")
     assert page.button("use_rfq").disabled
     page.button("use_logistic").click().run()
     assert page.session_state["visit"].analysis.method == "logistic"
@@ -108,7 +116,7 @@ def test_the_report_owns_up_to_every_method_that_was_tried(open_app):
 
 
 def test_too_few_events_says_what_to_do_and_that_works(open_app):
-    page = open_app("compare", dataset=table(events=3), trees=20)
+    page = open_app("compare", dataset=table(events=3), trees=20, opened=FIGURES)
     assert "Use 3 folds" in page.error[0].value
     linked(page, "compare_folds").set_value(3).run()
     assert not page.error and measures(page).shape[1] == len(DEFAULT_METHODS)
@@ -123,6 +131,7 @@ def test_a_test_file_without_events_breaks_no_tab(open_app, tab):
             dataset, test=replace(dataset, per_row=replace(dataset.per_row, y=dataset.y & False))
         ),
         trees=10,
+        opened=FIGURES,
     )
     assert "undefined" not in set(measures(page).loc["G-mean"])
     assert not open_tab(page, tab).error
@@ -132,7 +141,7 @@ def test_a_test_file_without_events_breaks_no_tab(open_app, tab):
 
 def test_all_classes(open_app):
     dataset = replace(load_sample("newthyroid"), all_classes=True, key="all classes")
-    page = open_app("compare", dataset=dataset, trees=20)
+    page = open_app("compare", dataset=dataset, trees=20, opened=FIGURES)
     assert list(measures(page)) == ["RFQ", "BRF", "Blend", *LOGISTIC]
     assert {"Weighted G-mean", "Sensitivity for hyperthyroid"} < set(measures(page).index)
     assert "class method" in tick(page, "ete").warning[0].value
@@ -143,7 +152,7 @@ def test_all_classes(open_app):
 
 def test_a_long_comparison_waits_to_be_asked(open_app, monkeypatch):
     monkeypatch.setattr(results, "fit_seconds", lambda *_: 60.0)
-    page = open_app("compare", dataset=table(), trees=10)
+    page = open_app("compare", dataset=table(), trees=10, opened=FIGURES)
     visit = page.session_state["visit"]
     visit.analysis = replace(visit.analysis, compared=("rfq", "rf"))
     page.run()

@@ -74,9 +74,10 @@ def test_samples_and_simulations(open_app):
 
 def test_a_sample_s_description_goes_with_its_event(open_app):
     app = open_app(data="abalone")
-    assert "very rare" in app.main.caption[0].value
+    assert "very rare" in said(app.main.markdown)
     assert choose(app, "data_outcome", "sex").prevalence > 0.3
     assert app.main.caption[0].value.startswith("From Abalone")
+    assert "very rare" not in said(app.main.markdown)
 
 
 def test_offers_are_taken_up_and_survive_a_page_change(ward):

@@ -9,7 +9,7 @@ from imbforest_core.experiments.design import Setting, reproduce
 from imbforest_core.models.settings import ModelSettings
 from pages.parts.experiments import stress_test
 from pages.shell import text
-from tests.pages.widgets import linked
+from tests.pages.widgets import linked, said, unfold
 
 
 def answer(page):
@@ -24,7 +24,7 @@ def expected_answer(plan):
 def test_it_opens_on_the_stress_test_and_follows_its_controls(open_app):
     page = open_app("experiments", data="newthyroid", trees=20)
     assert expected_answer(stress.StressPlan()) in answer(page)
-    assert any("20 trees, mtry = √d" in caption.value for caption in page.caption)
+    assert "20 trees, mtry = √d" in said(unfold(page, "How do I read").markdown)
     linked(page, "halvings").set_value(0).run()
     assert expected_answer(stress.StressPlan(halvings=0)) in answer(page)
     page.pills[0].set_value([]).run()

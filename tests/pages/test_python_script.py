@@ -31,7 +31,7 @@ from imbforest_core.study.analysis import Analysis, ExistingScore
 from imbforest_core.study.study import Study
 from imbforest_core.threshold.rules import Rule
 from imbforest_core.validation.splits import FoldPlan
-from tests.pages.widgets import linked, said
+from tests.pages.widgets import linked, said, unfold
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -163,11 +163,11 @@ def test_the_threshold_script_run_on_its_own(open_app, tmp_path):
     ).stdout
     g_means = dict(re.findall(r"(\w+): q = \S+ G-mean (\S+),", printed))
     assert f"the G-mean is **{g_means['Prevalence']}**" in said(app.markdown)
-    assert f"At the usual 0.5 it is **{g_means['Usual']}**" in said(app.markdown)
+    assert f"**{g_means['Usual']}** at the usual 0.5" in said(app.markdown)
 
 
 def test_taxonomy(open_app):
-    app = open_app("taxonomy", dataset=dataset_with(group="patient_id"), trees=20)
+    app = unfold(open_app("taxonomy", dataset=dataset_with(group="patient_id"), trees=20), "Which")
     events = run(script_of(app))["events"]
     listed = app.dataframe[-1].value
     assert events["type"].tolist() == listed["type"].tolist()
@@ -179,6 +179,7 @@ def test_compare(open_app):
     visit = app.session_state["visit"]
     visit.analysis = replace(visit.analysis, compared=("rf", "logistic"), validation=FoldPlan(2, 2))
     app.switch_page(str(ROOT / "pages" / "compare.py")).run()
+    unfold(app, "Which")
     for thresholds in ("fair", "published"):
         choice = linked(app, "thresholds")
         choice.set_value(thresholds)

@@ -9,6 +9,7 @@ import pandas as pd
 from imbforest_core import RFQClassifier, minority_taxonomy
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.examples.samples import load_sample
+from tests.pages.widgets import unfold
 
 
 def figures(test):
@@ -27,8 +28,8 @@ def test_the_types_and_what_is_found_at_q_are_those_of_the_library(open_app):
         assert f"<b>{kind.title()}</b>: {found[types == kind].sum()} of {events} found" in labels
 
 
-def test_an_event_and_its_five_neighbours_show_with_no_click(open_app):
-    test = open_app("taxonomy", data="yeast", trees=20)
+def test_an_event_and_its_five_neighbours_are_a_click_away(open_app):
+    test = unfold(open_app("taxonomy", data="yeast", trees=20), "Which events")
     neighbors, events = (table.value for table in test.dataframe)
     chosen = events.loc[neighbors.index[0]]
     assert len(neighbors) == 6
@@ -57,7 +58,7 @@ def test_the_map_of_two_columns_is_bounded_and_keeps_text_as_text(open_app):
     notes = " ".join(caption.value for caption in test.caption)
     assert "It draws 4,00" in notes
     assert "Left off for a missing value" in notes
-    assert len(test.dataframe[1].value) == 2000
+    assert len(unfold(test, "Which events").dataframe[1].value) == 2000
 
 
 def test_too_few_rows_is_a_message(open_app):
@@ -69,7 +70,7 @@ def test_too_few_rows_is_a_message(open_app):
 def test_tables_that_were_replaced_are_let_go(open_app, monkeypatch):
     monkeypatch.setattr("pages.shell.history.MOST_BYTES", 0)
     sample, alive = load_sample("newthyroid"), weakref.WeakSet()
-    test = open_app("taxonomy", dataset=sample, trees=10)
+    test = unfold(open_app("taxonomy", dataset=sample, trees=10), "Which events")
     for key in "abcd":
         test.session_state["visit"].dataset = replace(sample, key=key)
         alive.add(test.session_state["visit"].dataset)

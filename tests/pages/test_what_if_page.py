@@ -5,8 +5,10 @@ import pytest
 from imbforest_core import RFQClassifier
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.examples.samples import load_sample
+from imbforest_core.report.appraisal import appraise
+from imbforest_core.study.study import Study
 from pages.shell import link
-from tests.pages.widgets import linked, said, set_q
+from tests.pages.widgets import linked, said, set_q, set_rule, unfold
 
 YEAST = load_sample("yeast")
 
@@ -17,7 +19,7 @@ def press(app, label):
 
 
 def rule(app):
-    return linked(app, "whatif_kind")
+    return linked(app, "whatif_answer").value or linked(app, "whatif_more").value
 
 
 def q(app):
@@ -27,38 +29,51 @@ def q(app):
 @pytest.fixture
 def tuned(open_app):
     app = open_app("what_if", data="yeast", trees=60)
-    rule(app).set_value("sensitivity").run()
+    set_rule(app, "sensitivity")
     return linked(app, "whatif_sensitivity").set_value("70").run()
 
 
 @pytest.mark.parametrize("typed", ["0.037", "0", "1"])
 def test_the_shared_q_gives_the_forests_own_counts(open_app, typed):
-    app = open_app("what_if", data="yeast", q=typed, trees=60)
+    app = unfold(open_app("what_if", data="yeast", q=typed, trees=60), "How accurate")
     scores = RFQClassifier(60, random_state=0).fit(YEAST.X, YEAST.y).oob_scores_
     flagged, cells = scores >= float(typed), app.table[0].value.iloc[:, 1].str.replace("\\", "")
-    assert rule(app).value == "q"
+    assert rule(app) == "q"
     assert cells[0].endswith(f" {flagged[YEAST.y].sum()} of 51")
     assert cells[1].endswith(f" {(~flagged[~YEAST.y]).sum():,} of 1,433")
 
 
+def test_the_gravest_caution_needs_no_click_and_what_is_closed_is_not_worked_out(open_app):
+    app = open_app("what_if", dataset=YEAST, trees=60)
+    study = app.session_state["visit"].study
+    worst, *further = appraise(study)
+    assert worst.text in said(app.markdown) and further[-1].text not in said(app.markdown)
+    assert not (app.get("plotly_chart") or app.table or app.main.download_button)
+    refits = Study.resampled.of(study)
+    assert study.has_refits and not study.store.find(refits.name, refits.key)
+    assert "Save the model" in [each.label for each in unfold(app, "keep it").download_button]
+    assert study.store.find(refits.name, refits.key)
+    assert further[-1].text in said(unfold(app, "trust").markdown)
+
+
 def test_a_new_seed_makes_a_tuned_threshold_stale_until_it_is_tuned_again(tuned):
-    app, before = tuned, q(tuned)
+    app, before = unfold(tuned, "keep it"), q(tuned)
     assert not app.warning
     linked(app, "seed").set_value(1).run()
     assert "stale" in said(app.warning) and "before the seed changed" in said(app.warning)
     assert q(app) == before and "Save the model" not in [b.label for b in app.download_button]
 
     linked(app, "seed").set_value(0).run()
-    assert not app.warning and rule(app).value == "sensitivity"
+    assert not app.warning and rule(app) == "sensitivity"
 
     linked(app, "seed").set_value(1).run()
     press(app, "Tune it again")
-    assert not app.warning and rule(app).value == "sensitivity" and q(app) != before
+    assert not app.warning and rule(app) == "sensitivity" and q(app) != before
     assert "Save the model" in [button.label for button in app.download_button]
 
 
 def test_a_changed_predictor_makes_it_stale_and_marks_the_pins(tuned):
-    app, visit = tuned, tuned.session_state["visit"]
+    app, visit = unfold(tuned, "my clinic"), tuned.session_state["visit"]
     press(app, "Pin this")
     schema = replace(YEAST.schema, predictors=YEAST.schema.predictors[1:])
     visit.change(replace(YEAST, X=YEAST.X.iloc[:, 1:], schema=schema, key="fewer"), visit.analysis)
@@ -66,12 +81,12 @@ def test_a_changed_predictor_makes_it_stale_and_marks_the_pins(tuned):
     assert "before the predictors or rows changed" in said(app.warning)
     assert "another model" in app.table[0].value.columns[1]
     press(app, "Keep q")
-    assert not app.warning and rule(app).value == "published"
+    assert not app.warning and rule(app) == "published"
 
 
 def test_a_q_moved_on_another_page_replaces_the_rule(tuned):
     set_q(tuned, 0.2)
-    assert rule(tuned.run()).value == "q" and q(tuned) == 0.2 and not tuned.warning
+    assert rule(tuned.run()) == "q" and q(tuned) == 0.2 and not tuned.warning
 
 
 def test_a_sensitivity_that_needs_q_0_says_so_and_carries_over_to_another_method(tuned):
@@ -80,7 +95,8 @@ def test_a_sensitivity_that_needs_q_0_says_so_and_carries_over_to_another_method
     press(app, "Ask for about 100%")
     assert "needs q = 0" in said(app.warning) and q(app) == 0
     linked(app, "method").set_value("brf").run()
-    assert rule(app).value == "sensitivity" and app.table[0].value.columns[1].startswith("BRF")
+    unfold(app, "How accurate")
+    assert rule(app) == "sensitivity" and app.table[0].value.columns[1].startswith("BRF")
 
 
 def test_a_promise_shows_its_price_and_the_method_that_can_keep_it(tuned):
@@ -96,6 +112,7 @@ def test_a_promise_shows_its_price_and_the_method_that_can_keep_it(tuned):
 
 def test_an_existing_score_waits_for_its_direction_and_joins_every_view(open_app):
     app, column = open_app("what_if", data="yeast", trees=60), YEAST.X.columns[0]
+    unfold(app, "How accurate", "my clinic", "trust")
     linked(app, "whatif_own_column").set_value(column).run()
     assert "higher or lower" in said(app.info) and app.table[0].value.shape[1] == 3
     linked(app, "whatif_own_higher").set_value(False).run()
@@ -149,7 +166,7 @@ def test_an_event_called_yes_is_named_with_its_column(open_app, page):
 def test_another_forest_takes_over_the_rule_of_a_stale_threshold(tuned):
     app = linked(tuned, "seed").set_value(1).run()
     linked(app, "method").set_value("brf").run()
-    assert (rule(app).value, linked(app, "whatif_sensitivity").value) == ("sensitivity", "70")
+    assert (rule(app), linked(app, "whatif_sensitivity").value) == ("sensitivity", "70")
 
 
 def test_predict_flags_nobody_by_a_stale_threshold(tuned):
@@ -165,7 +182,7 @@ def test_an_established_cut_off_is_not_tuned_again(open_app):
     for name, value in (("column", column), ("higher", False), ("cut_off", "0,6")):
         linked(app, f"whatif_own_{name}").set_value(value).run()
     app.session_state["whatif_evidence"] = "Will the threshold hold?"
-    words = said(app.run().markdown)
+    words = said(unfold(app, "trust").markdown)
     assert "at your own cut-off, ≥ 0.6" in words and f"“{column}” has a sensitivity" not in words
 
 
@@ -180,6 +197,7 @@ def test_a_points_score_shows_its_card_and_price_and_refits_when_asked(open_app)
         return " ".join(each.value for each in page.markdown)
 
     assert "Flag at a total of" in text() and "the simplicity costs" in text()
+    unfold(page, "trust")
     assert "other decision" not in text()
     next(each for each in page.button if each.label == "Refit on resamples").click().run()
     assert "would get the other decision" in text() and not page.exception

@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 from imbforest_core.threshold.rules import Rule
+from pages.parts.what_if.rule_step import ANSWERS
 from pages.shell.sections import OPEN
 
 
@@ -9,6 +10,11 @@ def linked(app, name):
     """The widget that `pages.shell.linking` made under `name`, whichever edition it is."""
     [widget] = [node for node in app if str(getattr(node, "key", "")).partition("_")[2] == name]
     return widget
+
+
+def set_rule(app, kind):
+    """Under "What matters most?" or "More", whichever has it."""
+    return linked(app, "whatif_answer" if kind in ANSWERS else "whatif_more").set_value(kind).run()
 
 
 def set_q(app, q):
@@ -32,6 +38,6 @@ def unfold(app, *questions):
     labels = [each.label for each in app.main.expander]
     wanted = {label for label in labels if any(part in label for part in questions or [""])}
     assert wanted, labels
-    app.session_state[OPEN] = frozenset(wanted)
+    app.session_state[OPEN] = app.session_state[OPEN] | wanted
     assert not app.run().exception
     return app

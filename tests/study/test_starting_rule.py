@@ -70,11 +70,11 @@ def test_a_threshold_that_defines_its_method_stays(method, q):
 def test_the_app_starts_there_too_and_the_published_threshold_is_a_click_away(open_app):
     app = open_app("what_if", dataset=dataset_from_frame(FRAME, "died", name="ward"), trees=10)
     linked(app, "method").set_value("logistic").run()
-    assert linked(app, "whatif_kind").value == "prevalence"
+    assert linked(app, "whatif_more").value == "prevalence"
     assert app.session_state["visit"].q == fit_model(FRAME, "died", "logistic").threshold
     linked(app, "seed").set_value(1).run()
     assert not app.warning
-    linked(app, "whatif_kind").set_value("published").run()
+    linked(app, "whatif_more").set_value("published").run()
     assert app.session_state["visit"].q == 0.5
 
 
@@ -82,7 +82,7 @@ def test_a_link_never_drops_the_published_threshold(open_app):
     app = open_app("what_if", data="yeast", trees=None)
     linked(app, "method").set_value("logistic").run()
     assert "threshold" not in sent(app, "address")["shared"]
-    linked(app, "whatif_kind").set_value("published").run()
+    linked(app, "whatif_more").set_value("published").run()
     assert "published-threshold=yes" in sent(app, "address")["shared"]
 
 

@@ -1,6 +1,6 @@
 """What a threshold does to 1,000 patients, following the drag: on What-if, and in the report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ def stops(scenario: Scenario) -> pd.DataFrame:
 
 def patients_data(scenario: Scenario) -> dict[str, Any]:
     """For faces.html and patients.html."""
-    return _data(scenario, stops(scenario))
+    return _data(scenario, stops(scenario), say=wording.beside_the_counts)
 
 
 def add_what_if(document: Document, scenario: Scenario) -> None:
@@ -62,12 +62,13 @@ def _data(
     table: pd.DataFrame,
     marks: Sequence[Mark] = (),
     more: pd.DataFrame | None = None,
+    say: Callable[[Any], str] = wording.per_thousand,
 ) -> dict[str, Any]:
     rows = table.to_dict("records")
     shown = pd.DataFrame(
         {
             "q": table.q,
-            "sentence": [wording.per_thousand(row) for row in rows],
+            "sentence": list(map(say, rows)),
             "icon_ends": icons.icon_ends(table).tolist(),
             **{name: table[name].map(share) for name in _SHARES},
             "alarms_per_miss": table.alarms_per_miss.map(people),

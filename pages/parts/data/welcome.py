@@ -9,9 +9,7 @@ from pages.shell import assets
 def show_welcome() -> None:
     with st.container(border=True, gap="xsmall", key="welcome"):
         st.markdown(
-            "**ImbForest predicts a rare outcome from a table, and helps you decide whom to "
-            "flag.** "
-            "Your data stay on the computer that runs it. Below is a sample."
+            "**Predict a rare outcome, and decide whom to flag.** Data stay where the app runs."
         )
         with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
             st.button(
@@ -22,7 +20,7 @@ def show_welcome() -> None:
             )
             st.page_link(
                 assets.page("what_if"),
-                label="Choose a threshold for patients",
+                label="Choose a threshold",
                 icon=":material/balance:",
             )
             st.page_link(

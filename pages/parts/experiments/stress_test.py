@@ -12,6 +12,7 @@ from imbforest_core.figures.experiments import stress_figure
 from imbforest_core.models.settings import ModelSettings
 from pages.shell import charts, jobs, state, text, view
 from pages.shell.event_choice import ask_for_event
+from pages.shell.sections import section
 
 TREES = 300
 NOISE_CHOICES = (10, 50, 200, 500, 1000)
@@ -42,7 +43,10 @@ def show_stress_test() -> None:
         with st.container():
             if outcomes:
                 _show_picture(outcomes, done)
-                st.caption(_basis(settings, outcomes[0]) + text.leak_caution(dataset))
+                source = text.literal(outcomes[0].source)
+                st.caption(f"Measured on {source}.{text.leak_caution(dataset)}")
+                if place := section("How do I read this?"):
+                    place.markdown(_basis(settings))
     with lead:
         if done:
             text.answer(text.literal(stress.stress_findings(outcomes)[0]))
@@ -114,13 +118,13 @@ def _show_picture(outcomes: list[StressResult], done: bool) -> None:
     charts.show_chart(stress_figure(table, measure, label), table, "stress_test", alt=alt)
 
 
-def _basis(settings: ModelSettings, outcome: StressResult) -> str:
+def _basis(settings: ModelSettings) -> str:
     subsampling = " RFQ and RF subsample the majority." if settings.majority_ratio else ""
     return (
         f"{text.method_key(['rfq', 'brf', 'rf'])}\n\n"
         f"{text.defined('Sensitivity', 'Specificity', 'G-mean')}\n\n"
         "A training event is **rare** when 4 or 5 of its 5 nearest "
-        f"neighbours are not events.\n\nMeasured on {text.literal(outcome.source)}; only training "
+        "neighbours are not events.\n\nOnly training "
         "rows are thinned. Bands are 95% intervals from resampling the scored rows. They hold the "
         f"forests, the noise and the thinning fixed. {settings.trees:,} trees, mtry = "
         f"{describe_mtry(settings.max_features)}.{subsampling} Model settings change both: "

@@ -95,12 +95,16 @@ def show_description(in_use: InUse) -> None:
     note = f" Its author's note: {model.threshold.note}" if model.threshold.note else ""
     if whom := whom_it_is_for(model):
         st.markdown(f"**{text.literal(whom)}**")
-    st.caption(
-        text.literal(
-            f"{origin}: {METHODS[model.method].label} for “{event}”, fitted on "
-            f"“{training.name}” ({training.rows:,} rows, {training.events:,} events, seed "
-            f"{model.settings.seed}). {model.threshold.rationale} On {rows}, it had a "
-            f"sensitivity of {share(counts.tpr)} and a specificity of {share(counts.tnr)}. Risks "
-            f"are for a prevalence of {share(model.recalibration.prevalence)}.{note}"
+    prevalence = share(model.recalibration.prevalence)
+    label = METHODS[model.method].label
+    with st.container(horizontal=True, vertical_alignment="center"):
+        said = f"{origin}: {label}, for a prevalence of {prevalence}.{note}"
+        st.caption(text.literal(said), width="content")
+        st.popover("How good is it?", type="tertiary").markdown(
+            text.literal(
+                f"{label} for “{event}”, fitted on “{training.name}” ({training.rows:,} rows, "
+                f"{training.events:,} events, seed {model.settings.seed}). "
+                f"{model.threshold.rationale} On {rows}, it had a sensitivity of "
+                f"{share(counts.tpr)} and a specificity of {share(counts.tnr)}."
+            )
         )
-    )

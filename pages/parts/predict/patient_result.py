@@ -253,7 +253,4 @@ def _show_profile(model: SavedModel, form: Form, patient: patients.Patient) -> N
     profile = patients.profile(model, patient, form.along)
     figure = profile_figure(profile, form.along, patient[form.along], model.threshold_risk)
     charts.show_chart(figure, profile, "risk_profile", alt="The risk as one input varies")
-    st.caption(
-        "The risk that the model gives to patients who differ only in this input. It does not "
-        "show what would happen if the input were changed."
-    )
+    st.caption("Patients who differ only in this input, not the effect of changing it.")

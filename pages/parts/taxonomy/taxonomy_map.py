@@ -80,13 +80,13 @@ def show_map(
         selection_mode="points",
         alt="A map of the rows, with each event marked as safe, borderline or rare",
     )
-    note = "Neighbours were found in all the columns, so on this flat map they can look far apart."
+    note = f"It draws {len(points):,} of {dataset.rows:,} rows."
+    more = "Neighbours were found in all the columns, so on this flat map they can look far apart."
     if len(drawn) < dataset.rows:
-        note += f" It draws {len(points):,} of the {dataset.rows:,} rows"
         all_typed = len(typed) <= event_map.MAX_TYPED_POINTS
-        note += ": every event, and others at random." if all_typed else ", chosen at random."
+        more += f" It draws {'every event, and other ' * all_typed}rows at random."
     if unplaced := int(points[["x", "y"]].isna().any(axis=1).sum()):
         note += f" Left off for a missing value: {unplaced:,}."
     if figure.layout.xaxis.range or figure.layout.yaxis.range:
-        note += " A few far rows lie outside; double-click the map to see them."
-    st.caption(note)
+        more += " A few far rows lie outside; double-click the map to see them."
+    st.caption(note, help=more)

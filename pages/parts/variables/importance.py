@@ -12,6 +12,7 @@ from imbforest_core.text import counted
 from imbforest_core.variables.ranking import INTERVALS_KEY, measure_of, shuffling_source
 from imbforest_core.variables.shuffling import columns_shuffled
 from pages.shell import charts, jobs, state, text
+from pages.shell.sections import section
 
 MOST_BARS = 25
 OUT_OF_BAG = """
@@ -73,7 +74,7 @@ def show_answer(ranking: pd.DataFrame, method: str) -> None:
     elif "significant" in ranking:
         clear, columns = int(ranking["significant"].sum()), counted(len(ranking), "column")
         if clear:
-            sentence += f" It clearly uses **{clear:,} of {columns}**."
+            sentence = f"{sentence[:-1]}, and clearly uses **{clear:,} of {columns}**."
         else:
             sentence = (
                 f"No one column clearly helps {label} to find the event ({event}). The first, "
@@ -89,15 +90,15 @@ def show_ranking(ranking: pd.DataFrame, method: str) -> None:
     if "low" in ranking and ranking["low"].isna().all():
         note += f" Intervals need at least {FEWEST_FOR_INTERVALS} independent events."
     elif "low" in ranking:
-        note += f" {INTERVALS_KEY}"
+        note += " Lines are 95% intervals."
     if len(ranking) > MOST_BARS:
         note += f" The chart has the first {MOST_BARS} columns, and the download all."
-    st.caption(note + text.leak_caution(dataset))
+    st.caption(note + text.leak_caution(dataset), help=INTERVALS_KEY if "low" in ranking else None)
 
 
 def explain(method: str) -> None:
-    with st.expander("How importance is measured"):
-        st.markdown((OUT_OF_BAG if METHODS[method].importance else IN_FOLDS) + FOR_BOTH)
+    if place := section("How is it measured?"):
+        place.markdown((OUT_OF_BAG if METHODS[method].importance else IN_FOLDS) + FOR_BOTH)
 
 
 def _source(method: str) -> str:
@@ -105,7 +106,7 @@ def _source(method: str) -> str:
     if METHODS[method].importance:
         groups = text.literal(dataset.groups_name)
         whole = f", leaving out whole groups of {groups}" if groups else ""
-        return f"Measured on out-of-bag rows: each tree is judged only on rows it never saw{whole}."
+        return f"Measured on out-of-bag rows{whole}."
     note = text.literal(shuffling_source(dataset, state.current_analysis().validation.folds))
     if (count := columns_shuffled(*dataset.X.shape)) < dataset.X.shape[1]:
         note += (

@@ -51,7 +51,6 @@ def _show_refit(table: pd.DataFrame, size: int, dataset: Dataset, folds: int) ->
 
 def offer_refit(ranking: pd.DataFrame) -> None:
     dataset = state.current_dataset()
-    st.subheader("Would fewer columns do?", anchor=False)
     chosen = view.several(
         st.multiselect,
         "Columns to keep",

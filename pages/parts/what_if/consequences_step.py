@@ -1,4 +1,4 @@
-"""The second step of What-if, below the board: a clinic's prevalence, intervals and subgroups."""
+"""What-if, below the board: a clinic's prevalence, intervals and subgroups."""
 
 from collections.abc import Sequence
 
@@ -24,8 +24,15 @@ MOST_PINS = 5
 MOST_MISSED_CELLS = 20_000
 
 
+def show_basis(scenario: Scenario) -> None:
+    """What the figures rest on."""
+    results.show_source(scenario.calibrated.held_out)
+    if state.current_analysis().prevalence is not None:
+        st.info(text.literal(wording.assumption(scenario)), icon=":material/info:")
+
+
 def show_context(scenario: Scenario) -> None:
-    """The clinic's prevalence, pinning, and what the figures rest on."""
+    """The clinic's prevalence, and pinning."""
     # Pinned here and not in the button's callback, which would miss an edit sent with the click.
     if st.session_state.pop("wants_pin", False):
         _pin(scenario)
@@ -48,11 +55,7 @@ def show_context(scenario: Scenario) -> None:
             help=f"Keep up to {MOST_PINS} side by side. Another pushes out the oldest.",
             on_click=lambda: st.session_state.update(wants_pin=True),
         )
-        charts.download_table(lambda: stops(scenario), "consequences", "Download for every q")
     with st.container():
-        if analysis.prevalence is not None:
-            st.info(text.literal(wording.assumption(scenario)), icon=":material/info:")
-        results.show_source(scenario.calibrated.held_out)
         if analysis.pins:
             columns = analysis.named_pins(dataset) | {"Now": tables.summary(scenario)}
             show_table(tables.side_by_side(columns), "pins")
@@ -100,6 +103,9 @@ def show_details(scenarios: Sequence[Scenario]) -> None:
             show_table(tables.scenarios_accuracy(scenarios), "accuracy")
             if note := promises.luck_note(scenarios[0]):
                 st.caption(note)
+            charts.download_table(
+                lambda: stops(scenarios[0]), "consequences", "Download for every q"
+            )
     if subgroups.open:
         with subgroups:
             _show_subgroups(scenarios)

@@ -14,8 +14,29 @@ from imbforest_core.threshold.assessment import RiskAssessment
 from imbforest_core.threshold.consequences import Scenario
 from pages.parts.predict.file_validation import show_shifts
 from pages.parts.what_if import evidence_step
-from pages.shell import charts, results, text
+from pages.shell import charts, results, state, text
 from pages.shell.tables import show_table
+
+
+def is_ready() -> bool:
+    """Works out the results on a test set and by site, if there are any."""
+    dataset = state.current_dataset()
+    if dataset.test is not None and not (
+        results.get(Study.test_scores) and results.get(Study.test, shared=False)
+    ):
+        return False
+    return dataset.sites is None or bool(results.get(Study.site_fits) and results.get(Study.sites))
+
+
+def show_all(scenario: Scenario, assessment: RiskAssessment) -> None:
+    """Once `is_ready`."""
+    study = state.current_study()
+    if study.test is not None:
+        show_test_set(scenario, assessment, study.test)
+    if study.sites:
+        show_sites(scenario, study.sites)
+    if study.test is not None or study.sites:
+        st.markdown("**On the development rows**")
 
 
 def show_test_set(scenario: Scenario, assessment: RiskAssessment, test: FrozenValidation) -> None:

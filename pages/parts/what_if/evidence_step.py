@@ -1,4 +1,4 @@
-"""The third step of What-if: net benefit, calibration and optimism. All of it is computed aside."""
+"""What-if's cautions, net benefit, calibration and optimism. All of it is computed aside."""
 
 from collections.abc import Sequence
 
@@ -75,28 +75,45 @@ def show_luck(scenario: Scenario) -> None:
             st.caption(instability.KEY)
 
 
-def show_appraisal(has_plain: bool) -> None:
-    """Once every other result is there. On a big table the plain model waits to be asked for."""
+def show_worst(scenario: Scenario, has_plain: bool) -> list[Caution]:
+    """Shows the gravest caution and gives the rest.
+
+    Once every other result is there. On a big table the plain model waits to be asked for.
+    """
     study = state.current_study()
     is_examined = has_plain and results.get(Study.examination, shared=False) is not None
     if is_examined and study.dataset.test is not None:
         is_examined = results.get(Study.test_examination, shared=False) is not None
-    show_cautions(appraise(study, is_examined=is_examined))
+    cautions = appraise(study, is_examined=is_examined)
+    worst = cautions[0] if cautions else None
+    if worst is None:
+        st.markdown(summary.NOTHING_WRONG)
+    elif worst not in wording.cautions(scenario):  # Those stand beside the rule.
+        mark = ":red[:material/error:]" if worst.is_grave else ":orange[:material/warning:]"
+        st.markdown(f"{mark} **Main caution.** {text.literal(worst.text)}")
     if not is_examined:
         st.caption("This does not yet cover the plain model, an existing score or subgroups.")
+    return cautions[1:]
+
+
+def show_further(cautions: Sequence[Caution]) -> None:
+    if cautions:
+        st.markdown(f"**{counted(len(cautions), 'further caution')}**")
+        _bullets(cautions)
+
+
+def _bullets(cautions: Sequence[Caution]) -> None:
+    st.markdown("\n".join(f"- {text.literal(each.text)}" for each in cautions))
 
 
 def show_cautions(cautions: Sequence[Caution]) -> None:
-    def bullets(some: Sequence[Caution]) -> None:
-        st.markdown("\n".join(f"- {text.literal(each.text)}" for each in some))
-
     first = summary.first_cautions(cautions)
     with st.container(border=True, gap="xsmall"):
         st.markdown(f"**{summary.MOST_WRONG}**" if cautions else summary.NOTHING_WRONG)
-        bullets(first)
+        _bullets(first)
         if rest := cautions[len(first) :]:
             with st.expander(counted(len(rest), "further caution"), type="compact"):
-                bullets(rest)
+                _bullets(rest)
 
 
 def show_examination(found: Examination, where: str, name: str) -> None:

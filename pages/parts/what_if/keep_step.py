@@ -1,4 +1,4 @@
-"""The last step of What-if: the saved model, its calculator and the report."""
+"""What-if's saved model, its calculator and the report."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,11 +15,12 @@ from imbforest_core.study.study import Study
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.subgroups import subgroup_columns
 from pages.parts.what_if.calculator import offer_calculator
-from pages.shell import refits, results, state, text
+from pages.shell import jobs, refits, results, state, text
 from pages.shell.linking import linked
 
 
-def show_keep(scenario: Scenario, *, has_model: bool, is_judged: bool) -> None:
+def show_keep(scenario: Scenario, *, has_model: bool, is_judged: bool, shows_refits: bool) -> None:
+    """With `shows_refits`, their progress is drawn here, since no other section has it."""
     if state.visit().stale is not None:
         st.markdown("The threshold is stale. Tune it again or keep it, at the top of the page.")
         return
@@ -32,8 +33,9 @@ def show_keep(scenario: Scenario, *, has_model: bool, is_judged: bool) -> None:
         placeholder="It is kept with the model and the study, and in the report",
         **linked("whatif_note", analysis.notes, lambda notes: state.edit(notes=notes)),
     )
-    if state.current_study().has_refits and not refits.study_so_far().has_refits:
-        st.caption("Until the refits of step 3 are done, the model and the report lack them.")
+    with st.container():
+        if _waits_for_refits(shows_refits):
+            return
     model, report = st.columns(2, border=True)
     with model:
         st.markdown("**The model**, to score new patients here, in a script or in any browser.")
@@ -44,7 +46,7 @@ def show_keep(scenario: Scenario, *, has_model: bool, is_judged: bool) -> None:
         st.markdown("**The report**: methods, tables and figures for a paper.")
         study = refits.study_so_far()
         if not is_judged:
-            st.caption("It will be ready when the checks of step 3 are.")
+            st.caption("It will be ready when the checks above are.")
         elif _has_comparison(study):
             offer_report(
                 partial(report_bytes, study), f"{text.file_stem(study.dataset.name)}-report"
@@ -70,6 +72,24 @@ def show_keep(scenario: Scenario, *, has_model: bool, is_judged: bool) -> None:
                 lambda on: state.edit(with_patient_rows=on),
             ),
         )
+
+
+def _waits_for_refits(shows_progress: bool) -> bool:
+    """So that a quick click does not save less than a slow one."""
+    study = state.current_study()
+    if not study.has_refits:
+        return False
+    if shows_progress:
+        results.get(Study.resampled, estimate=study.seconds_to_refit)
+    if refits.study_so_far().has_refits:
+        return False
+    if jobs.is_running(Study.resampled.of(study).name):
+        st.caption(
+            "Saving waits for the refits that give each risk an interval, unless you cancel."
+        )
+        return True
+    st.caption("The refits did not finish, so the model and the report lack them.")
+    return False
 
 
 def _has_comparison(study: Study) -> bool:

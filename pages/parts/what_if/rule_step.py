@@ -1,4 +1,4 @@
-"""The first step of What-if: the rule, and the user's existing score."""
+"""What-if's rule, and the user's existing score."""
 
 from dataclasses import replace
 from typing import Any
@@ -14,6 +14,13 @@ from pages.shell import results, state, text
 from pages.shell.fields import number_field
 from pages.shell.linking import linked, with_default
 
+ANSWERS = {
+    "sensitivity": "Few misses",
+    "specificity": "Few false alarms",
+    "capacity": "Our workload",
+    "risk": "A set risk",
+}
+"""To "What matters most?", by rule. The other rules are under "More"."""
 _NEAREST = 0.0001
 """How near a field comes to a limit that its rule may not reach."""
 _LARGEST = 1e9
@@ -23,7 +30,9 @@ def show_rule(scenario: Scenario) -> None:
     typed = state.visit().rule_values
     rule = scenario.rule
 
-    def pick(key: str) -> None:
+    def pick(key: str | None) -> None:
+        if key is None:
+            return
         typed[rule.kind] = rule.value
         if (value := RULES[key].value) is None:
             state.set_rule(Rule(key))
@@ -31,22 +40,31 @@ def show_rule(scenario: Scenario) -> None:
             state.set_rule(Rule(key, typed.get(key, value.first) if value.prompt else scenario.q))
 
     kind = RULES[rule.kind]
+    answer, other = (rule.kind, None) if rule.kind in ANSWERS else (None, rule.kind)
     with st.container(horizontal=True, vertical_alignment="top"):
         st.segmented_control(
-            "Set the threshold by",
-            list(RULES),
-            format_func=lambda key: RULES[key].label,
-            default=rule.kind,
+            "**What matters most?**",
+            list(ANSWERS),
+            format_func=ANSWERS.__getitem__,
+            default=answer,
             required=True,
             wrap=True,
-            **linked("whatif_kind", rule.kind, pick),
+            **linked("whatif_answer", answer, pick),
+        )
+        with_default(
+            st.selectbox,
+            "More",
+            [key for key in RULES if key not in ANSWERS],
+            format_func=lambda key: RULES[key].label,
+            placeholder="Other rules",
+            help=kind.hint or text.literal(wording.prevalence_implies(scenario)),
+            width=200,
+            **linked("whatif_more", other, pick),
         )
         if kind.value and kind.value.prompt:
             _show_value(rule, kind.value)
     if rule.floor:
         _show_price(scenario)
-    else:
-        st.caption(kind.hint or text.literal(wording.prevalence_implies(scenario)))
 
 
 def _show_price(scenario: Scenario) -> None:
