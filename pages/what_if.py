@@ -35,8 +35,8 @@ def answer(scenario: Scenario) -> str:
     )
 
 
-def show_first_screen(scenario: Scenario) -> DeltaGenerator:
-    """Gives the place for a way to keep a promise that the method cannot."""
+def show_first_screen(scenario: Scenario) -> tuple[DeltaGenerator, DeltaGenerator]:
+    """Gives the places for the gravest caution, and for another method that keeps a promise."""
     # What comes and goes sits in a container of its own, so that the board is never remounted.
     with st.container(gap="xxsmall"):
         text.answer(answer(scenario))
@@ -47,24 +47,27 @@ def show_first_screen(scenario: Scenario) -> DeltaGenerator:
         rule_step.show_rule(scenario)
         if not is_by_hand:
             rule_step.show_cautions(scenario)
-        remedy = st.container()
+        above, remedy = st.container(), st.container()
     show_board(scenario)
     with st.container():
         if is_by_hand:
             rule_step.show_cautions(scenario)
-    return remedy
+    below = st.container()
+    # The rule's own cautions push the foot of the board off the first screen.
+    is_crowded = not is_by_hand and bool(wording.cautions(scenario))
+    return above if is_crowded else below, remedy
 
 
 def show_page(scenario: Scenario) -> None:
-    remedy = show_first_screen(scenario)
-    worst, basis, advice, beside, waiting = (st.container() for _ in range(5))
+    worst, remedy = show_first_screen(scenario)
+    basis, advice, beside, waiting = (st.container() for _ in range(4))
     with basis:
         consequences_step.show_basis(scenario)
     with beside:
         if (own := rule_step.own_scenario()) is not None:
             consequences_step.show_own(scenario, own)
     scenarios = [scenario] if own is None else [scenario, own]
-    accuracy = section("How accurate is it, and whom does it miss?")
+    accuracy = section("How accurate is it?")
     clinic = section("What would it do in my clinic, or beside another scenario?")
     trust = section("Can I trust it?")
     keep = section("How do I keep it?")

@@ -95,7 +95,7 @@ def show_source(scores: HeldOutScores) -> None:
     method = METHODS[analysis.method]
     rows, events = counted(len(scores.y), "row"), counted(int(scores.y.sum()), "event")
     source = text.literal(scores.source.replace(f": {UNSEEN}", ""))
-    note = f"{method.label}, measured on {source} ({rows}, {events})."
+    note = f"{method.label}, measured on {source}."
     if scores.unscored_note:
         note += f" {scores.unscored_note}"
     note += text.leak_caution(scores.dataset)
@@ -104,4 +104,4 @@ def show_source(scores: HeldOutScores) -> None:
             f" To save time each tree draws at most {ratio:g} other rows per event; "
             "turn that off under Model settings."
         )
-    st.caption(note, help=f"{UNSEEN.capitalize()}.")
+    st.caption(note, help=f"Of {rows} with {events}, {UNSEEN}.")

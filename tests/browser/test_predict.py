@@ -33,7 +33,7 @@ def test_a_patient_is_typed_with_a_decimal_comma_and_no_enter(new_app):
 
 
 def test_a_missed_case_opens_on_predict_in_one_click(app):
-    app.open("what-if?data=yeast").section("whom does it miss").main.get_by_role(
+    app.open("what-if?data=yeast").section("How accurate").main.get_by_role(
         "tab", name="Missed cases"
     ).click()
     cases = app.wait().main.get_by_test_id("stDataFrame")

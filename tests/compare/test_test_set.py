@@ -14,7 +14,7 @@ from imbforest_core.models.methods import DEFAULT_METHODS
 from imbforest_core.report.document.forms import form_of
 from imbforest_core.report.study_report import report_bytes
 from imbforest_core.study.study import Study
-from tests.pages.widgets import said
+from tests.pages.widgets import said, unfold
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -64,7 +64,7 @@ def test_at_the_command_line_it_only_adds_a_key(tmp_path, capsys):
 def test_the_page_and_the_report_give_both_with_the_development_verdict(open_app):
     data = StudyData(DEVELOPMENT, "died", test=TEST)
     table = compare_methods(data, n_estimators=10)
-    page = open_app("compare", dataset=data._dataset, trees=10)
+    page = unfold(open_app("compare", dataset=data._dataset, trees=10), "Which", "each method")
     words, row = said(page.main.markdown), table.loc["logistic"]
     assert table.attrs["verdict"][:60] in words
     assert f"**Logistic regression** · AUC {row.auc:.3f}" in words

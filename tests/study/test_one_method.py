@@ -14,7 +14,7 @@ from imbforest_core.models.settings import ModelSettings
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.study import Study
 from imbforest_core.validation.splits import FoldPlan
-from tests.pages.widgets import linked, said, sent
+from tests.pages.widgets import linked, said, sent, unfold
 from tests.study.registry import NOT_PREDICTORS, dataset_of, registry
 
 FRAME, SETTINGS = registry(400), ModelSettings(40)
@@ -49,6 +49,7 @@ def test_threshold_what_if_the_report_and_fit_agree(open_app, tmp_path, method, 
     )
 
     app.switch_page("../pages/what_if.py").run()
+    unfold(app, "How accurate")
     cells = app.table[0].value.iloc[:, 1].str.replace("\\", "")
     assert sent(app, "what_if_board")["q"] == saved.q and not app.exception
     assert cells[0].endswith(f" {counts.tp} of {dataset.events}")
@@ -98,9 +99,11 @@ def test_a_method_that_cannot_be_saved_is_used_everywhere_else(open_app, tmp_pat
     assert "k-NN cannot be saved" in capsys.readouterr().err
     assert main([*words, "--report", str(tmp_path / "r.html")]) == 0
 
-    app = open_app("what_if", dataset=dataset_of(FRAME), trees=40)
+    app = unfold(open_app("what_if", dataset=dataset_of(FRAME), trees=40), "keep it")
     linked(app, "method").set_value("knn").run()
-    assert "These can be: RFQ, BRF" in said(app.info) and "no out-of-bag" in said(app.caption)
+    assert "These can be: RFQ, BRF" in said(app.info) and "fold cross-validation" in said(
+        app.caption
+    )
     assert "Save the model" not in [button.label for button in app.download_button]
     app.switch_page("../pages/predict.py").run()
     assert "k-NN cannot be saved" in said(app.info) and not app.exception

@@ -12,7 +12,7 @@ from imbforest_core.cli import main
 from imbforest_core.data.build import Choices, build_dataset, dataset_from_frame
 from imbforest_core.examples.samples import load_sample
 from imbforest_core.report import elsewhere, enough_events
-from tests.pages.widgets import linked
+from tests.pages.widgets import linked, unfold
 from tests.study.registry import table_of
 
 
@@ -83,7 +83,7 @@ def test_a_typed_prevalence_does_not_miscalibrate_the_sites(fit_command, open_ap
     app = open_app("what_if", dataset=dataset, trees=10)
     visit = app.session_state["visit"]
     visit.analysis = replace(visit.analysis, method="logistic", prevalence=0.05)
-    said = words(app.run())
+    said = words(unfold(app, "trust"))
     assert "left out in turn" in said and "risks are too low" not in said
 
 
@@ -128,7 +128,7 @@ def test_no_column_is_claimed_for_a_model_of_noise(open_app):
 
 
 def test_the_refit_judges_the_chosen_columns_on_the_chosen_folds(open_app):
-    app = open_app("variables", dataset=load_sample("hypothyroid"), trees=20)
+    app = unfold(open_app("variables", dataset=load_sample("hypothyroid"), trees=20), "fewer")
     visit = app.session_state["visit"]
     visit.analysis = replace(visit.analysis, validation=replace(visit.analysis.validation, folds=3))
     next(box for box in app.multiselect if box.label == "Columns to keep").set_value(["age", "sex"])
