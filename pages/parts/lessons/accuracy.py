@@ -35,7 +35,7 @@ def _slide(threshold: float, gap: float) -> Slide:
     flagging, usual = flag_new_rows(threshold, gap), flag_new_rows(0.5, gap)
     counts = flagging.counts
     contrast = (
-        f"Flagging no one at all is {1 - PREVALENCE:.1%} accurate."
+        f"Flagging nobody is {1 - PREVALENCE:.1%} accurate."
         if threshold == 0.5
         else f"At 0.5 the same forest is {usual.accuracy:.1%} accurate and finds {usual.counts.tp}."
     )
@@ -45,8 +45,8 @@ def _slide(threshold: float, gap: float) -> Slide:
         + contrast,
         flagging_figure(flagging),
         flagging.rows,
-        f"Measured on {EVENTS + OTHERS:,} new simulated rows. The forest learnt from as many "
-        f"others, of which π̂ = {PREVALENCE:.0%} were events. Hollow marks are missed events.",
+        f"Measured on {EVENTS + OTHERS:,} new simulated rows, with π̂ = {PREVALENCE:.0%} events. "
+        "Hollow marks are misses.",
     )
 
 
