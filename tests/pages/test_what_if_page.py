@@ -4,7 +4,6 @@ import pytest
 
 from imbforest_core import RFQClassifier
 from imbforest_core.data.build import dataset_from_frame
-from imbforest_core.deploy.refits import FEWEST_TREES
 from imbforest_core.examples.samples import load_sample
 from imbforest_core.report.appraisal import appraise
 from imbforest_core.study.study import Study
@@ -45,7 +44,7 @@ def test_the_shared_q_gives_the_forests_own_counts(open_app, typed):
 
 
 def test_the_gravest_caution_needs_no_click_and_what_is_closed_is_not_worked_out(open_app):
-    app = open_app("what_if", dataset=YEAST, trees=FEWEST_TREES)
+    app = open_app("what_if", data="yeast", method="logistic", refits="yes", trees=20)
     study = app.session_state["visit"].study
     worst, *further = appraise(study)
     assert worst.text in said(app.markdown) and further[-1].text not in said(app.markdown)

@@ -80,7 +80,7 @@ def _waits_for_refits(shows_progress: bool) -> bool:
     if not study.has_refits:
         return False
     if shows_progress:
-        results.get(Study.resampled, estimate=study.seconds_to_refit)
+        results.get(Study.resampled)
     if refits.study_so_far().has_refits:
         return False
     if jobs.is_running(Study.resampled.of(study).name):
