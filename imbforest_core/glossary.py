@@ -1,4 +1,4 @@
-"""Each term that the app uses, with its one definition. docs/glossary.md lists the same."""
+"""Each term that the app uses, with its one definition. docs/glossary.md is made from it."""
 
 TERMS = {
     "Event": "The outcome that you want to find, usually the rare one.",

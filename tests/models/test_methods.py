@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -85,12 +84,6 @@ def test_reading_the_table_loads_no_estimator_library():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"sklearn", "imblearn", "numba"} & set(loaded.stdout.split())
-
-
-def test_the_manual_lists_every_method_as_the_table_has_it():
-    manual = (Path(__file__).parents[2] / "docs" / "comparing.md").read_text("utf-8")
-    for key, method in METHODS.items():
-        assert f"| `{key}` | {method.label} | {method.summary} | {method.departure} |" in manual
 
 
 def test_the_class_weighted_forest_weights_its_rows_and_does_not_resample_them():

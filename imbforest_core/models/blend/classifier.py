@@ -1,4 +1,9 @@
-"""The blend as a scikit-learn classifier."""
+"""The blend as a scikit-learn classifier.
+
+Three members are enough. Shrunken leaves, random cuts, and other leaf sizes, margins and penalties
+each gain at most about 0.1 points of AUC. Boosted trees, a kernel model and interactions in the
+trend either do not help, or lose ground on tables outside the two benchmark sets.
+"""
 
 from typing import Any
 

@@ -18,6 +18,7 @@ from imbforest_core.models.rivals.rival import Events, Steps, smaller_class
 from imbforest_core.models.settings import ModelSettings
 
 TUNING_FOLDS = 3
+"""They ignore groups, which can affect the value chosen but not the held-out figures."""
 
 _filters = threading.Lock()
 """`catch_warnings` swaps the whole process's filters, so two at once would leave the wrong ones."""
