@@ -95,7 +95,7 @@ def test_the_other_commands_parse(line, only_parsing, monkeypatch):
         case ["python", "-m", module, *words]:
             path = ROOT / module.replace(".", "/")
             source = path / "__main__.py" if path.is_dir() else path.with_suffix(".py")
-            if "argparse" in source.read_text("utf-8"):
+            if ".parse_args(" in source.read_text("utf-8"):
                 monkeypatch.setattr(sys, "argv", [module, *words])
                 with pytest.raises(ParsedError):
                     runpy.run_module(module, run_name="__main__")
