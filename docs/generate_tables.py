@@ -17,6 +17,7 @@ from imbforest_core.models.methods import METHODS
 from imbforest_core.options import Option
 from imbforest_core.threshold.rules import RULES
 from pages.parts.lessons.address import LESSONS
+from pages.parts.lessons.lesson import Control
 
 Rows = Iterator[tuple[str, ...]]
 GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.S)
@@ -83,16 +84,19 @@ def glossary() -> Rows:
     yield from TERMS.items()
 
 
+def _stops(control: Control) -> str:
+    stops = [f"**{each}**" if each == control.default else str(each) for each in control.options]
+    is_a_count = control.options == tuple(range(1, len(stops) + 1)) and len(stops) > 3
+    return f"`{control.name}`: " + (
+        f"{stops[0]} to {stops[-1]}" if is_a_count else ", ".join(stops)
+    )
+
+
 def lessons() -> Rows:
     yield "`lesson`", "`view`", "Settings"
     for lesson in LESSONS.values():
         for scene in lesson.scenes:
-            settings = (
-                f"`{each.name}`: "
-                + ", ".join(f"**{o}**" if o == each.default else str(o) for o in each.options)
-                for each in scene.controls
-            )
-            yield f"`{lesson.key}`", f"`{scene.key}`", "; ".join(settings)
+            yield f"`{lesson.key}`", f"`{scene.key}`", "; ".join(map(_stops, scene.controls))
 
 
 TABLES: dict[str, Callable[[], Rows]] = {
