@@ -54,7 +54,7 @@ def show_first_screen(scenario: Scenario) -> tuple[DeltaGenerator, DeltaGenerato
             rule_step.show_cautions(scenario)
     below = st.container()
     # The rule's own cautions push the foot of the board off the first screen.
-    is_crowded = not is_by_hand and bool(wording.cautions(scenario))
+    is_crowded = not is_by_hand and any(wording.cautions(scenario))
     return above if is_crowded else below, remedy
 
 

@@ -33,8 +33,10 @@ def headline(comparison: Comparison) -> str:
         found = "every method misses a whole class"
     elif finding.clear_leader:
         found = f"{name} clearly finds {sought} best ({figure})"
-    if _threshold_caveat(comparison, finding):
-        found += ", but the threshold holds some back"
+    elif behind := [comparison.label(key) for key in finding.behind]:
+        found += f", but {joined(behind, 3)} {'is' if len(behind) == 1 else 'are'} behind"
+    if not comparison.is_fair and _threshold_caveat(comparison, finding):
+        found += "; some do better at fair thresholds"
     first = f"At {comparison.rule}, {found}."
     if comparison.dataset.all_classes:
         return first

@@ -10,7 +10,7 @@ import pytest
 from imbforest_core.compare.comparison import RISK_MEASURES, Comparison, compare
 from imbforest_core.compare.remarks import about_test, ete_reading, notes
 from imbforest_core.compare.standing import Standing, winner
-from imbforest_core.compare.verdict import risk_verdict, verdict
+from imbforest_core.compare.verdict import advised, headline, risk_verdict, verdict
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation.splits import FoldPlan
@@ -47,6 +47,16 @@ def verdicts(comparison):
 def winners(comparison):
     published = winner(comparison.at(fair=False))
     return {published, *(winner(comparison, measure) for measure in ("g_mean", *RISK_MEASURES))}
+
+
+def test_the_headline_names_a_method_only_as_the_full_verdicts_do():
+    comparison = ordinary()
+    best = comparison.label(winner(comparison, "auc"))
+    assert comparison.label(advised(comparison)) == best
+    assert f". {best} clearly ranks the rows best" in headline(comparison)
+    assert "do better at fair thresholds" in headline(comparison.at(fair=False))
+    unfinished = only(comparison, KEYS[:1], KEYS)
+    assert advised(unfinished) is None and headline(unfinished).startswith("No verdict yet")
 
 
 def test_the_true_model_wins_both_questions():

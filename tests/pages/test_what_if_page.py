@@ -103,6 +103,7 @@ def test_a_promise_shows_its_price_and_the_method_that_can_keep_it(tuned):
     assert "To be 95% sure of 70%, it finds" in said(tuned.markdown)
     app = linked(tuned, "whatif_sensitivity").set_value("90").run()
     assert "RFQ cannot promise" in said(app.warning) and "can promise 90%" in said(app.markdown)
+    assert "cannot promise" not in said(app.markdown)
     press(app, "Switch to")
     assert not app.warning and "To be 95% sure of 90%" in said(app.markdown)
     sure = q(app)

@@ -88,12 +88,17 @@ def show_worst(scenario: Scenario, has_plain: bool) -> list[Caution]:
     worst = cautions[0] if cautions else None
     if worst is None:
         st.markdown(summary.NOTHING_WRONG)
-    elif worst not in wording.cautions(scenario):  # Those stand beside the rule.
+    elif _opening(worst) not in map(_opening, wording.cautions(scenario)):
         mark = ":red[:material/error:]" if worst.is_grave else ":orange[:material/warning:]"
         st.markdown(f"{mark} **Main caution.** {text.literal(worst.text)}")
     if not is_examined:
         st.caption("This does not yet cover the plain model, an existing score or subgroups.")
     return cautions[1:]
+
+
+def _opening(caution: Caution) -> str:
+    """A rule's cautions already stand beside it, though they may end in another remedy."""
+    return caution.text.partition(". ")[0]
 
 
 def show_further(cautions: Sequence[Caution]) -> None:
