@@ -1,12 +1,13 @@
 import numpy as np
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_limits
 
-from imbforest_core.blas import one_blas_thread
+from imbforest_core.blas import _libraries, one_blas_thread
 from imbforest_core.models.base import EventClassifier
 
 
 def threads(kind):
-    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == kind}
+    """Of the pools that a fit uses. Other tests' libraries may bring their own."""
+    return {pool["num_threads"] for pool in _libraries().select(user_api=kind).info()}
 
 
 def test_a_fit_has_one_thread_of_each_pool_and_gives_the_users_own_back():

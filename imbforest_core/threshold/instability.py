@@ -58,7 +58,11 @@ class Instability:
     @property
     def sentence(self) -> str:
         count = round(100 * self.other_decision)
-        who = f"About {count} in 100 patients" if count else "Fewer than 1 in 100 patients"
+        who = (
+            f"About {count} in 100 patients, if not more,"
+            if count
+            else "Fewer than 1 in 100 patients"
+        )
         return (
             f"{who} would get the other decision from a model built on another sample of this "
             f"size, going by {counted(self.refits, 'refit')}."

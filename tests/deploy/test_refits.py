@@ -53,7 +53,7 @@ def test_the_other_decision_is_counted_among_refits_that_did_not_draw_the_patien
     risks = np.array([[0.1, 0.1, 0.3], [0.3, 0.1, np.nan], [0.3, np.nan, np.nan]])
     found = Instability.of(np.array([0.2, 0.1, 0.3]), risks, risks > 0.2, np.array([1.0, 3, 9]))
     assert found.other_decision == pytest.approx((2 / 3) / 4)
-    assert found.sentence.startswith("About 17 in 100 patients would get the other decision")
+    assert found.sentence.startswith("About 17 in 100 patients, if not more, would get the other")
 
 
 def test_logistic_refits_spread_as_the_likelihood_says():

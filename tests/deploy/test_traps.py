@@ -126,9 +126,12 @@ class CommandLine:
 class App:
     def __init__(self, open_app, monkeypatch, **_):
         self.open_app, self.shown, show = open_app, [], scored_file._show_scored
-        monkeypatch.setattr(
-            scored_file, "_show_scored", lambda x, *rest: (self.shown.append(x), show(x, *rest))
-        )
+
+        def noted(in_use, scored, *rest):
+            self.shown.append(scored)
+            show(in_use, scored, *rest)
+
+        monkeypatch.setattr(scored_file, "_show_scored", noted)
 
     def open(self, path, training=NEW, **choices):
         """With `training` on the Data page."""
