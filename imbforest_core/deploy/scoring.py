@@ -14,7 +14,7 @@ from imbforest_core.data.matching import Matched, Overrules, column_of, match_ta
 from imbforest_core.data.new_columns import BY_PLACE, BY_PLACE_MEANS, find_columns
 from imbforest_core.data.observing import Observed
 from imbforest_core.data.rows import Rows
-from imbforest_core.data.scales import UNKNOWN
+from imbforest_core.data.scales import RIGHT, UNKNOWN
 from imbforest_core.data.schema import ColumnSchema, Schema
 from imbforest_core.data.traps.classes import spellings_in, unknown_among
 from imbforest_core.data.weighing import weighed
@@ -71,6 +71,26 @@ class ScoredFile:
     @property
     def is_outside_cohort(self) -> NDArray[np.bool_]:
         return self.rows.has_score & ~self.rows.has_flag
+
+    def is_outside_unseen(self, place: int, in_form: "ScoredFile") -> bool:
+        """Whether a row is outside the cohort by a column that is no input, which a form lacks."""
+        return bool(self.is_outside_cohort[place]) and any(
+            not (verdict.meets[place] or verdict.unknown[place])
+            for condition, verdict in self.matched.cohort.items()
+            if condition not in in_form.matched.cohort
+        )
+
+    @property
+    def has_unknown_column(self) -> bool:
+        """If so, none of its blanks was taken for a test that was not ordered."""
+        return UNKNOWN in units_answers(self.model.schema, self.overrules).values()
+
+    @property
+    def overrules_of_a_row(self) -> Overrules:
+        """For a row of `matched.X` in a form, whose units have been converted already."""
+        answers = units_answers(self.model.schema, self.overrules)
+        units = tuple(f"{name}={RIGHT}" for name, said in answers.items() if said == RIGHT)
+        return replace(self.overrules, units=units)
 
     @property
     def _y(self) -> NDArray[np.bool_]:

@@ -77,7 +77,8 @@ def of_visit(visit: state.Visit) -> tuple[Parameters, bool]:
         origin = replace(Analysis.of(shipped).data, choices=edited(shipped.choices, given))
         followed = edited(replace(Analysis.of(shipped), data=origin), given)
         is_whole = followed == replace(analysis, tried=()) and visit.stale is None
-    return parameters | dict(visit.view), is_whole
+    shown = {name: x for name, x in visit.view.items() if not name.startswith(view.OF_A_FILE)}
+    return parameters | shown, is_whole
 
 
 def follow(key: str, asked: Parameters) -> state.Visit:

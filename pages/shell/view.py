@@ -9,7 +9,10 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from imbforest_core.errors import SettingError
+from imbforest_core.formatting import read_number
 from pages.shell import state
+from pages.shell.fields import number_field
 from pages.shell.linking import linked, with_default
 
 T = TypeVar("T")
@@ -19,9 +22,11 @@ NAMES = frozenset(
     | {"counts-of", "kept-rate", "columns", "effects", "subgroups-of", "predict", "experiments"}
     | {"stress-noise", "halvings", "stress-folds", "stress-repeats", "stress-measure", "experiment"}
     | {"full", "paper-repeats", "paper-trees", "paper-seed", "paper-mtry", "paper-measure"}
-    | {"update"}
+    | {"update", "file"}
 )
 """As the address has them. After a point comes whatever a choice is for, such as one experiment."""
+OF_A_FILE = "file."
+"""These hold an upload's column names, which do not belong in a browser's history."""
 
 
 def is_a_name(name: str) -> bool:
@@ -31,7 +36,7 @@ def is_a_name(name: str) -> bool:
 def put(name: str, value: object) -> None:
     """It is kept as the address has it: a list of texts."""
     assert is_a_name(name), name
-    values = value if isinstance(value, list) else [value]
+    values = value if isinstance(value, list) else [] if value is None else [value]
     visit = state.visit()
     visit.view = {**visit.view, name: tuple(str(each) for each in values) or ("",)}
 
@@ -69,10 +74,25 @@ def several(
     return values
 
 
+def one_or_none(label: str, name: str, options: Sequence[T]) -> T | None:
+    value = next(iter(_among(name, options) or ()), None)
+    with_default(st.selectbox, label, options, none="None", **_link(name, value))
+    return value
+
+
 def switch(label: str, name: str, **more: Any) -> bool:
     is_on = bool(_among(name, [True]))
     st.toggle(label, is_on, **more, **_link(name, is_on))
     return is_on
+
+
+def number(label: str, name: str) -> float | None:
+    try:
+        value = read_number(state.visit().view.get(name, ("",))[0])
+    except SettingError:
+        value = None
+    number_field(label, name, value, lambda new: put(name, new), placeholder="None")
+    return value
 
 
 def count(label: str, name: str, least: int, most: int, first: T, **more: Any) -> int | T:

@@ -66,5 +66,13 @@ def test_a_file_in_other_units_is_scored_once_its_factor_is_given(app, tmp_path)
     wanted = load_model(RELEASES / "second" / "logistic.imbforest")(new[2:]).risk
     assert scored.risk[2:].tolist() == pytest.approx(wanted.tolist())
     assert pd.isna(scored.flagged[1]) and "outside the model's cohort" in scored.score_note[1]
+
+    rows = app.wait().main.get_by_test_id("stDataFrame")
+    # The table is a canvas: this is the button in its third row.
+    for act in (rows.hover, rows.click):
+        act(position={"x": 80, "y": 122})
+    expect(app.main.locator("h5")).to_contain_text(f"is {share(scored.risk[2])}")
+    expect(app.main).to_contain_text(f"lactate = {new.lactate.iloc[2]:g}")
+    app.wait().main.get_by_text("A file", exact=True).click()
     app.wait().main.get_by_role("button", name="Undo taking “lactate”").click()
     expect(app.main).to_contain_text("Is “lactate” in the same units")

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from app import PAGES
+from tests.browser.axe import findings_in_both_themes
 
 TABLE = "dose,outcome\n" + "".join(f"{i % 37},{'well' if i % 9 else 'ill'}\n" for i in range(180))
 AWKWARD = [
@@ -18,12 +19,13 @@ AWKWARD = [
     ("name", "title"),
     [(name, title) for entries in PAGES.values() for name, title, _ in entries],
 )
-def test_a_cold_deep_link_opens_the_page_inside_the_app(app, name, title):
+def test_a_cold_deep_link_opens_the_page_inside_the_app_and_axe_passes_it(app, name, title):
     app.page.goto(f"{app.url}/{'' if name == 'data' else name.replace('_', '-')}?data=newthyroid")
     expect(app.wait().page).to_have_title(f"{title} · ImbForest")
     expect(app.main.locator("h1")).to_be_visible()
     expect(app.sidebar.get_by_text("of 215 rows")).to_have_count(int(name != "lessons"))
     expect(app.page.get_by_role("dialog")).to_have_count(0)
+    assert findings_in_both_themes(app) == []
 
 
 def upload(app, content):

@@ -10,7 +10,9 @@ from imbforest_core.api.scripts.code import WIDTH, Name, call, comment, literal
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.data.matching import Overrules
 from imbforest_core.models.methods import METHODS, check_methods, check_savable_method
+from imbforest_core.options import keywords_of
 from imbforest_core.study.analysis import Analysis
+from imbforest_core.study.examining import FileQuestions
 
 Lines = Iterator[str]
 
@@ -38,6 +40,7 @@ class Screen:
     """That file's column of outcomes, if it has another name than in training."""
     events: tuple[str, ...] = ()
     can_validate: bool = False
+    questions: FileQuestions = field(default_factory=FileQuestions)
     overrules: Overrules = field(default_factory=Overrules)
     """What the user has said of that patient or file."""
     has_training_table: bool = False
@@ -196,6 +199,9 @@ def _new_file(screen: Screen) -> Lines:
         overrules["training"] = Name("training")
     yield call("validation = model.validate", Name("patients"), *outcomes, **overrules)
     yield "print(validation)"
+    if asked := keywords_of(screen.questions):
+        yield call("appraisal = model.appraise", Name("patients"), *outcomes, **overrules, **asked)
+        yield "print(appraisal.subgroups.to_string())\nprint(appraisal.rivals.to_string())"
 
 
 def _overrules(screen: Screen) -> dict[str, object]:

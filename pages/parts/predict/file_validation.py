@@ -1,8 +1,6 @@
 """How the model does on a scored file that has outcomes, and how that file differs."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
@@ -21,14 +19,11 @@ from imbforest_core.study.analysis import ExistingScore
 from imbforest_core.study.examining import FileQuestions, ValidatedFile, file_columns
 from pages.parts.what_if import evidence_step
 from pages.parts.what_if.keep_step import offer_report
-from pages.shell import charts, jobs, text, view
-from pages.shell.fields import number_field
-from pages.shell.linking import linked, with_default
+from pages.shell import charts, jobs, python_script, text, view
 from pages.shell.tables import show_table
 from pages.shell.text import file_stem
 
 MOST_COLUMNS = 30
-_QUESTIONS = "file_questions"
 
 
 def show_validation(model: SavedModel, scored: ScoredFile, inputs: Hashable) -> None:
@@ -84,36 +79,18 @@ def show_validation(model: SavedModel, scored: ScoredFile, inputs: Hashable) -> 
 
 
 def _ask_questions(scored: ScoredFile) -> FileQuestions:
-    columns = file_columns(scored)
-    asked: FileQuestions = st.session_state.get(_QUESTIONS, FileQuestions())
-    own = asked.existing_score
-    own = own if own and own.column in columns else None
-    asked = FileQuestions(tuple(name for name in asked.subgroups if name in columns), own)
-
-    def edit(**changes: Any) -> None:
-        st.session_state[_QUESTIONS] = replace(st.session_state.get(_QUESTIONS, asked), **changes)
-
-    def edit_own(**changes: Any) -> None:
-        edit(existing_score=own and replace(own, **changes))
-
+    columns, own = file_columns(scored), None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        link = linked("file_subgroups", list(asked.subgroups), lambda x: edit(subgroups=tuple(x)))
-        with_default(st.multiselect, "Subgroups of", columns, placeholder="None", **link)
-        link = linked(
-            "file_own", own and own.column, lambda x: edit(existing_score=x and ExistingScore(x))
+        subgroups = view.several(
+            st.multiselect, "Subgroups of", "file.subgroups", columns, (), placeholder="None"
         )
-        with_default(st.selectbox, "A score that you already use", columns, none="None", **link)
-        if own:
-            number_field(
-                "Its cut-off",
-                "file_own_cut_off",
-                own.cut_off,
-                lambda x: edit_own(cut_off=x),
-                placeholder="None",
-            )
-            link = linked("file_own_lower", own.is_reversed, lambda on: edit_own(is_reversed=on))
-            st.checkbox("Lower means more risk", bool(own.is_reversed), **link)
-    return asked
+        if column := view.one_or_none("A score that you already use", "file.score", columns):
+            cut_off = view.number("Its cut-off", f"file.cut-off.{column}")
+            is_reversed = view.switch("Lower means more risk", f"file.lower.{column}")
+            own = ExistingScore(column, is_reversed, cut_off)
+    questions = FileQuestions(tuple(subgroups), own)
+    python_script.note(questions=questions)
+    return questions
 
 
 def _show_calibration(validation: FrozenValidation) -> None:

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import streamlit as st
+from numpy.typing import NDArray
 
 from imbforest_core.data.matching import Overrules
 from imbforest_core.data.schema import ColumnSchema, Schema
 from imbforest_core.deploy import patient as patients
 from imbforest_core.deploy.inputs import InputSummary
 from imbforest_core.deploy.model import SavedModel
+from imbforest_core.deploy.scoring import ScoredFile
 from imbforest_core.formatting import as_set
 from imbforest_core.text import counted
 from pages.shell import address, assets, state, text, view
@@ -16,6 +19,7 @@ from pages.shell.fields import number_field
 from pages.shell.linking import linked
 
 BLANK, TYPICAL, ROW = "An empty form", "Typical values", "A row of the table"
+FILE_ROW = "A row of the file"
 VIEW, ONE_PATIENT = "predict", "One patient"
 """The session's key for what Predict shows, and the value for this form."""
 FIRST_FIELDS = 12
@@ -39,6 +43,9 @@ class Form:
     edits: dict[str, patients.Value] = field(default_factory=dict)
     blanks_as_trained: bool = False
     overrules: Overrules = field(default_factory=Overrules)
+    file: ScoredFile | None = None
+    """The file that was scored last, whose rows can be opened."""
+    file_place: int = 0
 
     def overrule(self, overrules: Overrules) -> None:
         self.overrules = overrules
@@ -52,9 +59,25 @@ class Form:
         # A row of the table gets the risk that it would get in a scored file.
         self.start, self.edits, self.blanks_as_trained = start, {}, start == ROW
         self.overrules = Overrules()
+        if start == FILE_ROW and self.file is not None:
+            self.blanks_as_trained = not self.file.has_unknown_column
+            self.overrules = self.file.overrules_of_a_row
 
     def undo(self) -> None:
-        self.edits, self.overrules = {}, Overrules()
+        blanks_as_trained = self.blanks_as_trained
+        self.start_from(self.start)
+        self.blanks_as_trained = blanks_as_trained
+
+    def offer(self, file: ScoredFile | None) -> None:
+        if file is not self.file:
+            self.file, self.file_place = file, 0
+            if self.start == FILE_ROW:
+                self.start_from(BLANK)
+
+    def go_to_file_row(self, row_number: int) -> None:
+        assert self.file is not None
+        self.file_place = _place_among(self.file.matched.table.row_numbers, row_number)
+        self.start_from(FILE_ROW)
 
     def go_to_row(self, row_number: int) -> None:
         self.row_number = row_number
@@ -63,8 +86,11 @@ class Form:
     @property
     def place(self) -> int:
         """Among the current table's rows, that of `row_number` or else the nearest after it."""
-        numbers = state.current_dataset().row_numbers
-        return min(int(numbers.searchsorted(self.row_number)), len(numbers) - 1)
+        return _place_among(state.current_dataset().row_numbers, self.row_number)
+
+
+def _place_among(numbers: NDArray[np.integer], row_number: int) -> int:
+    return min(int(numbers.searchsorted(row_number)), len(numbers) - 1)
 
 
 def open_row(row_number: int) -> None:
@@ -125,12 +151,18 @@ def _show_start(model: SavedModel, form: Form) -> dict[str, patients.Value]:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.segmented_control(
             "Start from",
-            [BLANK, TYPICAL, ROW] if has_rows else [BLANK, TYPICAL],
+            [BLANK, TYPICAL, *[ROW] * has_rows, *[FILE_ROW] * (form.file is not None)],
             default=form.start,
             required=True,
             help="A typical value is the median, or the commonest category.",
             **linked("patient_start", form.start, form.start_from),
         )
+        if form.start == FILE_ROW and form.file is not None:
+            numbers = form.file.matched.table.row_numbers
+            shown = int(numbers[form.file_place])
+            row = linked("patient_file_row", shown, form.go_to_file_row)
+            st.number_input("Row", int(numbers[0]), int(numbers[-1]), shown, width=150, **row)
+            return patients.patient_in_row(form.file.matched.X, form.file_place)
         if form.start != ROW:
             return patients.typical_patient(model) if form.start == TYPICAL else {}
         numbers = dataset.row_numbers

@@ -1,5 +1,7 @@
 """Predict for one patient: the risk, what it rests on, and why it is what it is."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -16,7 +18,7 @@ from imbforest_core.figures.explain import waterfall_figure
 from imbforest_core.formatting import as_set, digits, share, shares_apart
 from imbforest_core.text import counted, listed, quoted
 from pages.parts.predict.model_choice import InUse
-from pages.parts.predict.patient_form import ROW, TYPICAL, Form, current_form, show_form
+from pages.parts.predict.patient_form import FILE_ROW, ROW, TYPICAL, Form, current_form, show_form
 from pages.parts.predict.questions import show_undoing, show_units_question
 from pages.shell import charts, jobs, python_script, sources, state, text
 from pages.shell.linking import linked
@@ -62,6 +64,9 @@ def show_patient(in_use: InUse, top: DeltaGenerator) -> None:
             st.markdown(text.literal(f"Not given: {listed(absent, MOST_NAMED)}. {remedy}"))
             _show_what_was_done(scored, form, entered)
         return
+    file = form.file if form.start == FILE_ROW else None
+    if file is not None and file.is_outside_unseen(form.file_place, scored):
+        scored = replace(scored, results=scored.results.assign(flagged=pd.NA))
     result = scored.results.iloc[0]
     with top:
         held_out = in_use.held_out_score(form.place) if form.start == ROW else None
@@ -79,6 +84,8 @@ def show_patient(in_use: InUse, top: DeltaGenerator) -> None:
             _show_basis(in_use.model, form, patient, absent)
             if form.start == ROW and (remark := _about_the_row(in_use, form)):
                 st.info(text.literal(remark), icon=":material/info:")
+            if file is not None:
+                _show_file_notes(file, form.file_place)
             for caution in patients.cautions(model, patient, result.score):
                 text.show_warning(caution)
         names = ["Why this risk", "The risk along one input"]
@@ -199,6 +206,16 @@ def _about_the_row(in_use: InUse, form: Form) -> str:
         f"Row {number:,} {had} the event, and the final model {how} from it. The risk in this "
         "panel is therefore nearer that outcome than a new patient with these values would get."
     )
+
+
+def _show_file_notes(file: ScoredFile, place: int) -> None:
+    if note := file.rows.notes.iloc[place]:
+        st.info(text.literal(f"In {file.matched.table.name}: {note}."), icon=":material/info:")
+    if file.overlap.is_learnt[place]:
+        text.show_warning(
+            "The model learnt from this row, so its risk is nearer its outcome than a new "
+            "patient's would be."
+        )
 
 
 def _show_result(model: SavedModel, result: pd.Series) -> None:

@@ -24,11 +24,13 @@ from imbforest_core.reading.read import read_bytes
 from imbforest_core.reading.table import Table
 from imbforest_core.report import wording
 from imbforest_core.text import counted, listed
+from imbforest_core.threshold.consequences import free_names
 from imbforest_core.writing.tables import to_csv_bytes
 from pages.parts.predict.file_validation import show_shifts, show_validation
 from pages.parts.predict.model_choice import InUse
+from pages.parts.predict.patient_form import ONE_PATIENT, VIEW, current_form
 from pages.parts.predict.questions import show_question, show_undoing
-from pages.shell import address, jobs, python_script, sources, state, text
+from pages.shell import address, jobs, python_script, sources, state, text, view
 from pages.shell.linking import linked, with_default
 from pages.shell.tables import show_table
 from pages.shell.text import file_stem
@@ -38,6 +40,7 @@ PREVIEW_COLUMNS = 100
 MOST_BLANK_COLUMNS = 100
 MOST_LABELS = 20
 _EXTRAS = {"intervals": "Add each risk's interval", "reasons": "Add each row's three main reasons"}
+_OPEN = "open_scored_row"
 address.keep_on_reload("file_to_score")
 
 
@@ -69,6 +72,8 @@ class FileToScore:
 def _take() -> None:
     # The uploader empties when the page is left, so its bytes are kept here.
     st.session_state.pop("file_to_score", None)
+    if (form := st.session_state.get("patient")) is not None:
+        form.offer(None)
     if (file := st.session_state["scoring_upload"]) is not None:
         content = file.getvalue()
         digest = hashlib.sha256(content).hexdigest()
@@ -115,6 +120,7 @@ def show_file(in_use: InUse, top: DeltaGenerator) -> None:
     if (found := jobs.run("scoring", score, title="Scoring", inputs=inputs)) is None:
         return
     scored, has_training_table = found
+    current_form(model).offer(None if isinstance(scored, QuestionError) else scored)
     if isinstance(scored, QuestionError):
         with top:
             text.answer(text.literal(f"{upload.name} is not scored until this is settled."))
@@ -227,6 +233,11 @@ def _show_scored(
             show_table(scored.blanks.table().head(MOST_BLANK_COLUMNS), "blanks")
 
 
+def _open_row(rows: pd.Index) -> None:
+    st.session_state["patient"].go_to_file_row(int(rows[st.session_state[_OPEN].row]))
+    view.put(VIEW, ONE_PATIENT)
+
+
 def _show_preview(scored: ScoredFile, is_marked: bool, more: list[pd.DataFrame]) -> None:
     table = scored.matched.table
     cells = table.to_frame(np.arange(min(table.rows, PREVIEW_ROWS))).iloc[:, :PREVIEW_COLUMNS]
@@ -234,11 +245,18 @@ def _show_preview(scored: ScoredFile, is_marked: bool, more: list[pd.DataFrame])
     # The first column usually names the patient, and must stay in sight beside long reasons.
     first, rest = cells.iloc[:, :1], cells.iloc[:, 1:]
     rows = pd.Index(table.row_numbers[: len(cells)], name="Row")
+    shown = pd.concat([first, added, rest], axis=1).set_axis(rows)
+    [link] = free_names(["open"], list(shown))
+    shown.insert(0, link, "Why?")
+    button = st.column_config.ButtonColumn(
+        "", key=_OPEN, pinned=True, type="tertiary", on_click=_open_row, args=(rows,)
+    )
     st.dataframe(
-        pd.concat([first, added, rest], axis=1).set_axis(rows),
+        shown,
         placeholder="–",
         height=min(250, 38 + 35 * len(cells)),
-        column_config={
+        column_config={link: button}
+        | {
             name: st.column_config.NumberColumn(format="percent")
             for name in added
             if name.endswith(("risk", *refits.INTERVAL_COLUMNS))
