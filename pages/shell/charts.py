@@ -78,15 +78,22 @@ def download_chart(
 
 
 def show_chart(
-    figure: go.Figure, table: Table, name: str, *, for_projector: bool = False, **options: Any
+    figure: go.Figure,
+    table: Table,
+    name: str,
+    *,
+    for_projector: bool = False,
+    is_wide: bool = False,
+    **options: Any,
 ) -> Any:
     """Show `figure`, and offer it and its `table` as files called `name`.
 
     `name` is also the chart's key, so it is unique on the page. `options` go to
-    `st.plotly_chart`, such as `alt=` and `on_select=`, and its result is returned.
+    `st.plotly_chart`, such as `alt=` and `on_select=`, and its result is returned. In a narrow
+    window, one that `is_wide` or is `for_projector` scrolls sideways, so its words keep their size.
     """
     width = _PROJECTOR_WIDTH if for_projector else static.WIDTH
-    with st.container(gap=None):
+    with st.container(gap=None, key=f"wide_{name}" if is_wide or for_projector else None):
         shown = st.plotly_chart(figure, key=name, config=_CONFIG, **options)
         download_chart(lambda: figure, table, name, width=width)
     return shown

@@ -1,4 +1,4 @@
-"""Keeping the keyboard's place when the control that held it goes."""
+"""Keeping the visitor's place: when a control goes, in a popover, and under a phone's sidebar."""
 
 import streamlit as st
 

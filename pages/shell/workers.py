@@ -10,8 +10,9 @@ from weakref import WeakSet
 
 from imbforest_core import progress
 
-# Progress is uneven at the start, when data are being coded and no tree has been grown.
-_SETTLED_FRACTION = 0.03
+# Progress is uneven at both ends: data are coded first, and the quickest methods are compared last.
+# Outside these fractions the pace so far can be wrong by more than a factor of two.
+_SETTLED_FRACTION, _LAST_FRACTION = 0.2, 0.75
 _SETTLED_SECONDS = 1.0
 
 
@@ -60,7 +61,7 @@ class Job:
     @property
     def seconds_left(self) -> float | None:
         """From the job's own pace, once that has settled: no guess can know the machine."""
-        if self._first_report is not None:
+        if self._first_report is not None and self.fraction <= _LAST_FRACTION:
             seconds, done = (
                 self.elapsed - self._first_report[0],
                 self.fraction - self._first_report[1],

@@ -36,5 +36,7 @@ def findings_in_both_themes(app):
         )
         # A theme changes only the colours.
         options = {} if theme == "light" else {"runOnly": ["color-contrast", "link-in-text-block"]}
-        found += [f"{theme}, {x}" for x in app.wait().page.evaluate(FINDINGS, [options, STREAMLITS])]
+        found += [
+            f"{theme}, {x}" for x in app.wait().page.evaluate(FINDINGS, [options, STREAMLITS])
+        ]
     return found

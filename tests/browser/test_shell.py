@@ -58,3 +58,20 @@ def test_users_text_shows_as_typed(app):
     assert label in summary.inner_text().replace("\u2060", "")
     assert summary.locator("a, img, em, del, code, .katex").count() == 0
     expect(app.go("Threshold").page.locator("[data-text=event]")).to_have_text(label)
+
+
+def test_a_phone_and_a_keyboard_reach_what_was_chosen(new_app):
+    app = new_app(viewport={"width": 390, "height": 800}).open("?data=newthyroid")
+    page = app.page
+    page.get_by_test_id("stExpandSidebarButton").click()
+    expect(app.go("Lessons").sidebar).not_to_be_in_viewport()
+    assert app.main.locator(".main-svg").first.bounding_box()["width"] == 780
+
+    app.main.get_by_role("button", name="Download").press("Enter")
+    menu = app.wait().page.get_by_test_id("stPopoverBody")
+    for key in ("Tab", "Shift+Tab", "Tab", "Tab", "Tab"):
+        page.keyboard.press(key)
+    expect(menu.get_by_role("button", name="as CSV")).to_be_focused()
+    page.keyboard.press("Tab")
+    expect(menu).to_be_hidden()
+    expect(app.main.locator("summary").first).to_be_focused()

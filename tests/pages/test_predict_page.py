@@ -7,10 +7,11 @@ import pytest
 from imbforest_core.deploy.archive import read_model_path
 from imbforest_core.deploy.scoring import score_table
 from imbforest_core.deploy.validating import validate
+from imbforest_core.formatting import digits
 from imbforest_core.report.tables import validation_table
 from pages.parts.predict.model_choice import InUse
 from pages.parts.predict.scored_file import FileToScore
-from pages.shell import state
+from pages.shell import link, state
 from tests.deploy.wards import DATASET, NEW, TRAINING, table
 from tests.pages.widgets import linked
 
@@ -90,3 +91,29 @@ def test_an_outcome_with_another_name_and_labels_gives_the_command_lines_figures
     wanted = validation_table(validate(model, score_table(model, table(new))))
     assert [cell.replace("\\", "") for cell in shown.iloc[:, 1]] == list(wanted.iloc[:, 1])
     assert "could not be checked" in said(app.warning)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_files_rows_open_with_its_own_results_and_its_questions_reach_the_script(
+    app, monkeypatch
+):
+    path = FIRST.parent / "second" / "blend.imbforest"
+    app.session_state[state.OPENED_MODEL] = InUse(read_model_path(path), "blend", str(path))
+    with_file(app, new := pd.read_csv(FIRST / "new.csv"))
+    linked(app, "file.subgroups").set_value(["ward"]).run()
+    linked(app, "file.score").set_value("lactate").run()
+    linked(app, "file.cut-off.lactate").set_value("2,5").run()
+    visit = app.session_state["visit"]
+    assert not [name for name in link.of_visit(visit)[0] if name.startswith("file")]
+    app.session_state["script"] = True
+    monkeypatch.chdir(FIRST)
+    exec(app.run().code[0].value, made := {})
+    asked = {"subgroups": "ward", "existing_score": "lactate", "existing_cut_off": 2.5}
+    wanted = made["model"].appraise(new, **asked)
+    assert made["appraisal"].rivals.equals(wanted.rivals) and len(wanted.subgroups)
+    assert made["appraisal"].subgroups.equals(wanted.subgroups)
+
+    visit.view, form = {}, app.session_state["patient"]
+    for place in (0, 1):  # Both have blanks.
+        form.go_to_file_row(form.file.matched.table.row_numbers[place])
+        assert app.run().metric[1].value == digits(made["scored"].score[place])

@@ -64,7 +64,7 @@ def test_the_time_left_is_given_only_once_the_pace_has_settled(monkeypatch):
 
     def work():
         made.wait()
-        for now[0], fraction in ((0.0, 0.0), (7.0, 0.1), (9.0, 0.2)):
+        for now[0], fraction in ((0.0, 0.0), (7.0, 0.1), (9.0, 0.2), (13.0, 0.4), (21.0, 0.8)):
             progress.report(fraction)
             left.append(job.seconds_left and round(job.seconds_left))
         return []
@@ -72,7 +72,7 @@ def test_the_time_left_is_given_only_once_the_pace_has_settled(monkeypatch):
     job = Job(work, visitor)
     made.set()
     assert job.finished.wait(PATIENCE)
-    assert left == [None, None, 16]
+    assert left == [None, None, None, 12, None]
 
 
 def test_a_store_keeps_the_most_recently_used_of_each_name():

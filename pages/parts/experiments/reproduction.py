@@ -100,12 +100,13 @@ def _show_result(key: str, result: Reproduction) -> None:
         width=310,
     )
     alt = f"{measures[measure].label} of each method in each scenario"
-    charts.show_chart(reproduction_figure(result, measure), result.table, key, alt=alt)
+    cells, figure = result.cells(measure), reproduction_figure(result, measure)
+    is_grid = cells.shape[1] > MOST_METHODS_AS_DOTS
+    charts.show_chart(figure, result.table, key, is_wide=is_grid, alt=alt)
     if result.setting == result.experiment.quick:
         remarks.append("This is the quick setting: more repeats and trees give steadier figures.")
     st.markdown(text.literal(" ".join(remarks)))
-    cells = result.cells(measure)
-    has_bars = result.setting.repeats > 1 and cells.shape[1] <= MOST_METHODS_AS_DOTS
+    has_bars = result.setting.repeats > 1 and not is_grid
     bars = " Bars reach two standard errors each way." if has_bars else ""
     st.caption(f"**{measures[measure].label}**: {text.literal(measures[measure].meaning)}{bars}")
     with st.expander("The figures", icon=":material/table_chart:"):

@@ -80,7 +80,9 @@ def show_sites(scenario: Scenario, sites: Mapping[str, FrozenValidation]) -> Non
     st.markdown(f"**{text.literal(words.sites_verdict(sites))}**")
     estimates = words.site_estimates(sites)
     alt = "Each site's AUC, observed over expected and calibration slope, and their pooled values"
-    charts.show_chart(sites_figure(estimates, scenario.calibrated.key), estimates, "sites", alt=alt)
+    charts.show_chart(
+        sites_figure(estimates, scenario.calibrated.key), estimates, "sites", is_wide=True, alt=alt
+    )
     st.caption(f"{words.SITES_KEY} {words.FOREST_KEY}")
     if len(pooled := words.pooled_table(sites)):
         show_table(pooled, "pooled_sites")
