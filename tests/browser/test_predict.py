@@ -71,7 +71,7 @@ def test_a_file_in_other_units_is_scored_once_its_factor_is_given(app, tmp_path)
     # The table is a canvas: this is the button in its third row.
     for act in (rows.hover, rows.click):
         act(position={"x": 80, "y": 122})
-    expect(app.main.locator("h5")).to_contain_text(f"is {share(scored.risk[2])}")
+    expect(app.main.get_by_test_id("stMetric").first).to_contain_text(share(scored.risk[2]))
     expect(app.main).to_contain_text(f"lactate = {new.lactate.iloc[2]:g}")
     app.wait().main.get_by_text("A file", exact=True).click()
     app.wait().main.get_by_role("button", name="Undo taking “lactate”").click()

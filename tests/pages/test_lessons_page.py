@@ -100,7 +100,7 @@ def test_brf_overstates_the_risk_and_rfq_is_nearer():
 
 def test_types_takeaway_accounts_for_every_event_and_miss():
     for _, slide in slides("types-plane"):
-        assert sum(bold(slide)) == 60 + (~slide.table.found_at_prevalence).sum()
+        assert sum(bold(slide)[:-1]) == 60 + (~slide.table.found_at_prevalence).sum()
 
 
 def test_ete_takeaways_hold():
