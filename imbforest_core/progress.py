@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 Watcher = Callable[[float, str], None]
 Receiver = Callable[[Any], None]
@@ -81,6 +81,14 @@ def report(fraction: float) -> None:
     span = _span.get()
     if span is not None:
         span.watcher(span.start + fraction * span.width, span.message)
+
+
+class Draft(NamedTuple):
+    """Held-out scores, NaN where there is none yet, after `done` of `whole` trees or folds."""
+
+    scores: Any
+    done: int
+    whole: int
 
 
 _receiver: ContextVar[Receiver | None] = ContextVar("draft_receiver", default=None)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imbforest_core.progress import stage
+from imbforest_core.progress import Draft, stage
 from imbforest_core.threads import in_batches
 from imbforest_core.trees.coding import CodedTable
 from imbforest_core.trees.compiling import Array
@@ -21,14 +21,6 @@ from imbforest_core.trees.splitting import SplitRule
 _DRAFT_TENTHS = (1, 3, 6)
 _FEWEST_DRAFTED = 30
 """With fewer trees, too many rows were left out by none."""
-
-
-class Draft(NamedTuple):
-    """Held-out scores, NaN where there is none yet, after `done` of `whole` trees or folds."""
-
-    scores: Array
-    done: int
-    whole: int
 
 
 class GrownForest(NamedTuple):

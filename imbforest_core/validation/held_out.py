@@ -15,9 +15,8 @@ from imbforest_core.metrics.thresholds import RankedScores
 from imbforest_core.models.fitting import FittedMethod, fit_method
 from imbforest_core.models.methods import DEFAULT_METHOD, METHODS
 from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
-from imbforest_core.progress import Receiver, draft_receiver
+from imbforest_core.progress import Draft, Receiver, draft_receiver
 from imbforest_core.text import counted
-from imbforest_core.trees.training import Draft
 from imbforest_core.validation.predictions import predict_events
 from imbforest_core.validation.splits import Fold, FoldPlan, Splits, by_site, groups_kept, weighted
 
