@@ -153,6 +153,7 @@ def _show_start(model: SavedModel, form: Form) -> dict[str, patients.Value]:
             "Start from",
             [BLANK, TYPICAL, *[ROW] * has_rows, *[FILE_ROW] * (form.file is not None)],
             default=form.start,
+            wrap=True,
             required=True,
             help="A typical value is the median, or the commonest category.",
             **linked("patient_start", form.start, form.start_from),
