@@ -33,7 +33,7 @@ def headline(comparison: Comparison) -> str:
         found = "every method misses a whole class"
     elif finding.clear_leader:
         found = f"{name} clearly finds {sought} best ({figure})"
-    elif behind := [comparison.label(key) for key in finding.behind]:
+    elif behind := [comparison.label(key) for key in reversed(finding.behind)]:
         found += f", but {joined(behind, 3)} {'is' if len(behind) == 1 else 'are'} behind"
     if not comparison.is_fair and _threshold_caveat(comparison, finding):
         found += "; some do better at fair thresholds"

@@ -41,6 +41,7 @@ _METHOD_LINES = {
     "rf": (GREY, "dot"),
     "blend": ("#D6457A", "solid"),
     "logistic": (VIOLET, "dot"),
+    "logistic-splines": (VERMILION, "longdashdot"),
     "ridge": (SKY, "dash"),
     "points": ("#1FA7B5", "longdash"),
 }

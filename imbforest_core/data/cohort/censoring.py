@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import chdtrc
 
 from imbforest_core.data.labels import Indices
 
@@ -231,6 +230,8 @@ def _telling_terms(
     terms, names = _terms(X if room else X.iloc[:, :0])
     if not names:
         return terms, ()
+    from scipy.special import chdtrc  # Late, since the first page needs no SciPy.
+
     seen, expected, _ = _residuals(risk_sets, np.ones(len(X)))
     pulls = terms.copy()
     for each in (each for each in risk_sets if each.is_lost.any()):
