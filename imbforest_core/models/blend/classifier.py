@@ -12,7 +12,7 @@ import numpy as np
 from imbforest_core.errors import DataError
 from imbforest_core.models.base import EventClassifier, Training
 from imbforest_core.models.blend.frozen import MEMBERS, FrozenBlend
-from imbforest_core.models.blend.stack import Stack, cross_fitted_risks, evidence
+from imbforest_core.models.blend.stack import Stack, cross_fitted_risks, evidence, on_the_scale_of
 from imbforest_core.models.blend.trend import fit_trend
 from imbforest_core.models.frozen import FrozenForest
 from imbforest_core.models.linear.tuning import deal_folds
@@ -116,7 +116,8 @@ class BlendClassifier(EventClassifier):
         )
         stack = Stack.fit(held_out, y, prevalence, training.rows.weights_within_class)
         with stage(0.97, 1):
-            self.oob_scores_ = cross_fitted_risks(held_out, training.rows, folds)
+            risks = cross_fitted_risks(held_out, training.rows, folds)
+        self.oob_scores_ = on_the_scale_of(stack, held_out, risks)
         self.forest_oob_scores_ = np.array([rfq_scores, hellinger_scores])
         self.oob_decision_function_ = self._by_class(self.oob_scores_)
         self.blend_ = FrozenBlend(self.columns_, (rfq, hellinger), trend, stack, prevalence)

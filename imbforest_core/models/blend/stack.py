@@ -20,6 +20,7 @@ STEADINESS = 5.0
 """The penalty on a total weight other than 1, which keeps it finite under separation."""
 LEAST_WEIGHT = 1e-3
 """Above zero, so that rows are still ranked where the members show no skill."""
+ALIKE_SPREADS = 1.1
 
 
 def evidence(scores: Array, prevalence: float) -> Array:
@@ -82,3 +83,16 @@ def cross_fitted_risks(members: Array, rows: Rows, folds: Array) -> Array:
         stack = Stack.fit(members[:, ~inside], y[~inside], rows.prevalence, worth[~inside])
         log_odds[inside] = stack.log_odds(members[:, inside])
     return expit(log_odds)
+
+
+def on_the_scale_of(stack: Stack, members: Array, risks: Array) -> Array:
+    """Cross-fitted `risks`, in their own order, spread as the final `stack` spreads those rows.
+
+    With little signal the folds' stacks differ, and the final one may be nearly flat. A threshold
+    from their scale would then flag every new patient, or none. Where they agree, nothing changes.
+    """
+    final = stack.log_odds(members)
+    spread = np.std(logit(np.clip(risks, 1e-15, 1 - 1e-15)))
+    if final.std() / ALIKE_SPREADS <= spread <= final.std() * ALIKE_SPREADS:
+        return risks
+    return np.asarray(expit(np.sort(final))[np.searchsorted(np.sort(risks), risks)])

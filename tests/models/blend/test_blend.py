@@ -194,3 +194,12 @@ def test_a_rows_own_label_does_not_weigh_its_members():
     shuffled[folds == 0] = rng.permutation(y[folds == 0])
     before, after = (stack.cross_fitted_risks(members, Rows(each), folds) for each in (y, shuffled))
     assert np.array_equal(before == after, folds == 0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_on_noise_a_threshold_flags_as_many_new_rows_as_held_out_ones(seed):
+    random = np.random.default_rng(seed)
+    X, y = random.normal(size=(3000, 5)), random.random(1000) < 0.07
+    blend = BlendClassifier(200, random_state=0).fit(X[:1000], y)
+    flagged = blend.event_scores(X[1000:, :])[:, None] >= np.quantile(blend.oob_scores_, [0.1, 0.9])
+    assert flagged.mean(axis=0) == pytest.approx([0.9, 0.1], abs=0.07)
