@@ -149,6 +149,15 @@ def test_a_reload_keeps_a_long_run_the_pages_choices_and_the_theme(app):
     expect(app.main).to_contain_text("Cancelled")
 
 
+def test_back_to_an_address_from_before_a_reload_keeps_the_later_choices(app):
+    reload(app.open(f"?{SMALL}").go("Predict")).choose("Method", "BRF")
+    app.page.goto("about:blank")  # Back now loads the page afresh, as it may after any reload.
+    with app.page.expect_navigation():
+        app.page.evaluate("history.go(-2)")
+    expect(box(app, "Method")).to_have_value("BRF")
+    expect(app.wait().page).to_have_title("Data · ImbForest")
+
+
 def test_a_random_walk_ends_each_step_with_the_visitors_own_choices(app):
     chance, page = random.Random(1), app.page
     app.open(f"?{SMALL}")

@@ -10,6 +10,21 @@ function runOnReconnecting(own) {
   }).observe(app, { attributeFilter: ["data-test-connection-state"] });
 }
 
+// Back can load an address from before a reload afresh, with the choices of that time. So the tab
+// notes which visit wrote each address, and that visit's latest. True if it is leaving for that.
+function catchUp(own) {
+  const [arrival] = performance.getEntriesByType("navigation");
+  const asked = new URL(arrival.name).search;
+  own.visit = sessionStorage.getItem(`visit of ${asked}`) ?? String(Math.random());
+  const latest = sessionStorage.getItem(`latest of ${own.visit}`);
+  if (arrival.type !== "back_forward" || !latest || isLessons(location.pathname)) return false;
+  const address = new URL(location.href);
+  address.search = latest;
+  if (address.search === asked) return false;
+  location.replace(address);
+  return true;
+}
+
 // Streamlit empties the query on a change of page, and adds a step to the history for each change
 // of it. Here only another page is a step, and the query is always ours.
 function takeOverTheAddress(own) {
@@ -18,6 +33,8 @@ function takeOverTheAddress(own) {
     const address = new URL(to ?? location.href, location.href);
     address.search = isLessons(address.pathname) ? own.data.lessons : own.data.shared;
     (isStep ? push : replace)(history.state, "", address);
+    sessionStorage.setItem(`visit of ${address.search}`, own.visit);
+    sessionStorage.setItem(`latest of ${own.visit}`, own.data.shared);
   };
   history.pushState = (_state, _title, to) =>
     own.write(to, new URL(to, location.href).pathname !== location.pathname);
@@ -45,6 +62,7 @@ function shareTheTheme(own) {
 export default function ({ data, setStateValue }) {
   const isFirst = !window.imbforestAddress;
   const own = (window.imbforestAddress ??= {});
+  if ((own.isLeaving ??= catchUp(own))) return;
   const before = own.data;
   Object.assign(own, { data, tell: setStateValue });
   if (isFirst) [runOnReconnecting, takeOverTheAddress, shareTheTheme].forEach((start) => start(own));
