@@ -152,8 +152,11 @@ def test_a_reload_keeps_a_long_run_the_pages_choices_and_the_theme(app):
 def test_back_to_an_address_from_before_a_reload_keeps_the_later_choices(app):
     reload(app.open(f"?{SMALL}").go("Predict")).choose("Method", "BRF")
     app.page.goto("about:blank")  # Back now loads the page afresh, as it may after any reload.
+    # Asked of the browser, since a script that leaves its page may die before it answers.
+    browser = app.page.context.new_cdp_session(app.page)
+    entry = browser.send("Page.getNavigationHistory")["entries"][-3]
     with app.page.expect_navigation():
-        app.page.evaluate("history.go(-2)")
+        browser.send("Page.navigateToHistoryEntry", {"entryId": entry["id"]})
     expect(box(app, "Method")).to_have_value("BRF")
     expect(app.wait().page).to_have_title("Data · ImbForest")
 
