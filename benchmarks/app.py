@@ -11,12 +11,12 @@ from statistics import median
 from typing import Any
 
 import psutil
-from playwright.sync_api import Browser, expect, sync_playwright
+from playwright.sync_api import Browser, expect
 
 from benchmarks.measuring import print_header, print_row, verdict
 from benchmarks.tables import card_sized
 from imbforest_core.examples.samples import SAMPLES
-from tests.browser.driver import PATIENCE_MS, App, find_chromium, launch_chromium, serve
+from tests.browser.driver import PATIENCE_MS, App, chromium, find_chromium, serve
 
 COUNTS = ".counts td [data-show]"
 STUDENTS = 30
@@ -233,8 +233,7 @@ def main() -> None:
     chosen = parser.parse_args().only
     if find_chromium() is None:
         parser.error("This needs chromium on the PATH.")
-    with sync_playwright() as playwright:
-        browser = launch_chromium(playwright)
+    with chromium() as browser:
         print_header("Work", "Measured", "Target", "")
         for name in chosen:
             parts[name](browser)

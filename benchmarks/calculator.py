@@ -12,12 +12,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from playwright.sync_api import sync_playwright
 from sklearn.metrics import roc_auc_score
 
 from imbforest_core import Study, read_sample
 from imbforest_core.models.frozen import FrozenScorer
-from tests.browser.driver import launch_chromium, opened_file
+from tests.browser.driver import chromium, opened_file
 
 OUTCOMES = {
     "flchain": "status at one year",
@@ -42,9 +41,9 @@ def attacked(scorer: FrozenScorer, X: pd.DataFrame, y: np.ndarray, is_in: np.nda
 def time_the_blend() -> None:
     """With one input given, which is the slowest: every other sends the patient down both ways."""
     model = Study(read_sample("flchain"), OUTCOMES["flchain"], "blend").model
-    with TemporaryDirectory() as folder, sync_playwright() as playwright:
+    with TemporaryDirectory() as folder, chromium() as browser:
         model.calculator(path := Path(folder, "blend.html"), allow_disclosure=True)
-        with opened_file(launch_chromium(playwright), path) as page:
+        with opened_file(browser, path) as page:
             page.wait_for_selector("[data-state=empty]")
             page.get_by_label("female").check()
             times = page.evaluate(TIMED)

@@ -6,12 +6,9 @@ With a folder, each screen is saved there too.
 """
 
 import sys
-import tempfile
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
-from tests.browser.driver import App, launch_chromium, serve
+from tests.browser.driver import fresh_app
 
 # Data is last, since on a first launch it opens with a note about the compiler.
 PAGES = "Taxonomy Threshold Compare Variables What-if Predict Lessons Experiments Data"
@@ -34,17 +31,12 @@ COUNT = r"""main => {
 
 
 def main() -> None:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        serve(Path(folder)) as server,
-        sync_playwright() as playwright,
-    ):
-        page = launch_chromium(playwright).new_page(viewport={"width": 1366, "height": 768})
-        app = App(page, server.url).open()
+    with fresh_app(1366, 768) as app:
+        app.open()
         for title in PAGES.split():
             print(f"{title:12}{app.go(title).main.evaluate(COUNT):4}", flush=True)
             for pictures in sys.argv[1:]:
-                page.screenshot(path=Path(pictures, f"{title}.png"))
+                app.page.screenshot(path=Path(pictures, f"{title}.png"))
 
 
 if __name__ == "__main__":

@@ -1,14 +1,12 @@
 """Record the README's moving picture. Run `python -m docs.record_drag` from the checkout."""
 
 import io
-import tempfile
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
-from tests.browser.driver import App, launch_chromium, serve
+from tests.browser.driver import App, fresh_app
 
 PICTURE = Path(__file__).with_name("images") / "drag.gif"
 STEP_MS, PAUSE_MS = 70, 1400
@@ -38,13 +36,8 @@ def record(app: App) -> tuple[list[Image.Image], list[int]]:
 
 
 def main() -> None:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        serve(Path(folder)) as server,
-        sync_playwright() as playwright,
-    ):
-        page = launch_chromium(playwright).new_page(viewport={"width": 1280, "height": 760})
-        frames, durations = record(App(page, server.url).open("threshold"))
+    with fresh_app(1280, 760) as app:
+        frames, durations = record(app.open("threshold"))
     # One palette for all, so that each frame stores only what moved.
     palette = frames[-1].quantize(255, Image.Quantize.FASTOCTREE)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)

@@ -3,9 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
-from tests.browser.driver import ROOT, App, launch_chromium, serve
+from tests.browser.driver import ROOT, App, fresh_app
 
 IMAGES = Path(__file__).with_name("images")
 PAGES = {
@@ -43,16 +41,10 @@ def take_tutorial(app: App) -> None:
 
 
 def main() -> None:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        serve(Path(folder)) as server,
-        sync_playwright() as playwright,
-    ):
-        page = launch_chromium(playwright).new_page(viewport={"width": 1280, "height": 860})
+    with fresh_app(1280, 860) as app:
         for name, address in PAGES.items():
-            App(page, server.url).open(address)
-            page.screenshot(path=IMAGES / f"{name}.png")
-        take_tutorial(App(page, server.url))
+            app.open(address).page.screenshot(path=IMAGES / f"{name}.png")
+        take_tutorial(app)
 
 
 if __name__ == "__main__":

@@ -8,23 +8,17 @@ from functools import partial
 from statistics import median
 
 import psutil
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser
 
 from benchmarks import app as using
 from benchmarks.measuring import verdict
 from benchmarks.speed.rows import Row, in_turns, speed_up
 from benchmarks.speed.versions import Version
-from tests.browser.driver import App, launch_chromium
+from tests.browser.driver import App, chromium
 
 FIRST_CHART = ".st-key-classes :is(img, svg)"
 SETTLING_IN_MS = 3000
 """The first page is read for this long, while the server loads its libraries."""
-
-
-@contextmanager
-def _chromium() -> Iterator[Browser]:
-    with sync_playwright() as playwright:
-        yield launch_chromium(playwright)
 
 
 @contextmanager
@@ -43,7 +37,7 @@ def launch(*versions: Version) -> Iterator[Row]:
             using.shows(app, selector)
             return time.perf_counter() - start
 
-    with _chromium() as browser:
+    with chromium() as browser:
         first = []
         for version in versions:
             version.compile_bytecode()
@@ -59,7 +53,7 @@ def launch(*versions: Version) -> Iterator[Row]:
 def upload(*versions: Version) -> Iterator[Row]:
     first, final, gigabytes = [], [], []
     path = using.write_card_sized(versions[0].folder)
-    with _chromium() as browser:
+    with chromium() as browser:
         for version in versions:
             version.warm_up()
             with _visit(browser, version) as (app, process):
@@ -79,7 +73,7 @@ def upload(*versions: Version) -> Iterator[Row]:
 def comparison(*versions: Version) -> Iterator[Row]:
     """Each version's own default methods, on the default sample."""
     first, whole = [], []
-    with _chromium() as browser:
+    with chromium() as browser:
         for version in versions:
             version.warm_up()
             with _visit(browser, version) as (app, _):
@@ -93,7 +87,7 @@ def comparison(*versions: Version) -> Iterator[Row]:
 
 def what_if(*versions: Version) -> Iterator[Row]:
     seconds = []
-    with _chromium() as browser:
+    with chromium() as browser:
         for version in versions:
             version.warm_up()
             with _visit(browser, version) as (app, _):

@@ -3,9 +3,9 @@
 import os
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.browser.driver import App, find_chromium, launch_chromium, serve
+from tests.browser.driver import App, chromium, find_chromium, serve
 
 # With no graphics card, a spinner costs more than the page that it waits for.
 STILL = """addEventListener("DOMContentLoaded", () => {
@@ -23,8 +23,8 @@ def browser():
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop("Browser tests need chromium on PATH.")
     expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield launch_chromium(playwright, BRIEF)
+    with chromium(BRIEF) as launched:
+        yield launched
 
 
 @pytest.fixture(scope="session")

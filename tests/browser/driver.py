@@ -5,13 +5,14 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 from tests.processes import interpreter_of, kill
 
@@ -175,6 +176,23 @@ def launch_chromium(playwright, *flags):
     return playwright.chromium.launch(
         executable_path=find_chromium(), args=[*CHROMIUM_FLAGS, *flags]
     )
+
+
+@contextmanager
+def chromium(*flags):
+    with sync_playwright() as playwright:
+        yield launch_chromium(playwright, *flags)
+
+
+@contextmanager
+def fresh_app(width, height):
+    """An App in a window of this size, with a server and a browser of its own."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serve(Path(folder)) as server,
+        chromium() as browser,
+    ):
+        yield App(browser.new_page(viewport={"width": width, "height": height}), server.url)
 
 
 @contextmanager
