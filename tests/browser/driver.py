@@ -27,15 +27,27 @@ CHROMIUM_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-# True once no script has run, and nothing has been loading or in progress, for a moment.
+# The page looks idle from an action until the server's first answer, however late that is.
+NOTE_REQUESTS = """{
+    const send = WebSocket.prototype.send, answered = () => (window.askedAt = undefined);
+    WebSocket.prototype.send = function (message) {
+        window.askedAt = performance.now();
+        this.addEventListener("message", answered);
+        send.call(this, message);
+    };
+}"""
+# True once no script has run, and nothing has been loading or in progress, for a moment. Looks are
+# counted too, since a browser that was held up has not yet drawn what it was sent. The last tick
+# of a progress bar may get no answer.
 IDLE = """() => {
-    const app = document.querySelector('[data-testid="stApp"]');
+    const app = document.querySelector('[data-testid="stApp"]'), now = performance.now();
     const busy = app?.dataset.testScriptState !== "notRunning" || !document.querySelector("h1")
+        || now - window.askedAt < 5000
         || document.querySelector('[class*="st-key-cancel_"], [data-testid="stSkeleton"], '
             + '[data-testid="stSpinner"], [data-stale="true"]');
-    if (busy) window.idleSince = performance.now();
+    if (busy || !window.idle) window.idle = {since: now, looks: 0};
     return document.querySelector('[data-testid="stException"]')
-        || performance.now() - window.idleSince > 400;
+        || (++window.idle.looks > 5 && now - window.idle.since > 400);
 }"""
 
 
@@ -45,6 +57,7 @@ class App:
     def __init__(self, page, url):
         self.page, self.url = page, url
         page.set_default_navigation_timeout(PATIENCE_MS)
+        page.add_init_script(NOTE_REQUESTS)
         self.outside_requests, self.script_errors = [], []
         page.on("request", lambda request: self._note(request.url))
         page.on("websocket", lambda connection: self._note(connection.url))
@@ -68,7 +81,7 @@ class App:
 
     def wait(self):
         """Wait for the page and its jobs to finish, and fail if it shows a traceback."""
-        self.page.evaluate("window.idleSince = performance.now()")
+        self.page.evaluate("window.idle = undefined")
         self.page.wait_for_function(IDLE, polling=25, timeout=PATIENCE_MS)
         assert self.page.get_by_test_id("stException").all_inner_texts() == []
         return self
@@ -111,6 +124,17 @@ class App:
         self.page.get_by_role("combobox", name=label).first.click()
         self.page.keyboard.type(option)
         self.page.get_by_role("option", name=option, exact=True).click()
+        return self.wait()
+
+    def give_condition(self, form, column, value, button):
+        """On Data, type `column` ≥ `value`, and click without pressing Enter."""
+        within = self.wait().main.locator(f".st-key-data_{form}")
+        if column:
+            within.get_by_role("combobox", name="Column").click()
+            self.page.get_by_role("option", name=column, exact=True).click()
+            self.wait()
+        within.get_by_role("textbox", name="Value").fill(value)
+        within.get_by_role("button", name=button, exact=True).click()
         return self.wait()
 
     def enter(self, label, typed):

@@ -20,22 +20,6 @@ def registry(rows=400):
     )
 
 
-def pick(app, within, label, option):
-    within.get_by_role("combobox", name=label).click()
-    app.page.get_by_role("option", name=option, exact=True).click()
-    app.wait()
-
-
-def give_condition(app, form, column, value, button):
-    """Type `column` ≥ `value`, and click without pressing Enter."""
-    within = app.main.locator(f".st-key-data_{form}")
-    if column:
-        pick(app, within, "Column", column)
-    within.get_by_role("textbox", name="Value").fill(value)
-    within.get_by_role("button", name=button, exact=True).click()
-    app.wait()
-
-
 def test_from_a_raw_table_to_a_cohort_with_a_held_out_period(app):
     frame = registry()
     file = {"name": "r.csv", "mimeType": "text/csv", "buffer": frame.to_csv(index=False).encode()}
@@ -45,11 +29,11 @@ def test_from_a_raw_table_to_a_cohort_with_a_held_out_period(app):
     horizon.fill("180,5")
     horizon.press("Enter")
     app.wait().main.get_by_role("tab", name="Cohort").click()
-    give_condition(app, "where", "age", "180", "Add")
+    app.give_condition("where", "age", "180", "Add")
     expect(app.main.get_by_text("No row meets")).to_be_visible()
-    give_condition(app, "where", None, "18", "Add")
+    app.give_condition("where", None, "18", "Add")
     app.main.get_by_role("tab", name="Groups").click()
-    give_condition(app, "hold_out", "admitted", "2022", "Hold out")
+    app.give_condition("hold_out", "admitted", "2022", "Hold out")
 
     early = frame[(frame.age >= 18) & (frame.admitted < "2022")]
     died = (early.status == "died") & (early["follow-up days"] <= 180.5)

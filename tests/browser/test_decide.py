@@ -15,14 +15,6 @@ FATES = ("found", "missed", "false_alarms", "cleared")
 YEAST = load_sample("yeast")
 
 
-def download(app, label, folder):
-    with app.page.expect_download() as pending:
-        app.main.get_by_role("button", name=label).click()
-    path = folder / pending.value.suggested_filename
-    pending.value.save_as(path)
-    return path
-
-
 def open_model(app, path):
     app.main.get_by_role("button", name="Open a saved model").click()
     app.page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(path)
@@ -32,7 +24,7 @@ def score_in_app(app, path, folder):
     app.main.get_by_role("radio", name="A file").click()
     app.wait().main.locator("input[type=file]").set_input_files(path)
     expect(app.main).to_contain_text("rows flagged")
-    return pd.read_csv(download(app.wait(), "Download the scored file", folder))
+    return pd.read_csv(app.wait().save("Download the scored file", folder))
 
 
 @pytest.fixture
@@ -53,8 +45,8 @@ def test_from_an_upload_through_90_percent_sensitivity_to_a_model_and_a_report(
     expect(app.section("keep it").main).to_contain_text(
         "It follows from a sensitivity of at least 90%"
     )
-    path = download(app.wait(), "Save the model", tmp_path)
-    report = download(app, "Report as HTML", tmp_path)
+    path = app.wait().save("Save the model", tmp_path)
+    report = app.save("Report as HTML", tmp_path)
     threshold = read_model_path(path).threshold
     found, events = threshold.counts.tp, threshold.counts.tp + threshold.counts.fn
     assert binom.sf(found - 1, events, threshold.rule.value) <= 0.05
@@ -100,12 +92,12 @@ def test_q_0037_gives_the_same_counts_and_flags_everywhere(app, tmp_path):
     expect(app.wait().page.locator(".counts td [data-show]")).to_have_text([fn, tp, tn, fp])
     table = app.go("What-if").section("How accurate").main.get_by_test_id("stTable")
     expect(table).to_contain_text(re.compile(f" {tp} of 51.* {tn} of 1,433"))
-    report = download(app.section("keep it"), "Report as HTML", tmp_path).read_text("utf-8")
+    report = app.section("keep it").save("Report as HTML", tmp_path).read_text("utf-8")
     for words in (f"{tp} found", f"{fn} missed", f"{fp} false alarms", f"{tn} cleared"):
         assert f"<td>{words}</td>" in report
 
     model, new, out = (
-        download(app, "Save the model", tmp_path),
+        app.save("Save the model", tmp_path),
         tmp_path / "new.csv",
         tmp_path / "o",
     )

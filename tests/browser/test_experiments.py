@@ -17,8 +17,8 @@ def test_a_reproduction_can_be_cancelled_and_run_again_smaller(app):
     expect(app.main.get_by_role("button", name="Start again")).to_be_visible()
     app.main.get_by_text("Repeats, trees and mtry").click()
     for label, value in (("Trees", "10"), ("Repeats", "1")):
-        app.main.get_by_role("spinbutton", name=label).fill(value)
-        app.page.keyboard.press("Enter")
+        (field := app.main.get_by_role("spinbutton", name=label)).fill(value)
+        field.press("Enter")
     expect(app.main.get_by_text("This run: 1 repeat, 10 trees")).to_be_visible()
     expect(app.wait().main.locator("h5")).to_contain_text("of 6 rows")
     expect(app.main.locator(".legend")).to_contain_text("RFQ, paper")
@@ -31,6 +31,8 @@ def test_choosing_another_reproduction_stops_the_last(app):
     app.main.get_by_role("combobox", name="Experiment to reproduce").click()
     app.page.get_by_role("option", name="Table 4").click()
     expect(app.sidebar).to_contain_text("Table 4")
-    expect(app.sidebar).not_to_contain_text("Table 3", timeout=3000)
+    expect(app.main.get_by_test_id("stProgress")).to_contain_text("Table 4")
     app.main.get_by_role("button", name="Cancel").click()
     expect(app.main.get_by_role("button", name="Start again")).to_be_visible()
+    # Not awaited, since it would also go by finishing.
+    assert "Table 3" not in app.wait().sidebar.inner_text()

@@ -49,7 +49,7 @@ def test_a_german_visitor_types_commas_and_keeps_everything_over_a_reload(new_ap
     app.enter("In my clinic", "2,5").enter("Why this threshold", "So beschlossen")
     app.main.get_by_role("button", name="Pin this scenario").click()
     before = app.wait().save("Save the model", tmp_path)
-    saved, shown = read_model_path(before), app.main.inner_text()
+    saved, shown = read_model_path(before), app.wait().main.inner_text()
     assert (saved.method, saved.threshold.rule.value, saved.threshold.clinic_prevalence) == (
         "brf",
         0.125,

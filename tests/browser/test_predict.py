@@ -62,7 +62,7 @@ def test_a_file_in_other_units_is_scored_once_its_factor_is_given(app, tmp_path)
     expect(app.main).to_contain_text("Outside the model's cohort, with no flag")
     app.wait().page.reload()
     expect(app.main).to_contain_text("Outside the model's cohort, with no flag")
-    scored = pd.read_csv(app.save("Download the scored file", tmp_path))
+    scored = pd.read_csv(app.wait().save("Download the scored file", tmp_path))
     wanted = load_model(RELEASES / "second" / "logistic.imbforest")(new[2:]).risk
     assert scored.risk[2:].tolist() == pytest.approx(wanted.tolist())
     assert pd.isna(scored.flagged[1]) and "outside the model's cohort" in scored.score_note[1]

@@ -32,6 +32,7 @@ def upload(app, content):
     file = {"name": "ward.csv", "mimeType": "text/csv", "buffer": content.encode()}
     app.main.locator("input[type=file]").first.set_input_files(file)
     expect(app.sidebar).to_contain_text("ward")
+    app.wait()
 
 
 def test_q_resets_on_new_data_and_an_upload_opens_only_in_its_own_browser(app, new_app):
@@ -65,7 +66,7 @@ def test_a_phone_and_a_keyboard_reach_what_was_chosen(new_app):
     page = app.page
     page.get_by_test_id("stExpandSidebarButton").click()
     expect(app.go("Lessons").sidebar).not_to_be_in_viewport()
-    assert app.main.locator(".main-svg").first.bounding_box()["width"] == 780
+    expect(app.main.locator(".main-svg").first).to_have_js_property("clientWidth", 780)
 
     app.main.get_by_role("button", name="Download").press("Enter")
     menu = app.wait().page.get_by_test_id("stPopoverBody")

@@ -116,7 +116,7 @@ def test_q_survives_a_page_change_back_and_a_refresh(app, counted):
 
 
 def test_a_long_fit_survives_a_page_change_and_can_be_cancelled(app):
-    page = app.open("?data=friedman1").page
+    page = app.open("?data=friedman1&mtry=500").page  # Minutes of work, however many the cores.
     page.get_by_text("Model settings").click()
     page.get_by_label("Trees", exact=True).fill("20000")
     page.keyboard.press("Enter")

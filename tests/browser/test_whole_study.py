@@ -11,19 +11,10 @@ from imbforest_core.cli import main
 from imbforest_core.formatting import share
 from imbforest_core.locations import app_directory
 from tests.browser.driver import App, opened_file, serve
+from tests.reports import undated
 from tests.study.registry import registry
 
 THYROID = app_directory() / "sample_data" / "hypothyroid.csv"
-
-
-def give_condition(app, form, column, value, button):
-    within = app.main.locator(f".st-key-data_{form}")
-    within.get_by_role("combobox", name="Column").click()
-    app.page.get_by_role("option", name=column, exact=True).click()
-    app.wait()
-    within.get_by_role("textbox", name="Value").fill(value)
-    within.get_by_role("button", name=button, exact=True).click()
-    app.wait()
 
 
 def test_a_study_with_follow_up_and_a_held_out_period_outlives_its_server(browser, app, tmp_path):
@@ -31,15 +22,15 @@ def test_a_study_with_follow_up_and_a_held_out_period_outlives_its_server(browse
     frame.rename(columns={"days": "follow-up days"}).to_csv(table, index=False)
     app.open().upload(table).main.get_by_role("button", name="Set a horizon").click()
     app.wait().enter("Horizon", "365").main.get_by_role("tab", name="Cohort").click()
-    give_condition(app, "where", "age", "18", "Add")
+    app.give_condition("where", "age", "18", "Add")
     app.main.get_by_role("tab", name="Groups").click()
-    give_condition(app, "hold_out", "admitted", "2022-01-01", "Hold out")
+    app.give_condition("hold_out", "admitted", "2022-01-01", "Hold out")
     app.sidebar.get_by_text("Model settings").click()
     app.enter("Trees", "60").go("What-if").main.get_by_role("radio", name="A set risk").click()
     expect(app.wait().section("trust").main).to_contain_text(
         "the frozen model has a sensitivity of"
     )
-    report = app.section("keep it").save("Report as HTML", tmp_path).read_text("utf-8")
+    report = undated(app.section("keep it").save("Report as HTML", tmp_path).read_bytes())
     assert "a risk of 10% or more" in report and "2022-01-01" in report
     app.sidebar.get_by_text("Save or open a study").click()
     study = app.save("Save study", tmp_path)
@@ -62,7 +53,7 @@ def test_a_study_with_follow_up_and_a_held_out_period_outlives_its_server(browse
         wanted.set_input_files(table)
         expect(again.sidebar).to_contain_text("registry.csv")
         assert (
-            again.wait().section("keep it").save("Report as HTML", tmp_path).read_text("utf-8")
+            undated(again.wait().section("keep it").save("Report as HTML", tmp_path).read_bytes())
             == report
         )
         again.main.get_by_role("button", name="Make a calculator").click()
@@ -75,7 +66,7 @@ def test_a_study_with_follow_up_and_a_held_out_period_outlives_its_server(browse
 
     by_script = tmp_path / "by-script.html"
     assert main(["fit", str(table), "--study", str(study), "--report", str(by_script)]) == 0
-    assert by_script.read_text("utf-8") == report
+    assert undated(by_script.read_bytes()) == report
 
     reopened, phone = Study.open(study, table), {"width": 360, "height": 640}
     with opened_file(browser, calculator, viewport=phone) as page:

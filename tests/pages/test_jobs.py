@@ -117,6 +117,7 @@ def test_one_visitor_s_cancel_leaves_the_shared_job_to_the_other(work):
 
 def test_a_cancelled_job_stays_stopped_until_it_is_started_again(work):
     test = visit(work)
+    assert work.waiting.wait(PATIENCE)
     test.sidebar.button[0].click().run()
     assert work.stopped.wait(PATIENCE)
     assert test.run().session_state["shown"] == ([], False)
@@ -129,6 +130,7 @@ def test_a_cancelled_job_stays_stopped_until_it_is_started_again(work):
 @pytest.mark.parametrize("field", ["dataset", "settings"])
 def test_a_job_goes_on_elsewhere_but_not_once_its_inputs_change(work, field):
     test = visit(work)
+    assert work.waiting.wait(PATIENCE)
     test.session_state["elsewhere"] = True
     assert test.run().sidebar.get("progress")
     assert not work.stopped.is_set()

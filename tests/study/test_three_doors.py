@@ -21,6 +21,7 @@ from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.file import read_study_path
 from imbforest_core.study.results import ResultStore
 from imbforest_core.threshold.rules import RULES
+from tests.reports import undated
 from tests.study.registry import registry
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -95,11 +96,11 @@ def test_every_door_gives_the_same_model_and_report(seed, table, tmp_path, open_
     assert read_study_path(tmp_path / "cli.study.json") == read_study_path(saved)
     assert paths["cli.model"].read_bytes() == paths["py.model"].read_bytes()
 
-    report = paths["py.html"].read_text("utf-8")
-    assert paths["cli.html"].read_text("utf-8") == report
+    report = undated(paths["py.html"].read_bytes())
+    assert undated(paths["cli.html"].read_bytes()) == report
     reopened = Study.open(saved, table)
     pd.testing.assert_frame_equal(reopened.evaluation.held_out, study.evaluation.held_out)
-    assert report_bytes(in_the_app(open_app, table, saved)).decode() == report
+    assert undated(report_bytes(in_the_app(open_app, table, saved))) == report
 
 
 def test_every_option_is_in_an_explicit_signature():
