@@ -307,7 +307,7 @@ class Model:
         It takes the arguments of `validate`. `update` is "intercept", "slope" for both, or
         "recommended" for the least that the events support, which `appraise` shows beforehand.
         A threshold that was set as a risk stays that risk, and any other stays the same score.
-        These rows can no longer test the new model's risks.
+        These rows cannot validate the new model.
         """
         update = OneOf(UPDATE_CHOICES).read("update", update)
         old = self._knowing(training)

@@ -1,6 +1,7 @@
 """`imbforest validate`: judge a saved model on other patients, changing nothing about it."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -59,12 +60,10 @@ def run(args: argparse.Namespace) -> None:
     if (file := applying.validate_file(model, scored, args)) is None:
         raise DataError(why_not_validated(model, scored, applying.NAME_THE_OUTCOME))
     new = recalibrated(model, scored, args.update or RECOMMENDED) if args.recalibrate else None
-    write_each(
-        [
-            (args.report, lambda: model_report_bytes(model, form, file)),
-            (args.recalibrate, lambda: model_bytes(new or model)),
-        ]
-    )
+    outputs = [(args.report, partial(model_report_bytes, model, form, file))]
+    if new is not None:
+        outputs.append((args.recalibrate, partial(model_bytes, new)))
+    write_each(outputs)
     if args.json:
         console.print_json(_as_json(file))
     else:

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import logit
 
 from imbforest_core import progress
+from imbforest_core.data.folds import make_folds
 from imbforest_core.data.rows import Rows
 from imbforest_core.errors import ImbForestError
 from imbforest_core.metrics.recalibration import (
@@ -24,7 +25,6 @@ from imbforest_core.metrics.recalibration import (
 from imbforest_core.models.method import Method
 from imbforest_core.models.methods import METHODS, shared_fits
 from imbforest_core.threshold.calibrated import MAX_LEVELS, Cells
-from imbforest_core.validation.folds import make_folds
 from imbforest_core.validation.predictions import Prediction, predict_events
 from imbforest_core.validation.splits import Fold
 

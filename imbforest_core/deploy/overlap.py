@@ -34,6 +34,10 @@ TRAINING_FILE = (
     "This is the table the model was fitted on. The model remembers these rows, so their scores "
     "are better than new patients would get, and no performance figures are given."
 )
+CALIBRATION_FILE = (
+    "The model's risks were calibrated on these very rows, so they are bound to look right here. "
+    "Only other patients can validate it."
+)
 NOT_CHECKED = (
     "It could not be checked whether the model learnt from some of these patients, which would "
     "make the figures too good: a saved model holds no rows."
@@ -191,6 +195,8 @@ def _rows_of(model: SavedModel, matched: Matched, rows: Mask) -> TrainingRows:
 
 def find_overlap(model: SavedModel, matched: Matched, learnt: TrainingRows | None) -> Overlap:
     table, own = matched.table, _own_rows(model, matched)
+    if own is None and gave_the_calibration(model, matched):
+        return Overlap(np.ones(table.rows, bool), CALIBRATION_FILE)
     is_row = np.zeros(table.rows, bool)
     if own is not None:
         is_better_known = learnt and learnt.is_exact and learnt.file_sha256 == table.digest

@@ -11,20 +11,12 @@ from imbforest_core.data.weighing import about_missing_weights
 from imbforest_core.deploy.cohorts import column_shifts
 from imbforest_core.deploy.frozen_validation import FrozenValidation
 from imbforest_core.deploy.model import SavedModel
-from imbforest_core.deploy.overlap import (
-    NOT_CHECKED,
-    gave_the_calibration,
-)
+from imbforest_core.deploy.overlap import CALIBRATION_FILE, NOT_CHECKED, gave_the_calibration
 from imbforest_core.deploy.scoring import ScoredFile, spare_columns
 from imbforest_core.formatting import share
 from imbforest_core.metrics.intervals import Accuracy, Tally, accuracy
 from imbforest_core.reading.cells import find_name
 from imbforest_core.text import counted, listed, quoted
-
-CALIBRATION_FILE = (
-    "The model's risks were calibrated on these very rows, so they are bound to look right. This "
-    "is not an external validation."
-)
 
 
 def why_not_validated(model: SavedModel, scored: ScoredFile, remedy: str) -> str:
@@ -32,6 +24,8 @@ def why_not_validated(model: SavedModel, scored: ScoredFile, remedy: str) -> str
     table = scored.matched.table
     if scored.is_judged.any():
         return ""
+    if scored.overlap.notice == CALIBRATION_FILE:
+        return CALIBRATION_FILE
     if (scored.matched.has_outcome & scored.rows.has_score).any():
         return (
             "The model learnt from every row that has an outcome, or from its patient, so none can "

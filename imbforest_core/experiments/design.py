@@ -8,11 +8,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from imbforest_core.data.folds import check_fold_settings
 from imbforest_core.errors import LimitError
 from imbforest_core.models import checks
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
-from imbforest_core.validation.folds import check_fold_settings
 from imbforest_core.validation.tasks import run_tasks
 
 MAX_REPEATS = 10_000

@@ -8,6 +8,7 @@ import pandas as pd
 from imblearn.over_sampling import SMOTE
 from sklearn.metrics import roc_auc_score
 
+from imbforest_core.data.folds import make_folds
 from imbforest_core.lessons import TREES
 from imbforest_core.lessons.worlds import World
 from imbforest_core.metrics.thresholds import Counts, counts_at, threshold_curve
@@ -16,7 +17,6 @@ from imbforest_core.models.ete import ETEClassifier
 from imbforest_core.models.rfq import RFClassifier
 from imbforest_core.models.synthetic import synthetic_events
 from imbforest_core.trees.compiling import Array
-from imbforest_core.validation.folds import make_folds
 
 EVENTS, OTHERS = 30, 570
 WORLD = World(EVENTS / (EVENTS + OTHERS), gap=2, columns=5)

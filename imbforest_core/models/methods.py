@@ -1,20 +1,13 @@
-"""The one table of methods, read by the pages and the commands.
-
-Reading it is cheap: an estimator's libraries are imported only when it is built.
-"""
+"""The one table of methods, read by the pages and the commands."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from operator import attrgetter
-from typing import Any
 
-import imbforest_core
 from imbforest_core.errors import SettingError
+from imbforest_core.models import building
 from imbforest_core.models.method import TREE_SETTINGS, Method
 from imbforest_core.models.remarks import blend_remark, logistic_remark
-from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
 from imbforest_core.text import joined, quoted
 
 RIVAL_TREES = 1000
@@ -24,62 +17,6 @@ FAMILIES = {
     "Boosting": "Add many small models, each mending the errors of those before.",
     "Classical": "The textbook models, as they come or adapted to a rare event.",
 }
-
-
-def _forest(name: str, settings: ModelSettings, **fixed: Any) -> Any:
-    chosen = {"n_estimators": settings.trees, "max_features": settings.max_features}
-    return getattr(imbforest_core, name)(
-        **{option: value for option, value in chosen.items() if value is not None},
-        min_samples_leaf=settings.min_samples_leaf,
-        criterion=settings.criterion,
-        pos_label=True,
-        random_state=settings.seed,
-        **fixed,
-    )
-
-
-def _rfq(settings: ModelSettings, q: float | None = None) -> Any:
-    return _forest("RFQClassifier", settings, q=q, majority_ratio=settings.majority_ratio)
-
-
-def _subsampled_rfq(settings: ModelSettings) -> Any:
-    return _rfq(replace(settings, majority_ratio=settings.majority_ratio or MAJORITY_RATIO))
-
-
-def _blend(settings: ModelSettings) -> Any:
-    chosen: dict[str, Any] = {"n_estimators": settings.trees, "max_features": settings.max_features}
-    return imbforest_core.BlendClassifier(
-        **{option: value for option, value in chosen.items() if value is not None},
-        majority_ratio=settings.majority_ratio,
-        pos_label=True,
-        random_state=settings.seed,
-    )
-
-
-def _logistic(settings: ModelSettings, auto_splines: bool = False) -> Any:
-    from imbforest_core.models.linear.logistic import LogisticClassifier
-
-    return LogisticClassifier(pos_label=True, splines=settings.splines, auto_splines=auto_splines)
-
-
-def _ridge(settings: ModelSettings) -> Any:
-    from imbforest_core.models.linear.ridge import RidgeLogisticClassifier
-
-    return RidgeLogisticClassifier(pos_label=True, random_state=settings.seed)
-
-
-def _points(settings: ModelSettings) -> Any:
-    from imbforest_core.models.points.classifier import PointsClassifier
-
-    return PointsClassifier(settings.max_items, pos_label=True, random_state=settings.seed)
-
-
-def _rival(recipe: str, settings: ModelSettings) -> Any:
-    """`recipe` is a function in the folder of rivals, as "module.function"."""
-    from imbforest_core.models.rivals.rival import Rival
-
-    module, name = recipe.split(".")
-    return Rival(getattr(import_module(f"imbforest_core.models.rivals.{module}"), name), settings)
 
 
 _RFQ_PAPER = "O'Brien and Ishwaran, Pattern Recognition, 2019"
@@ -106,7 +43,7 @@ METHODS: dict[str, Method] = {
         "RFQ",
         "Quantile forests",
         "A random forest that flags at the training prevalence π̂.",
-        _rfq,
+        building.rfq,
         description=_FOREST,
         citation=_RFQ_PAPER,
         threshold=None,
@@ -120,7 +57,7 @@ METHODS: dict[str, Method] = {
         "BRF",
         "Resampling",
         "Each tree draws as many non-events as events; flags at 0.5.",
-        partial(_forest, "BRFClassifier"),
+        partial(building.forest, "BRFClassifier"),
         description="It is a random forest in which each tree draws as many non-events as events.",
         departure="Each tree draws exactly N₁ rows of each class, not N₁ on average.",
         rebalances=True,
@@ -135,7 +72,7 @@ METHODS: dict[str, Method] = {
         "ETE (OOB)",
         "Resampling",
         "Adds synthetic events, keeps the best 20% of trees by out-of-bag error; flags at 0.5.",
-        partial(_forest, "ETEClassifier", selection="oob"),
+        partial(building.forest, "ETEClassifier", selection="oob"),
         description=_ETE,
         departure="Synthetic events are made from training rows only, and never scored.",
         multiclass=False,
@@ -151,7 +88,7 @@ METHODS: dict[str, Method] = {
         "ETE (SS)",
         "Resampling",
         "ETE with trees grown on 90% of the rows and ranked on the other 10%.",
-        partial(_forest, "ETEClassifier", selection="subsample"),
+        partial(building.forest, "ETEClassifier", selection="subsample"),
         description=_ETE,
         departure="Synthetic events are made from training rows only, and never scored.",
         multiclass=False,
@@ -167,7 +104,7 @@ METHODS: dict[str, Method] = {
         "RF",
         "Classical",
         "The same forest as RFQ, flagging at 0.5.",
-        partial(_rfq, q=0.5),
+        partial(building.rfq, q=0.5),
         description=_FOREST,
         fit_of="rfq",
         citation="Breiman, Machine Learning, 2001",
@@ -181,7 +118,7 @@ METHODS: dict[str, Method] = {
         "Subsampled RFQ",
         "Quantile forests",
         "RFQ whose trees each draw 10 non-events per event, unless another ratio is set.",
-        _subsampled_rfq,
+        building.subsampled_rfq,
         description=_FOREST,
         citation=_RFQ_PAPER,
         threshold=None,
@@ -195,7 +132,7 @@ METHODS: dict[str, Method] = {
         "Blend",
         "Quantile forests",
         "RFQ, a Hellinger forest and a smooth trend, weighted on held-out rows; flags at π̂.",
-        _blend,
+        building.blend,
         description=_BLEND,
         departure="ImbForest's own method, not from the papers.",
         threshold=None,
@@ -211,7 +148,7 @@ METHODS: dict[str, Method] = {
         "RFQvsel",
         "Quantile forests",
         "RFQ refitted on the columns whose importance is significant at 5%.",
-        partial(_forest, "RFQVselClassifier"),
+        partial(building.forest, "RFQVselClassifier"),
         remark=lambda fit: f"It kept {fit.support_.sum():,} of {len(fit.support_):,} columns.",
         max_cells=2_000_000,
         effort=5,
@@ -225,7 +162,7 @@ METHODS: dict[str, Method] = {
         "OTE",
         "Classical",
         "Adds the best trees one by one, while the Brier score on rows set aside improves.",
-        partial(_forest, "OTEClassifier"),
+        partial(building.forest, "OTEClassifier"),
         multiclass=False,
         max_cells=2_000_000,
         citation="Khan et al., Advances in Data Analysis and Classification, 2020",
@@ -235,7 +172,7 @@ METHODS: dict[str, Method] = {
         "SMOTE forest",
         "Resampling",
         "A forest after adding events on the lines between neighbouring events.",
-        partial(_rival, "resampling.smote_forest"),
+        partial(building.rival, "resampling.smote_forest"),
         departure=f"Categories are voted by the neighbours (SMOTE-NC). {_UNTUNED_FOREST}",
         rebalances=True,
         max_cells=1_000_000,
@@ -247,7 +184,7 @@ METHODS: dict[str, Method] = {
         "Over-sampled forest",
         "Resampling",
         "A forest after repeating events at random until the classes are equal.",
-        partial(_rival, "resampling.over_sampled_forest"),
+        partial(building.rival, "resampling.over_sampled_forest"),
         departure=_UNTUNED_FOREST,
         rebalances=True,
         max_cells=2_000_000,
@@ -258,7 +195,7 @@ METHODS: dict[str, Method] = {
         "Under-sampled forest",
         "Resampling",
         "A forest after dropping non-events at random until the classes are equal.",
-        partial(_rival, "resampling.under_sampled_forest"),
+        partial(building.rival, "resampling.under_sampled_forest"),
         departure=_UNTUNED_FOREST,
         rebalances=True,
         effort=0.3,
@@ -268,7 +205,7 @@ METHODS: dict[str, Method] = {
         "ADASYN forest",
         "Resampling",
         "Like SMOTE, with more synthetic events where non-events crowd in.",
-        partial(_rival, "resampling.adasyn_forest"),
+        partial(building.rival, "resampling.adasyn_forest"),
         departure="Not run in the papers. Categories are interpolated as 0/1 columns.",
         rebalances=True,
         max_rows=100_000,
@@ -281,7 +218,7 @@ METHODS: dict[str, Method] = {
         "One-sided selection",
         "Resampling",
         "A forest after dropping non-events that are redundant or that touch an event.",
-        partial(_rival, "resampling.one_sided_forest"),
+        partial(building.rival, "resampling.one_sided_forest"),
         departure="Not run in the papers.",
         max_rows=50_000,
         citation="Kubat and Matwin, International Conference on Machine Learning, 1997",
@@ -291,7 +228,7 @@ METHODS: dict[str, Method] = {
         "Class-weighted forest",
         "Resampling",
         "A forest whose trees give the two classes the same total weight, in splits and leaves.",
-        partial(_rival, "resampling.class_weighted_forest"),
+        partial(building.rival, "resampling.class_weighted_forest"),
         departure="Not run in the papers. scikit-learn's forest, which always splits by Gini.",
         rebalances=True,
         max_cells=500_000,
@@ -303,7 +240,7 @@ METHODS: dict[str, Method] = {
         "Neighbourhood balanced bagging",
         "Resampling",
         "Bagged trees whose samples favour the events that lie among non-events.",
-        partial(_rival, "nbbag.nbbag"),
+        partial(building.rival, "nbbag.nbbag"),
         departure=(
             "The under-sampling variant, with 50 trees, 7 neighbours and ψ = 0.5. Distance is "
             "Euclidean, not HVDM."
@@ -320,7 +257,7 @@ METHODS: dict[str, Method] = {
         "Class switching",
         "Resampling",
         "Trees that each see some non-events relabelled as events, those nearest an event first.",
-        partial(_rival, "switching.switching"),
+        partial(building.rival, "switching.switching"),
         departure=(
             "The under-sampling variant, with 50 trees and a tenth of each sample switched. The "
             "chance of a switch falls with the distance from an event; the RFQ paper says it rises."
@@ -337,7 +274,7 @@ METHODS: dict[str, Method] = {
         "RUSBoost",
         "Boosting",
         "AdaBoost of small trees, each on a fresh balanced under-sample.",
-        partial(_rival, "rusboost.rusboost"),
+        partial(building.rival, "rusboost.rusboost"),
         departure=f"200 rounds of trees of depth 3. {_RESTARTS}",
         rebalances=True,
         max_cells=10_000_000,
@@ -349,7 +286,7 @@ METHODS: dict[str, Method] = {
         "SMOTEBoost",
         "Boosting",
         "AdaBoost of small trees, each after adding fresh synthetic events.",
-        partial(_rival, "smoteboost.smoteboost"),
+        partial(building.rival, "smoteboost.smoteboost"),
         departure=(
             "30 rounds of trees of depth 4 in place of RIPPER, with up to 5 synthetic rows per "
             f"event, which take their categories from the nearer real one. {_RESTARTS}"
@@ -364,7 +301,7 @@ METHODS: dict[str, Method] = {
         "EUSBoost",
         "Boosting",
         "AdaBoost of trees, each on an under-sample chosen by an evolutionary search.",
-        partial(_rival, "eusboost.eusboost"),
+        partial(building.rival, "eusboost.eusboost"),
         departure=(
             "10 rounds. Each search starts from balanced samples and tries about 1,000, not "
             f"10,000, with no restart. {_RESTARTS}"
@@ -381,7 +318,7 @@ METHODS: dict[str, Method] = {
         "Boosted trees",
         "Boosting",
         "1,000 three-split trees, boosted at a rate of 0.1 with binomial loss.",
-        partial(_rival, "boosting.boosted_trees"),
+        partial(building.rival, "boosting.boosted_trees"),
         departure="scikit-learn's gradient boosting in place of gbm.",
         max_cells=500_000,
         effort=10,
@@ -392,7 +329,7 @@ METHODS: dict[str, Method] = {
         "Huber-boosted trees",
         "Boosting",
         "The same boosted trees with Huber loss.",
-        partial(_rival, "boosting.huber_boosted_trees"),
+        partial(building.rival, "boosting.huber_boosted_trees"),
         departure="Huber regression on the 0/1 outcome, clipped to 0–1, in place of gbm's loss.",
         max_cells=500_000,
         effort=20,
@@ -403,7 +340,7 @@ METHODS: dict[str, Method] = {
         "Boosted splines",
         "Boosting",
         "1,000 steps of binomial boosting at a rate of 0.1, each a spline of one column.",
-        partial(_rival, "boosting.boosted_splines"),
+        partial(building.rival, "boosting.boosted_splines"),
         departure="Small unpenalised cubic splines in place of mboost's default bases.",
         max_cells=1_000_000,
         settings=_ROUNDS,
@@ -412,8 +349,9 @@ METHODS: dict[str, Method] = {
         "k-NN",
         "Classical",
         "A vote of the nearest rows, with k tuned from 3 to 15.",
-        partial(_rival, "classical.nearest_neighbours"),
+        partial(building.rival, "classical.nearest_neighbours"),
         departure="Odd k only, tuned by 3 inner folds, on standardised columns.",
+        needs_groups=True,
         max_rows=50_000,
         settings=frozenset(),
     ),
@@ -421,8 +359,9 @@ METHODS: dict[str, Method] = {
         "SVM",
         "Classical",
         "A support vector machine with a Gaussian kernel.",
-        partial(_rival, "classical.support_vector_machine"),
+        partial(building.rival, "classical.support_vector_machine"),
         departure="scikit-learn's kernel width, not kernlab's; flags on Platt's probability.",
+        needs_groups=True,
         max_rows=20_000,
         settings=frozenset(),
     ),
@@ -430,7 +369,7 @@ METHODS: dict[str, Method] = {
         "Near-Bayesian SVM",
         "Classical",
         "An SVM in which the rarer class has dearer errors and a narrower margin.",
-        partial(_rival, "nbsvm.nbsvm"),
+        partial(building.rival, "nbsvm.nbsvm"),
         departure=(
             "The cost is 1 and the kernel's width is scikit-learn's; the paper tunes both. Its "
             "score is a logistic curve of the decision value, so that the boundary is at 0.5."
@@ -447,7 +386,7 @@ METHODS: dict[str, Method] = {
         "SHRINK",
         "Classical",
         "A weighted vote of one interval for each column, shrunk around the events.",
-        partial(_rival, "shrink.shrink"),
+        partial(building.rival, "shrink.shrink"),
         departure="Each level of a category is a column of its own. Flags from half the vote.",
         rebalances=True,
         max_cells=20_000_000,
@@ -460,8 +399,9 @@ METHODS: dict[str, Method] = {
         "Single tree",
         "Classical",
         "One tree, with its depth tuned from 5 to 25.",
-        partial(_rival, "classical.single_tree"),
+        partial(building.rival, "classical.single_tree"),
         departure="Tuned by 3 inner folds on depth alone, and not pruned as rpart's trees are.",
+        needs_groups=True,
         max_cells=2_000_000,
         settings=frozenset(),
     ),
@@ -469,7 +409,7 @@ METHODS: dict[str, Method] = {
         "Neural network",
         "Classical",
         "One hidden layer of 16 units.",
-        partial(_rival, "classical.neural_network"),
+        partial(building.rival, "classical.neural_network"),
         departure="The ETE paper gives no architecture; this one is trained by L-BFGS.",
         max_cells=5_000_000,
         settings=frozenset(),
@@ -478,7 +418,7 @@ METHODS: dict[str, Method] = {
         "Logistic regression",
         "Classical",
         "A straight line for each number and a term for each level.",
-        _logistic,
+        building.logistic,
         description="A number with no spline entered as a line, and a category as indicators.",
         departure="Not run in the papers. Takes a light ridge penalty if the table is too thin.",
         effort=0.1,
@@ -493,7 +433,7 @@ METHODS: dict[str, Method] = {
         "Logistic regression with splines",
         "Classical",
         "The same, with a curve for each number wherever the events allow.",
-        partial(_logistic, auto_splines=True),
+        partial(building.logistic, auto_splines=True),
         description=(
             "Numbers entered as restricted cubic splines as far as 10 events for each term "
             "allowed, those most related to the outcome first, and otherwise as straight lines. "
@@ -512,7 +452,7 @@ METHODS: dict[str, Method] = {
         "Ridge regression",
         "Classical",
         "Logistic regression whose straight lines are shrunk by a tuned penalty.",
-        _ridge,
+        building.ridge,
         description=(
             "It is a logistic regression with a line for each standardised number and an indicator "
             "for each level. Its ridge penalty was the one with the least held-out log loss, and "
@@ -529,7 +469,7 @@ METHODS: dict[str, Method] = {
         "Points score",
         "Classical",
         "A few yes-or-no items with round cut-offs, each worth 1 to 5 points.",
-        _points,
+        building.points,
         description=(
             "Yes-or-no items with round cut-offs were chosen, and given whole points, so that "
             "their total followed the log odds of a ridge logistic regression on splines. The "

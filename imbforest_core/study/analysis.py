@@ -36,7 +36,8 @@ from imbforest_core.reading.options import ReadOptions
 from imbforest_core.text import listed, quoted
 from imbforest_core.threshold.calibrated import CalibratedScores
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.rules import Rule, rule_field
+from imbforest_core.threshold.rule_options import rule_field
+from imbforest_core.threshold.rules import Rule
 from imbforest_core.threshold.subgroups import subgroup_columns
 from imbforest_core.validation.held_out import needs_subsampling, uses_out_of_bag
 from imbforest_core.validation.splits import FoldPlan

@@ -12,6 +12,7 @@ from scipy.special import logit
 
 from imbforest_core import progress
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.folds import site_folds
 from imbforest_core.data.rows import Rows
 from imbforest_core.deploy.cohorts import ColumnShift, column_shifts
 from imbforest_core.deploy.frozen_validation import FrozenValidation
@@ -23,7 +24,6 @@ from imbforest_core.study.analysis import Analysis
 from imbforest_core.text import quoted
 from imbforest_core.threshold.calibrated import CalibratedScores, calibrate_method
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.validation.folds import site_folds
 from imbforest_core.validation.held_out import held_out_scores
 
 

@@ -21,15 +21,15 @@ from imbforest_core.models.linear.frozen import FrozenLogistic
 from imbforest_core.models.methods import METHODS
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.threshold.calibrated import CalibratedScores, calibrate_method
+from imbforest_core.threshold.choosing import threshold_for
 from imbforest_core.threshold.consequences import Scenario
 from imbforest_core.threshold.instability import Instability
-from imbforest_core.threshold.rules import threshold_for
 from imbforest_core.validation.held_out import HeldOutScores, held_out_scores, uses_out_of_bag
 
 REFITS = 20
 TREE_SHARE = 10
-"""A refit has one in so many of the trees. Having fewer different patients, all of the refits
-together are then under twice the model's size."""
+"""A refit has one in so many of the trees. With half of the patients, all of the refits together
+are then under twice the model's size."""
 MOST_CELLS = 1_000_000
 """Past this, the refits wait to be asked for."""
 MOST_ROWS = 4000
@@ -74,11 +74,11 @@ def resample(held_out: HeldOutScores, analysis: Analysis) -> list[Resampled]:
     dataset, found = held_out.dataset, list[Resampled]()
     random, units = np.random.default_rng([analysis.settings.seed, REFITS]), _units(dataset)
     probed, count = held_out.rows[probes(held_out)], int(units.max()) + 1
-    settings = analysis.method_settings
+    settings, is_plain = analysis.method_settings, METHODS[analysis.method].is_plain
     if trees := getattr(METHODS[analysis.method].build(settings), "n_estimators", None):
         settings = replace(settings, trees=trees // TREE_SHARE)
     for _ in range(2 * REFITS):
-        times = np.bincount(random.integers(count, size=count), minlength=count)[units]
+        times = _times_drawn(count, is_plain, random)[units]
         own = replace(analysis, settings=replace(settings, seed=int(random.integers(MAX_SEED))))
         done = len(found)
         with progress.step(done, REFITS), suppress(DataError):
@@ -121,25 +121,37 @@ def _units(dataset: Dataset) -> NDArray[np.int64]:
     return np.arange(dataset.rows) if dataset.groups is None else dataset.groups
 
 
-def _drawn(dataset: Dataset, times: NDArray[np.intp], method: str) -> tuple[NDArray[np.intp], Rows]:
+def _times_drawn(count: int, is_plain: bool, random: np.random.Generator) -> NDArray[np.intp]:
+    """A bootstrap sample for a plain model, and a random half of the patients for a forest.
+
+    Either varies as much as fresh samples would (Shao and Wu, 1989), but the bootstrap owes two
+    fifths of that to its copies, which hardly move trees that are grown to single patients.
+    """
+    drawn = random.integers(count, size=count) if is_plain else random.permutation(count)[::2]
+    return np.bincount(drawn, minlength=count)
+
+
+def _drawn(dataset: Dataset, times: NDArray[np.intp]) -> tuple[NDArray[np.intp], Rows]:
     """A resample's places in the table, and its rows.
 
-    A patient's copies are one group, or they would score each other and flatter the calibration.
-    A plain model gets them as one heavier row where it can, and is then tuned many times as fast.
+    A patient's copies are one heavier row, or else one group. Apart, they would score each other
+    and flatter the calibration.
     """
     rows = dataset.per_row
-    if METHODS[method].is_plain and rows.groups is None and rows.follow_up is None:
+    if rows.groups is None and rows.follow_up is None:
         places = np.flatnonzero(times)
         return places, rows.apart(places).weighted((rows.each_weight * times)[places])
     places = np.arange(len(rows)).repeat(times)
-    return places, replace(rows, groups=_units(dataset)).apart(places)
+    return places, replace(rows, groups=_units(dataset) if times.max() > 1 else rows.groups).apart(
+        places
+    )
 
 
 def _refit(
     dataset: Dataset, times: NDArray[np.intp], analysis: Analysis
 ) -> tuple[FrozenScorer, CalibratedScores]:
     method, settings = analysis.method, analysis.method_settings
-    places, rows = _drawn(dataset, times, method)
+    places, rows = _drawn(dataset, times)
     X = dataset.X.iloc[places]
     with progress.stage(0, 0.9):
         if uses_out_of_bag(dataset, method):

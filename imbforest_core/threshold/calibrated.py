@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from imbforest_core import progress
+from imbforest_core.data.folds import Split, folds_within_reach, make_folds
 from imbforest_core.data.rows import Rows
 from imbforest_core.errors import DataError
 from imbforest_core.metrics.learning import NO_LEARNING, Learning
 from imbforest_core.metrics.recalibration import Floats, Recalibration, fit_recalibration
 from imbforest_core.models.methods import METHODS
 from imbforest_core.text import quoted
-from imbforest_core.validation.folds import Split, folds_within_reach, make_folds
 from imbforest_core.validation.held_out import HeldOutScores
 
 OWN = "own"

@@ -13,9 +13,10 @@ from imbforest_core.metrics.intervals import Accuracy, Tally, accuracy
 from imbforest_core.metrics.patients import PATIENTS
 from imbforest_core.metrics.recalibration import Floats, Recalibration
 from imbforest_core.threshold.calibrated import OWN, CalibratedScores
+from imbforest_core.threshold.choosing import promise_for, threshold_for, worth_for
 from imbforest_core.threshold.promise import Promise, Worth
 from imbforest_core.threshold.q_scale import roundest_equivalent
-from imbforest_core.threshold.rules import Rule, percent, promise_for, threshold_for, worth_for
+from imbforest_core.threshold.rules import Rule, percent
 from imbforest_core.threshold.tuning import tuning_luck
 
 

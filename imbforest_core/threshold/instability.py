@@ -15,8 +15,7 @@ BAND = {"low": 0.025, "lower": 0.25, "middle": 0.5, "upper": 0.75, "high": 0.975
 KEY = (
     "The model, its calibration and its threshold were made again on resamples of the patients "
     "(Riley and Collins, 2023). Each refit scored only the patients whom it had not drawn. This is "
-    "the luck of the sample, and not how far the risks are from the truth. For a forest, "
-    "the share who would get the other decision tends to be understated."
+    "the luck of the sample, and not how far the risks are from the truth."
 )
 
 

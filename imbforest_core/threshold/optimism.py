@@ -7,8 +7,9 @@ import numpy as np
 from imbforest_core import progress
 from imbforest_core.metrics.bootstrap import TAILS, Bootstrap, Measures
 from imbforest_core.metrics.recalibration import Floats
+from imbforest_core.threshold.choosing import concrete
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.rules import Rule, concrete
+from imbforest_core.threshold.rules import Rule
 from imbforest_core.threshold.tuning import choose_again, tuning_luck
 
 

@@ -1,41 +1,29 @@
 """The one table of threshold rules: ways of saying what matters, and where each flags."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from imbforest_core.errors import SettingError
 from imbforest_core.formatting import as_set
-from imbforest_core.metrics.intervals import Tally
-from imbforest_core.metrics.recalibration import Recalibration
 from imbforest_core.models.methods import METHODS
 from imbforest_core.options import (
-    Declaration,
     Keywords,
     Number,
     Option,
     Share,
-    Spelling,
-    Switch,
-    declared,
 )
-from imbforest_core.text import joined
-from imbforest_core.threshold.calibrated import OWN, CalibratedScores, CountsByLevel
 from imbforest_core.threshold.promise import (
     NPV,
     PPV,
     SENSITIVITY,
     SPECIFICITY,
     Floor,
-    Promise,
     Rates,
-    Worth,
-    make_promise,
 )
-from imbforest_core.threshold.q_scale import roundest_equivalent
 
 # 0.7 × 10 must count as 7, whichever way the product is rounded.
 SLACK = 1e-12
@@ -238,7 +226,7 @@ class _Confidence(Share):
         return " above 0.5 and below 1, such as 0.95, or none"
 
 
-_CONFIDENCE = Option(
+CONFIDENCE_OPTION = Option(
     "confidence",
     _Confidence(0.5, includes_limits=False),
     "how sure a --min- rule is to hold in new patients (0.95); none asks for about that share",
@@ -268,7 +256,7 @@ class Rule:
         if self.floor is None:
             object.__setattr__(self, "confidence", None)
         elif self.confidence is not None:
-            _CONFIDENCE.kind.read("The confidence", self.confidence)
+            CONFIDENCE_OPTION.kind.read("The confidence", self.confidence)
 
     @property
     def floor(self) -> Floor | None:
@@ -312,7 +300,7 @@ class Rule:
         if self.kind == UNCHOSEN:
             return {}
         is_usual = self.floor is None or self.confidence == CONFIDENCE
-        sure = {} if is_usual else {_CONFIDENCE.keyword: self.confidence}
+        sure = {} if is_usual else {CONFIDENCE_OPTION.keyword: self.confidence}
         return {RULES[self.kind].keyword: self.value if self.has_value else True} | sure
 
     @property
@@ -340,44 +328,6 @@ def percent(value: float) -> str:
     return f"{as_set(round(100 * value, 10))}%"
 
 
-def _option(key: str) -> Option:
-    kind = RULES[key]
-    return Option(kind.keyword, kind.value.limits if kind.value else Switch(), kind.help)
-
-
-class _Options:
-    def __iter__(self) -> Iterator[Option]:
-        return iter([*map(_option, RULES), _CONFIDENCE])
-
-
-def _given_rule(old: Rule, given: Keywords, spell: Spelling) -> Rule:
-    chosen = [key for key, kind in RULES.items() if given.get(kind.keyword, False) is not False]
-    if len(chosen) > 1:
-        names = joined(spell(_option(key)) for key in chosen)
-        raise SettingError(f"{names} each set the threshold. Give only one.")
-    rule = old
-    for key in chosen:
-        rule = Rule(key, given[RULES[key].keyword]) if RULES[key].value else Rule(key)
-    confidence = given.get(_CONFIDENCE.keyword, rule.confidence)
-    if rule.floor is None and confidence not in (None, CONFIDENCE):
-        floors = ", ".join(spell(_option(key)) for key, kind in RULES.items() if kind.floor)
-        raise SettingError(f"{spell(_CONFIDENCE)} goes with a floor. Give one of {floors}.")
-    return replace(rule, confidence=confidence)
-
-
-def _checked(rule: Rule) -> Rule:
-    if rule.has_value:
-        _option(rule.kind).kind.read(RULES[rule.kind].keyword, rule.value)
-    return rule
-
-
-def rule_field() -> Any:
-    """The field of an Analysis, with an option for each of RULES."""
-    return declared(
-        Rule, Declaration(_Options(), _given_rule, lambda rule: rule.keywords, _checked)
-    )
-
-
 def alarms_per_miss(risk: float) -> float:
     """What acting at `risk` says that one miss is worth.
 
@@ -385,80 +335,3 @@ def alarms_per_miss(risk: float) -> float:
     49.0
     """
     return (1 - risk) / risk if risk > 0 else math.inf
-
-
-def concrete(rule: Rule, calibrated: CalibratedScores, prevalence: float) -> Rule:
-    """The same rule as a q, a risk or a rate: the kinds that `choose` takes."""
-    rule = rule.for_method(calibrated.key)
-    if (q := rule.fixed_q(calibrated.key, calibrated.held_out.prevalence)) is not None:
-        return Rule("q", q)
-    return rule if (risk := rule.fixed_risk(prevalence)) is None else Rule("risk", risk)
-
-
-def _rates(counts: CountsByLevel, prevalence: float) -> Rates:
-    return Rates(counts.tp / counts.tp[0], counts.fp / counts.fp[0], prevalence)
-
-
-def worth_for(rule: Rule, calibrated: CalibratedScores, prevalence: float) -> Worth | None:
-    """What the rows are worth to a promise, given their groups and weights. Else None."""
-    if not (rule.floor and rule.is_promise):
-        return None
-    about, held_out = replace(rule, confidence=None), calibrated.held_out
-    q = choose(about, calibrated.counts, calibrated.recalibration, prevalence)
-    return rule.floor.worth(Tally.of(held_out.per_row, held_out.scores >= q), calibrated.learning)
-
-
-def promise_for(
-    rule: Rule, counts: CountsByLevel, recalibration: Recalibration, prevalence: float, worth: Worth
-) -> Promise:
-    assert rule.floor and rule.confidence
-    risks = recalibration.at_prevalence(prevalence).risk(counts.levels)
-    rates = _rates(counts, prevalence)
-    return make_promise(rule.floor, rule.value, rule.confidence, rates, risks, worth)
-
-
-def choose(
-    rule: Rule,
-    counts: CountsByLevel,
-    recalibration: Recalibration,
-    prevalence: float,
-    worth: Worth | None = None,
-) -> float:
-    """The best threshold that keeps a concrete `rule`; infinite if only flagging nobody does.
-
-    A promise needs its `worth`.
-    """
-    match RULES[rule.kind].flags:
-        case AtScore():
-            return rule.value
-        case AtRisk():
-            return recalibration.at_prevalence(prevalence).score(rule.value)
-        case AtRate() if rule.is_promise:
-            assert worth
-            place = promise_for(rule, counts, recalibration, prevalence, worth).place
-        case AtRate(find):
-            place = int(find(rule.value, _rates(counts, prevalence)))
-    return float(counts.levels[place]) if place < len(counts.levels) else math.inf
-
-
-def threshold_for(
-    rule: Rule, calibrated: CalibratedScores, prevalence: float, worth: Worth | None = None
-) -> float:
-    """The threshold for `rule`. One read off the rows is short, and still flags the same rows.
-
-    A resample of the patients is given the `worth` of those that it was drawn from.
-    """
-    rule, levels = concrete(rule, calibrated, prevalence), calibrated.counts.levels
-    if not rule.is_about_patients:
-        return rule.value
-    worth = worth or worth_for(rule, calibrated, prevalence)
-    q = choose(rule, calibrated.counts, calibrated.recalibration, prevalence, worth)
-    if math.isinf(q):
-        q = levels[-1] + (1 if calibrated.is_whole else (abs(levels[-1]) or 1) / 100)
-    if calibrated.is_whole:
-        return float(math.ceil(q))
-    if calibrated.key != OWN:
-        q = min(max(q, 0.0), 1.0)
-    # Rounding a risk's threshold would flag a new patient whose risk is just short of it.
-    is_risk = rule.fixed_risk(prevalence) is not None
-    return float(q) if is_risk else roundest_equivalent(float(q), levels, digits=3)

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from imbforest_core.metrics.recalibration import Floats
 from imbforest_core.threshold.calibrated import calibrate_method
+from imbforest_core.threshold.choosing import threshold_for
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.rules import threshold_for
 
 
 def kept_by_the_card(scenario: Scenario, own_scores: Floats) -> Scenario:

@@ -4,8 +4,9 @@ import numpy as np
 
 from imbforest_core.metrics.recalibration import Floats
 from imbforest_core.threshold.calibrated import CalibratedScores, CountsByLevel
+from imbforest_core.threshold.choosing import choose
 from imbforest_core.threshold.promise import Worth
-from imbforest_core.threshold.rules import Rule, choose
+from imbforest_core.threshold.rules import Rule
 
 
 def choose_again(

@@ -10,18 +10,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core.data.dataset import Dataset
+from imbforest_core.data.folds import (
+    Indices,
+    folds_within_reach,
+    make_folds,
+    site_folds,
+)
 from imbforest_core.data.rows import Rows
 from imbforest_core.limits import MAX_FOLDS, MAX_REPEATS, MAX_SEED
 from imbforest_core.models.fitting import FittedMethod, fit_method
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.options import Switch, Whole, check_options, option
 from imbforest_core.text import kept_together, quoted
-from imbforest_core.validation.folds import (
-    Indices,
-    folds_within_reach,
-    make_folds,
-    site_folds,
-)
 from imbforest_core.validation.tasks import run_tasks
 
 Returned = TypeVar("Returned")

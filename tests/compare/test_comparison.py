@@ -11,11 +11,11 @@ from imbforest_core.compare.comparison import compare
 from imbforest_core.compare.kept_trees import PUBLISHED_SHARE, kept_trees_curve
 from imbforest_core.compare.results import CURVE_POINTS, run_methods
 from imbforest_core.data.build import dataset_from_frame
+from imbforest_core.data.folds import make_folds
 from imbforest_core.data.rows import Rows
 from imbforest_core.examples.samples import load_sample
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.settings import ModelSettings
-from imbforest_core.validation.folds import make_folds
 from imbforest_core.validation.predictions import predict_classes
 from imbforest_core.validation.splits import Fold, FoldPlan
 

@@ -56,6 +56,20 @@ def test_the_other_decision_is_counted_among_refits_that_did_not_draw_the_patien
     assert found.sentence.startswith("About 17 in 100 patients, if not more, would get the other")
 
 
+def test_a_forests_refits_on_noise_vary_two_thirds_as_much_as_fresh_forests():
+    def noise(seed):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.normal(size=(300, 2)), columns=["a", "b"])
+        return build_dataset(table(frame.assign(ill=rng.random(300) < 0.3)), Choices("ill"))
+
+    own, *fresh = (study_of(noise(n), "rfq", settings=ModelSettings(1000)) for n in range(13))
+    X = noise(13).X
+    said = np.var([each.scorer.event_scores(X) for each in own.resampled], axis=0, ddof=1)
+    true = np.var([each.fitted.scores(X) for each in fresh], axis=0, ddof=1)
+    # At its worst a forest copies the nearest patient, whom two halves share one time in three.
+    assert said.mean() / true.mean() == pytest.approx(2 / 3, abs=0.12)
+
+
 def test_logistic_refits_spread_as_the_likelihood_says():
     fitted, X = study("logistic").fitted.estimator, NEW[["age", "lactate", "unit"]]
     matrix = fitted.design_.matrix(fitted.columns_.encode(X))

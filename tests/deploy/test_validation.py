@@ -11,12 +11,19 @@ from sklearn.metrics import brier_score_loss, precision_score, recall_score, roc
 
 from imbforest_core.data.build import Choices, build_dataset
 from imbforest_core.data.choices import FollowUp
+from imbforest_core.data.matching import Overrules
 from imbforest_core.deploy.archive import model_bytes, read_model
 from imbforest_core.deploy.cohorts import column_shifts, shifts_verdict
-from imbforest_core.deploy.overlap import NOT_CHECKED, TrainingRows, training_rows, training_rows_in
+from imbforest_core.deploy.overlap import (
+    CALIBRATION_FILE,
+    NOT_CHECKED,
+    TrainingRows,
+    training_rows,
+    training_rows_in,
+)
 from imbforest_core.deploy.recalibrating import recalibrated
 from imbforest_core.deploy.scoring import score_table
-from imbforest_core.deploy.validating import CALIBRATION_FILE, validate, why_not_validated
+from imbforest_core.deploy.validating import validate, why_not_validated
 from imbforest_core.errors import DataError
 from imbforest_core.study.analysis import Analysis
 from imbforest_core.study.study import Study
@@ -151,7 +158,8 @@ def test_recalibrating_mends_the_risks_and_keeps_the_scores_and_flags(model, sic
     after = score_table(new, sicker)
     assert after.results[["score", "flagged"]].equals(before.results[["score", "flagged"]])
     assert validate(model, before).observed_over_expected.low > 1.5
-    found = validate(new, after)
+    assert validate(new, after) is None and why_not_validated(new, after, "") == CALIBRATION_FILE
+    found = validate(new, score_table(new, sicker, overrules=Overrules(overruled=("overlap",))))
     assert found.observed_over_expected.value == pytest.approx(1, abs=0.01)
     assert found.estimates["calibration_slope"].value == pytest.approx(1, abs=0.03)
     assert CALIBRATION_FILE in found.notices and new.threshold.counts == found.accuracy.counts

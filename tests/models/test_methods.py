@@ -8,6 +8,8 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from imbforest_core import progress
+from imbforest_core.data.rows import Rows
+from imbforest_core.models.fitting import fit_method
 from imbforest_core.models.methods import METHODS
 from imbforest_core.models.rivals.spline_boost import BoostedSplines
 from imbforest_core.models.settings import ModelSettings
@@ -53,6 +55,20 @@ def test_a_resampled_forest_learns_from_equal_classes(key):
 def test_two_events_are_enough_for_neighbours_and_inner_folds(key):
     X, y = mixed_table(16, 0)
     assert np.isfinite(METHODS[key].build(QUICK).fit(X, y).event_scores(X)).all()
+
+
+@pytest.mark.parametrize(("key", "name"), [("knn", "n_neighbors"), ("tree", "max_depth")])
+def test_a_patients_copies_do_not_pass_for_signal_in_tuning(key, name):
+    rng, patient = np.random.default_rng(0), np.arange(200).repeat(4)
+    X, y = pd.DataFrame(rng.normal(size=(200, 3))[patient]), (rng.random(200) < 0.15)[patient]
+    apart, together = (
+        fit_method(key, QUICK, X, Rows(y, groups)).estimator.pipeline_[-1]
+        for groups in (None, patient)
+    )
+    # On noise, nothing beats calling everyone a non-event, and the smoothest model comes nearest.
+    assert apart.best_score_ > 0.9 and together.best_score_ < 1 - y.mean() + 0.02
+    smoothness = 1 if key == "knn" else -1
+    assert smoothness * (together.best_params_[name] - apart.best_params_[name]) > 0
 
 
 def test_huber_boosting_finds_an_event_of_two_percent():

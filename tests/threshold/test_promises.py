@@ -16,8 +16,9 @@ from imbforest_core.metrics.intervals import Tally
 from imbforest_core.metrics.recalibration import Recalibration
 from imbforest_core.report import promises, wording
 from imbforest_core.threshold.calibrated import Cells, CountsByLevel, calibrate_method
+from imbforest_core.threshold.choosing import choose, promise_for
 from imbforest_core.threshold.consequences import Scenario
-from imbforest_core.threshold.rules import Rule, choose, promise_for
+from imbforest_core.threshold.rules import Rule
 from imbforest_core.validation.held_out import HeldOutScores
 
 GAP = 1.5

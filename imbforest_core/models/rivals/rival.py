@@ -12,12 +12,15 @@ from sklearn.utils.validation import has_fit_parameter
 
 from imbforest_core import progress
 from imbforest_core.blas import one_library_thread
+from imbforest_core.data.folds import Split, folds_within_reach, make_folds
 from imbforest_core.errors import DataError
 from imbforest_core.models.settings import ModelSettings
 
 Events = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Steps = list[Any]
+
+TUNING_FOLDS = 3
 
 
 class Rival(ClassifierMixin, BaseEstimator):
@@ -32,9 +35,11 @@ class Rival(ClassifierMixin, BaseEstimator):
         self.settings = settings
 
     @one_library_thread()
-    def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
+    def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         table, events = _plain_table(X), np.asarray(y, dtype=bool)
         self.pipeline_ = make_pipeline(*self.recipe(self.settings, table, events))
+        if hasattr(last := self.pipeline_[-1], "cv"):
+            last.cv = _tuning_folds(events, groups, self.settings.seed)
         self.pipeline_.fit(table, events.astype(int), **_monitoring(self.pipeline_))
         self.classes_ = np.array([False, True])
         self.threshold_ = 0.5
@@ -85,6 +90,11 @@ def smaller_class(y: Events) -> int:
 def at_most(trees: int, settings: ModelSettings) -> int:
     """For a method of a few dear trees, which a setting meant for forests may only lower."""
     return min(trees, settings.trees or trees)
+
+
+def _tuning_folds(y: Events, groups: ArrayLike | None, seed: int) -> list[Split]:
+    codes = None if groups is None else np.asarray(groups)
+    return make_folds(y, codes, folds_within_reach(y, codes, TUNING_FOLDS), seed=seed)[0]
 
 
 def _monitoring(pipeline: Any) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from imbforest_core.data.folds import make_folds
 from imbforest_core.errors import DataError, SettingError
-from imbforest_core.validation.folds import make_folds
 
 
 def as_lists(repeats):
