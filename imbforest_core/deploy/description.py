@@ -124,6 +124,7 @@ class _Threshold(Record):
     rationale: str
     note: str
     counts: _Counts
+    luck: tuple[Share, Share] = (0.0, 0.0)
 
     def build(self) -> Threshold:
         parts: dict[str, Any] = {"rule": self.rule.build(), "counts": Counts(**dict(self.counts))}

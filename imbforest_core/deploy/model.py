@@ -77,6 +77,14 @@ class Threshold:
     note: str
     """The author's own words."""
     counts: Counts
+    luck: tuple[float, float] = (0.0, 0.0)
+    """What the sensitivity and specificity of `counts` owe to their having set the threshold."""
+
+    @property
+    def rates_in_words(self) -> str:
+        """As new patients can expect them."""
+        tpr, tnr = self.counts.tpr - self.luck[0], self.counts.tnr - self.luck[1]
+        return f"a sensitivity of {share(tpr)} and a specificity of {share(tnr)}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,6 +171,7 @@ class SavedModel:
             rationale(scenario),
             note,
             scenario.tally.counts,
+            (float(scenario.luck[0]), float(scenario.luck[1])),
         )
         training = TrainingSummary(
             dataset.name,

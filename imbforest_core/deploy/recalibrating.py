@@ -12,6 +12,7 @@ from imbforest_core.deploy.model import (
     Cohort,
     Development,
     SavedModel,
+    Threshold,
     flag_sentence,
     known,
     values_digest,
@@ -100,7 +101,7 @@ def recalibrated(model: SavedModel, scored: ScoredFile, asked: str = RECOMMENDED
             f"In {quoted(table.name)} the risk does not rise with the score, which recalibrating "
             "cannot mend. Check how its columns are coded, or fit a new model on it."
         )
-    new = updates.choices[kind := updates.kind_for(asked)]
+    old, new = model.threshold, updates.choices[kind := updates.kind_for(asked)]
     rationale = (
         f"{flag_sentence(as_set(new.q), float(new.curve.risk(new.q)))} The risks were recalibrated "
         f"on {quoted(table.name)} ({UPDATES[kind].lower()}), "
@@ -114,9 +115,7 @@ def recalibrated(model: SavedModel, scored: ScoredFile, asked: str = RECOMMENDED
     return replace(
         model,
         recalibration=new.curve,
-        threshold=replace(
-            model.threshold, q=new.q, clinic_prevalence=None, rationale=rationale, counts=new.counts
-        ),
+        threshold=Threshold(new.q, old.rule, None, rationale, old.note, new.counts),
         training=replace(model.training, measured_on=measured_on, test_file_sha256=None),
         recalibrated_on=Cohort(table.name, len(y), updates.events, table.digest or digest, digest),
         made_with=__version__,

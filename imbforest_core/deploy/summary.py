@@ -8,8 +8,9 @@ from imbforest_core.text import counted, joined, listed, quoted
 
 
 def model_facts(model: SavedModel) -> dict[str, str]:
-    training, counts, names = model.training, model.threshold.counts, model.schema.predictors
+    training, names = model.training, model.schema.predictors
     cohort, card = model.recalibrated_on, card_of(model)
+    items = card.items.itertuples() if card else ()
     facts = {
         "Predicts": model.schema.event_words,
         "Only for": listed(model.schema.cohort, most=20),
@@ -18,13 +19,10 @@ def model_facts(model: SavedModel) -> dict[str, str]:
         "Fitted on": f"{quoted(training.name)}, {_size(training)}",
         "Held out": quoted(training.hold_out) if training.hold_out else "",
         "Preparation": " ".join(model.preparation),
-        "Points": "; ".join(f"{x.Item}: {x.Points}" for x in card.items.itertuples())
-        if card
-        else "",
+        "Points": "; ".join(f"{x.Item}: {x.Points}" for x in items),
         "Threshold": f"{card.rule if card else ''} {model.threshold.rationale}".lstrip(),
         "Performance": (
-            f"Sensitivity {share(counts.tpr)} and specificity {share(counts.tnr)}, measured on "
-            f"{training.measured_on}"
+            f"{model.threshold.rates_in_words.capitalize()}, measured on {training.measured_on}"
         ),
         "Risks": f"For a prevalence of {share(model.recalibration.prevalence)}",
         "Recalibrated on": f"{quoted(cohort.name)}, {_size(cohort)}" if cohort else "",

@@ -13,7 +13,7 @@ from imbforest_core.digests import digest
 from imbforest_core.errors import FileError, LimitError, SettingError
 from imbforest_core.reading.read import file_bytes
 from imbforest_core.study.analysis import Analysis
-from imbforest_core.study.migrating import keep_threshold, upgrade_from_1
+from imbforest_core.study.migrating import upgrade_from_1
 
 FORMAT = "imbforest-study"
 VERSION: Final = 2
@@ -79,7 +79,6 @@ def read_study(content: bytes) -> SavedStudy:
     try:
         if version == 1:
             upgrade_from_1(document)
-        keep_threshold(document["analysis"])
     except (KeyError, TypeError, AttributeError):
         raise _damaged("a part of its “analysis” is missing") from None
     return _checked(document)

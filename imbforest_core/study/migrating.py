@@ -31,13 +31,9 @@ def upgrade_from_1(document: dict[str, Any]) -> None:
     if score := analysis["existing_score"]:
         is_higher = score.pop("higher_is_event")
         score["is_reversed"] = None if is_higher is None else not is_higher
+    # A floor was set to only just hold, and stays so.
+    analysis["rule"]["confidence"] = None
     analysis["tried"] = analysis["compared"] or []
-
-
-def keep_threshold(analysis: dict[str, Any]) -> None:
-    """A floor that was stored with no confidence was set to only just hold, and stays so."""
-    if isinstance(rule := analysis.get("rule"), dict):
-        rule.setdefault("confidence", None)
 
 
 def with_pins_from_1(analysis: Analysis, dataset: Dataset) -> Analysis:

@@ -142,9 +142,8 @@ def _drawn(dataset: Dataset, times: NDArray[np.intp]) -> tuple[NDArray[np.intp],
         places = np.flatnonzero(times)
         return places, rows.apart(places).weighted((rows.each_weight * times)[places])
     places = np.arange(len(rows)).repeat(times)
-    return places, replace(rows, groups=_units(dataset) if times.max() > 1 else rows.groups).apart(
-        places
-    )
+    groups = _units(dataset) if times.max() > 1 else rows.groups
+    return places, replace(rows, groups=groups).apart(places)
 
 
 def _refit(

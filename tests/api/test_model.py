@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from imbforest_core import ImbForestError, Model, load_model
+from imbforest_core import ImbForestError, Model, StudyData, fit_model, load_model
+from imbforest_core.formatting import share
 from tests.deploy.wards import DATASET, NEW, TRAINING, saved
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -21,6 +22,17 @@ def test_it_says_what_it_predicts(model):
     assert (model.method, model.outcome, model.event) == ("rfq", "ill", "yes")
     assert model.predictors == ["age", "lactate", "unit"]
     assert all(words in repr(model) for words in ("ill = yes", "500 rows", "at least 60%"))
+
+
+def test_it_says_its_sensitivity_without_the_luck_of_tuning(tmp_path):
+    few = TRAINING.drop(columns="patient")[:200]
+    tuned = fit_model(
+        StudyData(few, "ill"), method="logistic", min_sensitivity=0.6, confidence=None
+    )
+    tuned.save(tmp_path / "model")
+    held_out, honest = tuned.evaluation.held_out, tuned.evaluation.performance.tpr
+    assert honest < held_out.flagged[held_out.event].mean() - 0.01
+    assert f"A sensitivity of {share(honest)} and" in repr(load_model(tmp_path / "model"))
 
 
 def test_an_explanation_adds_up_to_the_risk_and_survives_saving(model, tmp_path):

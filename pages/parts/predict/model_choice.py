@@ -90,7 +90,7 @@ def current_model() -> InUse | None:
 def show_description(in_use: InUse) -> None:
     model, training = in_use.model, in_use.model.training
     origin = f"Saved model {in_use.file_name}" if in_use.file_name else "What-if's model"
-    counts, event = model.threshold.counts, model.schema.event_words
+    event = model.schema.event_words
     rows = "the rows that recalibrated it" if model.recalibrated_on else "held-out rows"
     note = f" Its author's note: {model.threshold.note}" if model.threshold.note else ""
     if whom := whom_it_is_for(model):
@@ -104,7 +104,6 @@ def show_description(in_use: InUse) -> None:
             text.literal(
                 f"{label} for “{event}”, fitted on “{training.name}” ({training.rows:,} rows, "
                 f"{training.events:,} events, seed {model.settings.seed}). "
-                f"{model.threshold.rationale} On {rows}, it had a sensitivity of "
-                f"{share(counts.tpr)} and a specificity of {share(counts.tnr)}."
+                f"{model.threshold.rationale} On {rows}, it had {model.threshold.rates_in_words}."
             )
         )
