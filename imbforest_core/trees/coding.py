@@ -50,6 +50,31 @@ class CodedTable(NamedTuple):
     """Any rows after these are synthetic. They shape the trees, but are no part of their cover."""
 
 
+class _Cells(NamedTuple):
+    """Scratch space. A column's anchors are the values at which a bin may end.
+
+    Cell 2i - 1 holds the rows at anchor i, cell 2i those from there to the next, and one more the
+    blanks. So only the anchors are sorted, and those are few when they are the events' values.
+    """
+
+    anchors: Array
+    of_row: Array
+    least: Array
+    greatest: Array
+    others: Array
+    """Whether it holds a row that is no event."""
+    run: Array
+    bin: Array
+    """By run."""
+
+
+def _new_cells(rows: int, anchors: int) -> _Cells:
+    size = 2 * anchors + 2
+    places = np.empty(size, np.uint32), np.empty(size, np.uint16)
+    ends = np.empty((2, size))
+    return _Cells(np.empty(size), np.empty(rows, "u4"), *ends, np.empty(size, bool), *places)
+
+
 def code_table(
     values: Array,
     levels: Array,
@@ -69,15 +94,16 @@ def code_table(
     codes, bands = np.empty(values.shape, np.uint16), np.empty(values.shape, np.uint8)
     spans, columns = np.empty((count, min(rows, MAX_BINS), 2)), np.zeros(count, COLUMN)
     columns["bins"], columns["is_category"] = levels, levels > 0
-    events = np.flatnonzero(is_event if beside_events else [])
+    merging = is_event & beside_events
+    anchors = np.flatnonzero(merging) if merging.any() else np.arange(rows)
 
     def code(batch: slice) -> None:
-        scratch = np.empty(rows), np.empty(MAX_BINS), np.empty(MISSING + 1, np.uint8)
+        scratch = _new_cells(rows, len(anchors)), np.empty(MISSING + 1, np.uint8)
         width = max(1, 32 * SEARCH_ROWS // rows)
         for first in range(batch.start, batch.stop, width):
             part = slice(first, min(batch.stop, first + width))
             _code_columns(
-                values[part], np.sort(values[part]), np.sort(values[part].take(events, axis=1)),
+                values[part], np.sort(values[part].take(anchors, axis=1)), merging,
                 columns[part], codes[part], bands[part], spans[part], *scratch,
             )  # fmt: skip
 
@@ -95,17 +121,16 @@ def code_table(
 @kernel
 def _code_columns(
     values: Array,
-    ordered: Array,
-    events: Array,
+    anchors: Array,
+    is_event: Array,
     columns: Array,
     codes: Array,
     bands: Array,
     spans: Array,
-    greatest: Array,
-    edges: Array,
+    cells: _Cells,
     band_of: Array,
 ) -> None:
-    """`ordered` holds each column's values sorted, and `events` those of the events, if any."""
+    """`anchors` are sorted, blanks last."""
     rows = values.shape[1]
     for at in range(len(columns)):
         column = columns[at]
@@ -113,9 +138,11 @@ def _code_columns(
             for row in range(rows):
                 codes[at, row] = int(values[at, row]) if values[at, row] >= 0 else MISSING
         else:
-            runs = _find_runs(ordered[at], events[at], greatest)
-            column["bins"] = _bin_runs(ordered[at], greatest, runs, edges, spans[at])
-            _find_bins(values[at], edges, column["bins"] - 1, codes[at])
+            blank = _find_cells(values[at], anchors[at], cells)
+            runs = _find_runs(values[at], is_event, blank, cells)
+            column["bins"] = _bin_runs(runs, cells, spans[at])
+            for row in range(rows):
+                codes[at, row] = cells.bin[cells.run[cells.of_row[row]]]
         starts, bins = column["band_starts"], signed(column["bins"])
         for band in range(MAX_BANDS):
             starts[band + 1] = _narrow_tails(band + 1, signed(MAX_BANDS), bins)
@@ -127,42 +154,67 @@ def _code_columns(
 
 
 @helper
-def _find_runs(ordered: Array, events: Array, greatest: Array) -> int:
-    """Move each run's least value to the front of `ordered`, and count the runs.
+def _find_cells(values: Array, anchors: Array, cells: _Cells) -> int:
+    """Place each row, by a binary search that many rows step through. Gives the blanks' cell.
 
-    A value that both classes have is a run by itself, as is every value if there are no `events`.
+    One bit of every place is settled in each pass, so no row waits for its own last comparison.
     """
-    runs, at, event, was_events = 0, 0, 0, False
-    while at < len(ordered) and ordered[at] == ordered[at]:
-        value, first, first_event = ordered[at], at, event
-        while event < len(events) and events[unsigned(event)] == value:
-            event += 1
-        if event == first_event and len(events):
-            is_more = event < len(events) and events[event] == events[event]
-            limit = events[event] if is_more else np.inf
-            while at < len(ordered) and ordered[unsigned(at)] < limit:
-                at += 1
-        while at < len(ordered) and ordered[unsigned(at)] == value:
-            at += 1
-        is_events = at - first == event - first_event
-        runs -= is_events & was_events
-        greatest[runs] = ordered[at - 1]
-        ordered[runs] = ordered[runs] if is_events & was_events else value
-        runs, was_events = runs + 1, is_events
+    edges, places, count, bits = cells.anchors, cells.of_row, 0, 0
+    edges[0] = -np.inf
+    for anchor in anchors:
+        if anchor > edges[count]:
+            count += 1
+            edges[count] = anchor
+    while 1 << bits <= count:
+        bits += 1
+    for at in range(count + 1, 1 << bits):
+        edges[at] = np.inf
+    for row in range(len(values)):
+        places[row] = 0
+    for first in range(0, len(values), SEARCH_ROWS):
+        for bit in range(bits - 1, -1, -1):
+            for at in range(min(SEARCH_ROWS, len(values) - first)):
+                row = unsigned(first + at)
+                # A shift: an `if` or a product would be compiled to a branch, six times slower.
+                places[row] |= (values[row] >= edges[unsigned(places[row] + (1 << bit))]) << bit
+    for row in range(len(values)):
+        cell = 2 * places[row] - (values[row] == edges[places[row]])
+        places[row] = cell if values[row] == values[row] else 2 * count + 1
+    return 2 * count + 1
+
+
+@helper
+def _find_runs(values: Array, is_event: Array, blank: Word, cells: _Cells) -> int:
+    """Close up the cells that hold rows, joining neighbours that hold events alone; count them."""
+    least, greatest = cells.least, cells.greatest
+    for cell in range(blank + 1):
+        least[cell], greatest[cell], cells.others[cell] = np.inf, -np.inf, False
+    for row in range(len(values)):
+        place, value = cells.of_row[row], values[row]
+        least[place], greatest[place] = min(least[place], value), max(greatest[place], value)
+        cells.others[place] |= not is_event[row]
+    runs, had_others = 0, True
+    for cell in range(blank):
+        if least[cell] <= greatest[cell]:
+            if had_others or cells.others[cell]:
+                least[runs] = least[cell]
+                runs += 1
+            greatest[runs - 1], had_others = greatest[cell], cells.others[cell]
+            cells.run[cell] = runs - 1
+    cells.run[blank], cells.bin[runs] = runs, MISSING
     return runs
 
 
 @helper
-def _bin_runs(least: Array, greatest: Array, runs: Word, edges: Array, spans: Array) -> int:
-    """A bin for each run or, past MAX_BINS of them, shared bins; gives their number.
-
-    An edge is the least value of the bin after it.
-    """
+def _bin_runs(runs: Word, cells: _Cells, spans: Array) -> int:
+    """A bin for each run or, past MAX_BINS of them, shared bins; gives their number."""
     first = 0
     for code in range(min(runs, MAX_BINS)):
         last = _narrow_tails(code + 1, signed(MAX_BINS), runs)
-        spans[code, 0], spans[code, 1] = least[first], greatest[last - 1]
-        edges[code], first = least[min(last, runs - 1)], last
+        spans[code, 0], spans[code, 1] = cells.least[first], cells.greatest[last - 1]
+        for run in range(first, last):
+            cells.bin[run] = code
+        first = last
     return max(1, min(runs, MAX_BINS))
 
 
@@ -177,27 +229,3 @@ def _narrow_tails(part: Word, parts: Word, items: Word) -> int:
         return min(part, items)
     on_curve = int(items * (1 - np.cos(np.pi * part / parts)) / 2 + 0.5)
     return min(max(on_curve, part), items - (parts - part))
-
-
-@helper
-def _find_bins(values: Array, edges: Array, count: Word, codes: Array) -> None:
-    """Count the edges at or below each value, by a binary search that many rows step through.
-
-    One bit of every code is settled in each pass, so no row waits for its own last comparison.
-    """
-    bits = 0
-    while 1 << bits <= count:
-        bits += 1
-    for at in range(count, 1 << bits):
-        edges[at] = np.inf
-    for row in range(len(values)):
-        codes[row] = 0
-    for first in range(0, len(values), SEARCH_ROWS):
-        for bit in range(bits - 1, -1, -1):
-            for at in range(min(SEARCH_ROWS, len(values) - first)):
-                row = unsigned(first + at)
-                # A shift: an `if` or a product would be compiled to a branch, six times slower.
-                codes[row] |= (values[row] >= edges[unsigned(codes[row] + (1 << bit) - 1)]) << bit
-    for row in range(len(values)):
-        if values[row] != values[row]:
-            codes[row] = MISSING
