@@ -48,6 +48,16 @@ class CodedTable(NamedTuple):
     is_event: Array
     real_rows: int
     """Any rows after these are synthetic. They shape the trees, but are no part of their cover."""
+    origins: Array
+    """Each row's place in `values`, which is large, seldom read and so never reordered."""
+
+    def in_order(self, order: Array) -> "CodedTable":
+        return self._replace(
+            codes=self.codes.take(order, axis=1),
+            bands=self.bands.take(order, axis=0),
+            is_event=self.is_event[order],
+            origins=self.origins[order],
+        )
 
 
 class _Cells(NamedTuple):
@@ -115,7 +125,9 @@ def code_table(
     columns["blanks_tell"][has_blanks] = np.maximum(found, expected) >= TELLING_EVENTS
     by_row = np.zeros((rows, -(-count // WORD_COLUMNS)), "<u8")
     by_row.view(np.uint8)[:, :count] = bands.T
-    return CodedTable(values, codes, by_row, spans, columns, is_event, real)
+    return CodedTable(
+        values, codes, by_row, spans, columns, is_event, real, np.arange(rows, dtype="u4")
+    )
 
 
 @kernel

@@ -77,10 +77,10 @@ def divide(
     staying, moving = _sift(codes, ways, drawn, spare, doubts)
     for at in range(len(drawn) - staying - moving):
         row = doubts[at]
-        right = codes[row] > split.low_bin
+        right, value = codes[row] > split.low_bin, values[table.origins[row]]
         # Each is moved out of reach on the other side, which again spares a branch.
-        low = max(low, values[row] - _OUT_OF_REACH[unsigned(right)])
-        high = min(high, values[row] + _OUT_OF_REACH[unsigned(not right)])
+        low = max(low, value - _OUT_OF_REACH[unsigned(right)])
+        high = min(high, value + _OUT_OF_REACH[unsigned(not right)])
         moves = right == right_moves
         drawn[unsigned(staying)] = spare[unsigned(moving)] = row
         staying, moving = staying + 1 - moves, moving + moves
@@ -101,7 +101,8 @@ def divide(
     forks = 0
     for at in range(len(left_out) - staying - moving):
         row = doubts[at]
-        is_blank, right = values[row] != values[row], values[row] > cut
+        value = values[table.origins[row]]
+        is_blank, right = value != value, value > cut
         left_out[unsigned(staying)] = spare[unsigned(moving)] = forked[unsigned(forks)] = row
         staying += (not is_blank) & (right != right_moves)
         moving += (not is_blank) & (right == right_moves)

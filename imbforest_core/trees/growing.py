@@ -116,7 +116,9 @@ def grow_batch(
                 tree.cover[at] = tree.cover[left] + tree.cover[left + 1]
         for at in range(forks):
             row, start = sample.forked[at], signed(sample.forked_at[at])
-            score = walk(tree, start, table.values, row, signed(-1), 0.0, work.pending)
+            score = walk(
+                tree, start, table.values, table.origins[row], signed(-1), 0.0, work.pending
+            )
             wrong += _credit(row, score, table.is_event, work.oob_totals)
         oob_errors[number] = (events + wrong) / left_out if left_out else 1.0
 

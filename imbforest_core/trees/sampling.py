@@ -37,6 +37,13 @@ class Sampling(NamedTuple):
         """The most distinct rows that one tree can hold."""
         return min(len(self.pool), int(self.draws.sum()))
 
+    def in_order(self, order: Array) -> "Sampling":
+        """The same draws from the same seeds, once the table's rows stand in `order`."""
+        places = np.empty_like(self.pool)
+        places[order] = np.arange(len(order))
+        groups, chances = (x[order] if len(x) else x for x in (self.groups, self.chances))
+        return self._replace(pool=places[self.pool], groups=groups, chances=chances)
+
 
 def _sampling(
     strata: list[Array],

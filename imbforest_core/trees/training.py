@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,10 +15,12 @@ from imbforest_core.trees.coding import CodedTable
 from imbforest_core.trees.compiling import Array
 from imbforest_core.trees.forest import TYPICAL_DEPTH, Forest
 from imbforest_core.trees.growing import Workspace, grow_batch, new_workspace
-from imbforest_core.trees.routing import NODE, UNIT, Trees
+from imbforest_core.trees.routing import LEAF, NODE, UNIT, Trees
 from imbforest_core.trees.sampling import Sampling
 from imbforest_core.trees.splitting import SplitRule
 
+ORDERED_ROWS, ORDERED_TREES = 20_000, 20
+"""From this size on it pays to sort the rows first, which costs about three trees."""
 _DRAFT_TENTHS = (1, 3, 6)
 _FEWEST_DRAFTED = 30
 """With fewer trees, too many rows were left out by none."""
@@ -41,6 +44,11 @@ def grow_forest(
 ) -> GrownForest:
     """Grow one tree per seed. The result depends on neither `threads` nor `on_draft`."""
     rows = len(table.is_event)
+    if rows >= ORDERED_ROWS and len(seeds) >= ORDERED_TREES:
+        with stage(0, 0):
+            pilot = grow_forest(table, sampling, rule, seeds[:1], threads).forest
+            order = _order_by_leaf(pilot, table, threads)
+        table, sampling = table.in_order(order), sampling.in_order(order)
     levels = table.columns["bins"][table.columns["is_category"]]
     set_words = (int(levels.max(initial=0)) + 63) // 64
     # Measured: screening pays sooner the more candidates it can rule out.
@@ -72,7 +80,9 @@ def grow_forest(
     def oob_scores() -> Array:
         totals = np.sum([work.oob_totals for work in idle], axis=0)
         trees = np.sum([work.oob_trees for work in idle], axis=0, dtype=np.int64)
-        return np.divide(totals, trees * UNIT, out=np.full(rows, np.nan), where=trees > 0)
+        scores = np.empty(rows)
+        scores[table.origins] = totals / np.where(trees > 0, trees * UNIT, np.nan)
+        return scores
 
     steps, count = (sampling.size * rule.candidates + rows) * TYPICAL_DEPTH / 3, len(seeds)
     drafted = [n for tenths in _DRAFT_TENTHS if (n := count * tenths // 10) >= _FEWEST_DRAFTED]
@@ -84,3 +94,17 @@ def grow_forest(
             on_draft(Draft(oob_scores(), end, count))
     parts, errors = zip(*batches, strict=True)
     return GrownForest(Forest.join(parts), oob_scores(), np.concatenate(errors))
+
+
+def _order_by_leaf(tree: Forest, table: CodedTable, threads: int) -> Array:
+    """The rows by their leaf in one tree, with any synthetic ones still last.
+
+    Rows that meet in this tree mostly meet in the others too. Side by side, a node's rows share
+    lines of the processor's cache. The order changes no tree.
+    """
+    nodes = tree.nodes.copy()
+    leaves = np.flatnonzero(nodes["kind"] == LEAF)
+    nodes["value"][leaves] = leaves / len(nodes)
+    places = replace(tree, nodes=nodes).scores(table.values, threads)
+    places[table.real_rows :] += 1
+    return np.argsort(places, kind="stable")

@@ -36,7 +36,9 @@ def _grow_a_stump() -> None:
     codes, bands, spans = np.zeros((2, 2), "u2"), np.zeros((2, 1), "<u8"), np.zeros((2, 2, 2))
     columns = np.zeros(2, COLUMN)
     columns["bins"] = 1
-    table = CodedTable(_VALUES, codes, bands, spans, columns, _IS_EVENT, 2)
+    table = CodedTable(
+        _VALUES, codes, bands, spans, columns, _IS_EVENT, 2, np.arange(2, dtype="u4")
+    )
     grow_forest(table, bootstrap(2), SplitRule(1, 1, False), np.zeros(1, np.uint64), 1)
 
 

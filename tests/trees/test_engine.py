@@ -5,10 +5,16 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 from imbforest_core.progress import Cancelled, watch
-from imbforest_core.trees import screening
+from imbforest_core.trees import screening, training
 from imbforest_core.trees.coding import MAX_BINS, MISSING, code_table
 from imbforest_core.trees.routing import CUT, LEAF
-from imbforest_core.trees.sampling import bootstrap, by_class, subsample, tree_weights
+from imbforest_core.trees.sampling import (
+    bootstrap,
+    by_class,
+    in_proportion,
+    subsample,
+    tree_weights,
+)
 from imbforest_core.trees.splitting import SplitRule
 from tests.trees import twin
 
@@ -129,6 +135,30 @@ def test_screening_changes_no_tree_and_out_of_bag_rows_go_where_scoring_sends_th
     scored = left_out.any(axis=0)
     expected = (scores * left_out).sum(0)[scored] / left_out.sum(0)[scored]
     assert screened.oob_scores[scored] == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("kind", range(5))
+def test_sorting_the_rows_by_leaf_changes_no_tree_and_no_score(kind, monkeypatch):
+    values, levels, is_event = twin.random_table(kind, rows=600)
+    rng = np.random.default_rng(kind)
+    values[0, 5], groups, chances = np.nan, rng.permutation(600) // 3, 1 + rng.random(600)
+    sampling = [
+        bootstrap(600),
+        bootstrap(600, groups),
+        subsample(600, 400),
+        in_proportion(chances, 600),
+        by_class(is_event, 50, 100, groups, chances),
+    ][kind]
+    table = code_table(values, levels, is_event, beside_events=True, threads=1, synthetic_rows=100)
+    terms = table, sampling, SplitRule(2, 1, False), np.arange(25, dtype=np.uint64), 2
+    plain = training.grow_forest(*terms)
+    order = training._order_by_leaf(plain.forest.part(0, 1), table, 1)
+    assert (order != np.arange(600)).mean() > 0.9
+    monkeypatch.setattr(training, "ORDERED_ROWS", 0)
+    ordered = training.grow_forest(*terms)
+    assert same_forest(plain.forest, ordered.forest)
+    assert np.array_equal(plain.oob_scores, ordered.oob_scores, equal_nan=True)
+    assert np.array_equal(plain.oob_errors, ordered.oob_errors)
 
 
 def test_a_run_of_one_class_is_one_bin():
