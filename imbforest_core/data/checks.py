@@ -1,7 +1,8 @@
 """Warnings about a table: what limits its results, and cannot be stepped round."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from functools import partial
+from itertools import chain, compress
 
 import numpy as np
 import pandas as pd
@@ -54,9 +55,8 @@ def _about_strong_predictors(dataset: Dataset) -> Iterator[str]:
     if min(y.sum(), (~y).sum()) < FEW_EVENTS:
         return
     names = [name for name in dataset.X if name not in known]
-    slips = each(lambda column: _slips(column, y), [dataset.X[n] for n in names], dataset.rows)
-    strong = [name for name, share in zip(names, slips, strict=True) if share <= _FEW_SLIPS]
-    if strong:
+    found = each(partial(_nearly_gives_away, y=y), [dataset.X[n] for n in names], dataset.rows)
+    if strong := list(compress(names, found)):
         yield (
             f"The outcome is nearly given away by {listed(strong, _MOST_NAMED)}"
             f"{', each' if len(strong) > 1 else ''} alone. That is fine for a very strong "
@@ -64,22 +64,27 @@ def _about_strong_predictors(dataset: Dataset) -> Iterator[str]:
         )
 
 
-def _slips(column: pd.Series, y: NDArray[np.bool_]) -> float:
-    """The rows that the best cut on one column calls wrongly, for each row of the rarer class."""
+def _nearly_gives_away(column: pd.Series, y: NDArray[np.bool_]) -> bool:
+    """Whether the best cut on one column calls few rows wrongly, beside the rarer class's."""
+    most = _FEW_SLIPS * min(y.sum(), (~y).sum())
     if column.dtype == "category":
         codes = column.array.codes + 1
         sizes, events = np.bincount(codes), np.bincount(codes, weights=y)
         # A level of one row proves nothing.
-        wrong = np.where(sizes > 1, np.minimum(events, sizes - events), events).sum()
-    else:
-        values = (column.fillna(column.median()) if column.hasnans else column).to_numpy()
-        events, others = np.sort(values[y]), np.sort(values[~y])
-        missed_below = np.searchsorted(events, events) - np.searchsorted(others, events)
-        missed_above = np.searchsorted(others, events, "right") - np.searchsorted(
-            events, events, "right"
-        )
-        wrong = min(len(others) + missed_below.min(), len(events) + missed_above.min())
-    return float(wrong / min(y.sum(), (~y).sum()))
+        return bool(np.where(sizes > 1, np.minimum(events, sizes - events), events).sum() <= most)
+    values = (column.fillna(column.median()) if column.hasnans else column).to_numpy()
+    events, others = np.sort(values[y]), values[~y]
+    # A cut errs on no fewer of all the rows than of some, so most columns are cleared unsorted.
+    return all(_slips(events, np.sort(part)) <= most for part in (others[::20], others))
+
+
+def _slips(events: NDArray[np.float64], others: NDArray[np.float64]) -> int:
+    """The rows that the best cut calls wrongly. Both classes are sorted."""
+    below, above = (
+        np.searchsorted(events, events, side) - np.searchsorted(others, events, side)
+        for side in ("left", "right")
+    )
+    return int(min(len(others) + below.min(), len(events) - above.max()))
 
 
 def row_hashes(X: pd.DataFrame) -> NDArray[np.uint64]:

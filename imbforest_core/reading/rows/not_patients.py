@@ -54,7 +54,8 @@ def _labelled_asides(grid: Grid, rows: NDArray[np.int64], head: Head) -> list[in
     unstarted = np.ones(len(rows), dtype=bool)
     for place, profile in enumerate(head.profiles[:_LABEL_COLUMNS]):
         cells = trimmed(grid.column(place, rows))
-        named = unstarted & matches(cells, _SUMMARY_PHRASE)
+        named = unstarted.copy()
+        named[unstarted] = matches(cells.filter(unstarted), _SUMMARY_PHRASE)
         # Among labels it takes more: every such row must be emptier than the patients' are.
         if named.any() and not named.all():
             is_sparse = filled[named].max() < np.percentile(filled[~named], 10)
@@ -62,9 +63,9 @@ def _labelled_asides(grid: Grid, rows: NDArray[np.int64], head: Head) -> list[in
                 found += rows[named].tolist()
         if place == 0:
             is_odd = (filled == 1) | (grid.lengths[rows] != head.usual_length)
-            found += rows[matches(cells, r"^#+($| )") & is_odd].tolist()
+            found += rows[is_odd][matches(cells.filter(is_odd), r"^#+($| )")].tolist()
         if profile.holds_values and head.usual_fill >= 3:
-            for row in rows[(filled == 1) & matches(cells, r"\pL{3}")]:
+            for row in rows[filled == 1][matches(cells.filter(filled == 1), r"\pL{3}")]:
                 if (cell := first_cell(grid, row)[1]) not in MISSING and not is_value(cell):
                     found.append(row)
         unstarted &= ~flags(pc.not_equal(cells, ""))
