@@ -33,7 +33,8 @@ T = TypeVar("T")
 
 QUICK_SECONDS = 0.25
 """Work that ends this soon shows no progress bar at all."""
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.4
+"""Each look has the browser go over the whole page, on cores that the work could use."""
 GRACE_SECONDS = 20
 """A job goes on this long for a browser that has gone, in case it is only reloading."""
 KEPT_PER_VISITOR = 3
@@ -259,7 +260,7 @@ def _show_on_page(name: str, items_shown: int, draft_shown: int | None) -> None:
         st.button("Cancel", key=f"cancel_{name}", on_click=_cancel, args=(name,))
 
 
-@st.fragment(run_every=2 * POLL_SECONDS)
+@st.fragment(run_every=3 * POLL_SECONDS)
 def _show_in_sidebar(name: str, job_id: int) -> None:
     wait = _visitor().waits.get(name)
     if wait is None or id(wait.job) != job_id or wait.job.finished.is_set():
