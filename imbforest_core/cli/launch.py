@@ -7,6 +7,7 @@ import sys
 
 from imbforest_core.errors import SettingError
 from imbforest_core.locations import app_directory
+from imbforest_core.trees.cache import start_compiling
 
 THIS_MACHINE = ("127.0.0.1", "localhost")
 EVERY_INTERFACE = ("0.0.0.0", "::")
@@ -70,5 +71,6 @@ def run(args: argparse.Namespace) -> None:
         )
     if args.key:
         os.environ[KEY_VARIABLE] = args.key
+    start_compiling()  # Before Streamlit loads, since a first launch waits longest for this.
     sys.argv = ["streamlit", *arguments]
     runpy.run_module("streamlit", run_name="__main__")

@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent
@@ -14,10 +15,11 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.py")))
 ENGINE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
 
 
+@cache
 def start_compiling() -> "subprocess.Popen[bytes] | None":
     """Have another core compile the largest kernel, unless it is in the usual cache already."""
-    cache = Path(os.environ.get("NUMBA_CACHE_DIR") or _FOLDER / "__pycache__")
-    if any(cache.rglob(f"*grow_batch_{ENGINE_DIGEST}*.nbi")):
+    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or _FOLDER / "__pycache__")
+    if any(folder.rglob(f"*grow_batch_{ENGINE_DIGEST}*.nbi")):
         return None
     command, quiet = [sys.executable, "-m", f"{__package__}.warmup"], subprocess.DEVNULL
     return subprocess.Popen(command, cwd=_FOLDER.parents[1], stdout=quiet, stderr=quiet)

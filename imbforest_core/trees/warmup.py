@@ -1,5 +1,6 @@
 """Compile the kernels that every fit needs, or load them from disk, before anyone waits."""
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -48,4 +49,5 @@ def record_compiling() -> Any:
 
 
 if __name__ == "__main__":
+    gc.disable()  # The compiler makes millions of objects, and this process ends with it.
     _grow_a_stump()

@@ -37,6 +37,7 @@ def _prepare() -> None:
             _may_begin.wait(HEAD_START_SECONDS)
             with _no_collection():
                 import imbforest_core.models.rfq
+                import imbforest_core.study.study
                 import imbforest_core.taxonomy.event_map  # noqa: F401
                 from imbforest_core.trees.warmup import compiler_lock, record_compiling, warm_up
 
