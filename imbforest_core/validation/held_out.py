@@ -117,7 +117,7 @@ def held_out_scores(
     """Score each of the table's own rows by a fit of `method` that did not learn from it."""
     fitted = None
     if uses_out_of_bag(dataset, method):
-        on_draft = _drafting(dataset, "trees")
+        on_draft = _drafting(dataset, by_trees=True)
         fitted = fit_method(method, settings, dataset.X, dataset.per_row, on_draft=on_draft)
         scores = fitted.estimator.oob_scores_
         source = f"out-of-bag scores: {UNSEEN}"
@@ -142,18 +142,18 @@ def held_out_scores(
     )
 
 
-def _drafting(dataset: Dataset, noun: str) -> Receiver | None:
+def _drafting(dataset: Dataset, *, by_trees: bool) -> Receiver | None:
     """Passes drafts on, as scores whose source says how far the work is, if anyone wants them."""
     if (receiver := draft_receiver()) is None:
         return None
-    started = time.monotonic()
+    started, noun = time.monotonic(), "trees" if by_trees else "folds"
 
     def pass_on(draft: Draft) -> None:
         rows = np.flatnonzero(np.isfinite(draft.scores))
         per_row, source = dataset.per_row.take(rows), f"{draft.done:,} of {draft.whole:,} {noun}"
         seconds = (time.monotonic() - started) * draft.whole / draft.done
         if seconds > DRAFTED_SECONDS and 0 < per_row.y.sum() < len(rows):
-            scores, grown = draft.scores[rows], draft.done / draft.whole if noun == "trees" else 1
+            scores, grown = draft.scores[rows], draft.done / draft.whole if by_trees else 1
             found = HeldOutScores(per_row, scores, source, dataset.prevalence, dataset, rows)
             receiver(replace(found, share_of_trees=grown))
 
@@ -164,7 +164,7 @@ def _from_folds(
     dataset: Dataset, settings: ModelSettings, method: str, most: int
 ) -> tuple[NDArray[np.float64], str]:
     splits = Splits.for_the_event(dataset, settings, most)
-    on_draft, tested = _drafting(dataset, "folds"), [test for _, test in splits.splits[0]]
+    on_draft, tested = _drafting(dataset, by_trees=False), [test for _, test in splits.splits[0]]
 
     def so_far(fits: list[NDArray[np.float64]]) -> None:
         if on_draft:
