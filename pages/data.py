@@ -22,6 +22,7 @@ TABS = {
     "Cohort": cohort.show_cohort,
     "Groups, sites and test rows": cohort.show_validation,
     "How it was read": lambda: files.show_reading("file"),
+    "Table 1": lambda: summary.show_summary(sources.in_use().dataset),
 }
 
 
@@ -127,13 +128,11 @@ def show_table_in_use(current: Dataset) -> None:
         outcome.choose_outcome()
     with st.container():
         account.show_account()
-    *tabs, table_one = st.tabs([*TABS, "Table 1"], key="data_tab", on_change="rerun")
+    tabs = st.tabs(list(TABS), key="data_tab", on_change="rerun")
     for tab, show in zip(tabs, TABS.values(), strict=True):
-        with tab:
-            show()
-    if table_one.open:
-        with table_one:
-            summary.show_summary(current)
+        if tab.open:
+            with tab:
+                show()
 
 
 st.title("Data", anchor=False)

@@ -1,4 +1,4 @@
-"""Long work on a page: in the background, with progress, the time left and Cancel.
+"""Long work on a page: in the background, with progress and Cancel.
 
     ranking = jobs.run("importance", lambda: rank(dataset, settings), title="Ranking the columns",
                        dataset=dataset, settings=settings, inputs=(with_intervals,))
@@ -35,6 +35,8 @@ QUICK_SECONDS = 0.25
 """Work that ends this soon shows no progress bar at all."""
 POLL_SECONDS = 0.4
 """Each look has the browser go over the whole page, on cores that the work could use."""
+LONG_SECONDS = 5
+"""From here on, the bar says how long the work has taken."""
 GRACE_SECONDS = 20
 """A job goes on this long for a browser that has gone, in case it is only reloading."""
 KEPT_PER_VISITOR = 3
@@ -243,8 +245,9 @@ def _cancel(name: str) -> None:
 
 
 def _status(wait: _Wait) -> str:
-    left = wait.job.seconds_left
-    parts = [wait.title, wait.job.message, f"about {duration(left)} left" if left else ""]
+    # No time left is given: other work on the machine can more than halve or double the pace.
+    taken = wait.job.elapsed
+    parts = [wait.title, wait.job.message, f"{duration(taken)} so far" * (taken >= LONG_SECONDS)]
     return text.literal(" · ".join(part for part in parts if part))
 
 

@@ -45,6 +45,7 @@ def test_every_corner_has_words_a_table_and_the_same_axes(name):
         words = [slide.takeaway, slide.source, *(a.text for a in slide.figure.layout.annotations)]
         assert not re.search(r"\b(nan|inf|undefined)\b|\de[+-]\d", " ".join(words))
         assert bold(slide) and len(slide.table)
+        assert ". " not in slide.takeaway, "A page answers in one sentence."
         axes = [*slide.figure.select_xaxes(), *slide.figure.select_yaxes()]
         ranges.add(tuple(tuple(axis.range) for axis in axes))
     assert len(ranges) == 1

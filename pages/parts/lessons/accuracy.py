@@ -35,14 +35,14 @@ def _slide(threshold: float, gap: float) -> Slide:
     flagging, usual = flag_new_rows(threshold, gap), flag_new_rows(0.5, gap)
     counts = flagging.counts
     contrast = (
-        f"Flagging nobody is {1 - PREVALENCE:.1%} accurate."
+        f"flagging nobody is {1 - PREVALENCE:.1%} accurate"
         if threshold == 0.5
-        else f"At 0.5 the same forest is {usual.accuracy:.1%} accurate and finds {usual.counts.tp}."
+        else f"0.5 is {usual.accuracy:.1%} accurate and finds {usual.counts.tp}"
     )
     return Slide(
         f"At q = {_name(threshold)} the forest is **{flagging.accuracy:.1%} accurate** and finds "
-        f"**{counts.tp} of {EVENTS} events**, with {counted(counts.fp, 'false alarm')}. "
-        + contrast,
+        f"**{counts.tp} of {EVENTS} events** with {counted(counts.fp, 'false alarm')}, "
+        f"while {contrast}.",
         flagging_figure(flagging),
         flagging.rows,
         f"Measured on {EVENTS + OTHERS:,} new simulated rows, with π̂ = {PREVALENCE:.0%} events. "

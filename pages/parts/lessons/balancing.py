@@ -35,10 +35,10 @@ first, balance only the training rows, and test on real rows alone, as the Compa
 def _synthetic(events: int, clusters: int) -> Slide:
     rows = balancing.synthetic_rows(events, clusters)
     ete, smote = (balancing.relative_spread(rows, method) for method in ("ete", "smote"))
-    where = "at their centre" if clusters == 1 else "between the clusters, among the non-events"
+    where = "at the centre" if clusters == 1 else "among the non-events between the clusters"
     return Slide(
-        f"ETE's synthetic events spread only **{ete:.0%}** as wide as the {events} real ones: one "
-        f"clump, {where}. SMOTE's spread **{smote:.0%}** as wide.",
+        f"ETE's synthetic events clump {where}, only **{ete:.0%}** as wide as the {events} real "
+        f"ones, against **{smote:.0%}** for SMOTE's.",
         figures.synthetic_figure(rows),
         rows,
         f"Each method adds {OTHERS - events} events, to match the {OTHERS} non-events.",
@@ -48,11 +48,11 @@ def _synthetic(events: int, clusters: int) -> Slide:
 def _trees(keep: float) -> Slide:
     selection = balancing.select_trees(keep)
     kept = f"All {TREES}" if keep == 1 else f"The best {selection.kept} of {TREES}"
-    contrast = "" if keep == 1 else f"; all {TREES} find {selection.counts_with_all.tpr:.0%}"
+    contrast = "" if keep == 1 else f" (all {TREES} find {selection.counts_with_all.tpr:.0%})"
     return Slide(
-        f"{kept} trees err on just **{selection.kept_error:.1%}** of their left-out rows, but "
-        "nearly half of those are synthetic. Of new, real events they find "
-        f"**{selection.counts.tpr:.0%}**{contrast}.",
+        f"{kept} trees err on just **{selection.kept_error:.1%}** of their left-out rows, nearly "
+        f"half of them synthetic, yet find **{selection.counts.tpr:.0%}** of new, real events"
+        f"{contrast}.",
         figures.selection_figure(selection),
         selection.trees,
         f"Grown on {EVENTS} events, {OTHERS - EVENTS} synthetic ones and {OTHERS} non-events. "
@@ -62,15 +62,11 @@ def _trees(keep: float) -> Slide:
 
 def _trap(labels: str, method: str) -> Slide:
     leaky, honest = balancing.leaky_and_honest(method, labels == "shuffled")
-    setting = (
-        "The labels are shuffled, so there is nothing to learn. Yet balancing"
-        if labels == "shuffled"
-        else "With the real labels there is something to learn, but balancing"
-    )
+    setting = "shuffled labels and nothing to learn" if labels == "shuffled" else "the real labels"
     curves = {"before the split": leaky.curve, "inside the folds": honest.curve}
     return Slide(
-        f"{setting} before the split reports an AUC of **{leaky.auc:.2f}**. Balanced inside the "
-        f"folds, it is **{honest.auc:.2f}**.",
+        f"With {setting}, balancing before the split reports an AUC of **{leaky.auc:.2f}**, "
+        f"against **{honest.auc:.2f}** inside the folds.",
         figures.trap_figure(leaky, honest),
         pd.concat([curve.assign(balanced=when) for when, curve in curves.items()]),
         f"{balancing.FOLDS}-fold cross-validation of {EVENTS} events and {OTHERS} non-events, at "

@@ -31,14 +31,14 @@ def _slide(alarm: float, miss: float) -> Slide:
     prices = Prices(alarm, miss)
     lowest, usual = prices.total(prices.best_q), prices.total(0.5)
     if alarm == miss:
-        moral = "Flagging at 0.5 assumes just this: that a miss is no worse than a false alarm."
+        moral = "so flagging at 0.5 assumes that a miss is no worse than a false alarm"
     elif math.isclose(prices.best_q, WORLD.prevalence):
-        moral = f"That q is **π**: flagging at the prevalence prices a miss at IR = {_IR} alarms."
+        moral = f"so flagging at **π** prices a miss at IR = {_IR} false alarms"
     else:
-        moral = f"Flagging at 0.5 would cost {usual:,.1f}."
+        moral = f"while 0.5 would cost {usual:,.1f}"
     return Slide(
         f"When a false alarm costs {alarm} and a miss {miss}, the cost is lowest at "
-        f"**q = {prices.best_q:.3g}**: {lowest:,.1f} for every {PER_ROWS:,} rows. {moral}",
+        f"**q = {prices.best_q:.3g}** ({lowest:,.1f} per {PER_ROWS:,} rows), {moral}.",
         cost_figure(prices),
         prices.curve(),
         f"Exact, for two normal classes with π = {WORLD.prevalence:.0%}. With no model, one flags "

@@ -44,15 +44,13 @@ def _boundaries(prevalence: float, gap: float) -> Slide:
     line = along_the_line(World(prevalence, gap))
     usual, best = line.at_half, line.at_prevalence
     contrast = (
-        "With equal classes, 0.5 is π: the two rules are one."
+        "and with equal classes the two rules are one"
         if prevalence == 0.5
-        else f"The rule at 0.5 has moved out to x = {usual.boundary:.2f}, and finds "
-        f"**{percent(usual.tpr, 0)}**."
+        else f"while 0.5 cuts at x = {usual.boundary:.2f} and finds **{percent(usual.tpr, 0)}**"
     )
     return Slide(
-        "The rule at π cuts where the densities cross, where sensitivity + specificity is "
-        "highest, and finds "
-        f"**{percent(best.tpr, 0)}** of events. {contrast}",
+        "The rule at π cuts where the densities cross, the peak of sensitivity + specificity, "
+        f"and finds **{percent(best.tpr, 0)}** of events, {contrast}.",
         boundaries_figure(line),
         line.curves,
         f"{_SOURCE} A rule flags everything to its right.",
@@ -63,10 +61,10 @@ def _kinds(prevalence: float) -> Slide:
     kinds = kinds_of_imbalance(prevalence)
     marginal, conditional = kinds["marginal"], kinds["conditional"]
     return Slide(
-        f"On the left the risk never passes {percent(marginal.highest_risk)}, so 0.5 finds "
+        f"Where the risk never passes {percent(marginal.highest_risk)} (left), 0.5 finds "
         f"**{marginal.at_half.tpr:.0%}** of events and π finds "
-        f"**{marginal.at_prevalence.tpr:.0%}**. On the right they are just as rare but have a "
-        f"region of their own, and 0.5 finds **{percent(conditional.at_half.tpr, 0)}**.",
+        f"**{marginal.at_prevalence.tpr:.0%}**, but where equally rare events have a "
+        f"region of their own (right), 0.5 finds **{percent(conditional.at_half.tpr, 0)}**.",
         kinds_figure(kinds),
         pd.concat([line.curves.assign(imbalance=kind) for kind, line in kinds.items()]),
         _SOURCE,

@@ -4,6 +4,7 @@ import pandas as pd
 
 from imbforest_core.figures.lessons.event_types import types_figure
 from imbforest_core.lessons.event_types import EVENTS, OTHERS, type_events
+from imbforest_core.text import joined
 from pages.parts.lessons.lesson import Control, Lesson, Scene, Slide, gap_control
 
 MATHEMATICS = r"""
@@ -30,14 +31,14 @@ suffers less. A table of rare events may have overlapping classes, or merely man
 
 
 def _listed(counts: pd.Series) -> str:
-    return ", ".join(f"{count} {kind}" for kind, count in counts.items() if count) or "none"
+    return joined(f"{count} {kind}" for kind, count in counts.items() if count) or "none"
 
 
 def _slide(gap: float, noise: int) -> Slide:
     typed = type_events(gap, noise)
     types = typed.by_type
     return Slide(
-        f"The {EVENTS} events: **{_listed(types.events)}**. Missed at π̂: "
+        f"Of **{_listed(types.events)}** events, flagging at π̂ misses "
         f"**{_listed(types.events - types.found_at_prevalence)}**, with **{typed.false_alarms}** "
         f"false alarms among {OTHERS}.",
         types_figure(typed),

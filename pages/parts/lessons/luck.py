@@ -46,7 +46,7 @@ def _slide(events: int, study: int, *, by_chance: bool) -> Slide:
     )
     return Slide(
         f"This study's tuned q claims a G-mean of **{this.claimed:.3f}** and delivers "
-        f"**{this.delivered:.3f}**. Over {STUDIES} studies the tuned q runs from "
+        f"**{this.delivered:.3f}**; over {STUDIES} studies that q runs from "
         f"**{tuned.lowest:.2g} to {tuned.highest:.2g}**, while π̂ {moves}.",
         luck_figure(luck.study_curve(design, study), studies, study),
         studies,

@@ -49,11 +49,11 @@ def _methods(threshold: float | str, ir: float, gap: float) -> Slide:
     plane = Plane(ir, gap)
     found = regions.method_regions(plane, None if threshold == _PI else float(threshold))
     rf, rfq, brf, ete = (f"{region.g_mean:.2f}" for region in found)
-    moved = "Moving the threshold to π̂" if threshold == _PI else f"A threshold of {threshold}"
+    moved = "moving the threshold to π̂" if threshold == _PI else f"a threshold of {threshold}"
     return Slide(
-        f"The true q\\* rule has a G-mean of **{plane.best_g_mean:.2f}**. {moved} (RFQ) gives "
-        f"**{rfq}**, and undersampling (BRF) **{brf}**. Doing neither (RF) gives {rf}, and "
-        f"synthetic events (ETE) {ete}.",
+        f"Against the true q\\* rule's G-mean of **{plane.best_g_mean:.2f}**, {moved} (RFQ) gives "
+        f"**{rfq}**, undersampling (BRF) **{brf}**, synthetic events (ETE) {ete} and a plain "
+        f"forest (RF) {rf}.",
         figures.methods_figure(plane, found),
         regions.region_table(found),
         _regions_source(plane),
@@ -65,14 +65,14 @@ def _sampling(ratio: float, gap: float) -> Slide:
     seen, found = regions.undersampled_regions(plane, ratio)
     at_half, at_prevalence = found
     contrast = (
-        "The sample is balanced, so that is 0.5: this is BRF."
+        "and which is 0.5 here: this is BRF"
         if ratio == 1
-        else f"At 0.5 they find **{at_half.tpr:.0%}**."
+        else f"against **{at_half.tpr:.0%}** at 0.5"
     )
     return Slide(
         f"Trees that draw {counted(int(ratio), 'non-event')} per event find "
         f"**{at_prevalence.tpr:.0%}** of events at their sample's prevalence, whose true boundary "
-        f"never moves. {contrast}",
+        f"never moves, {contrast}.",
         figures.sampling_figure(plane, seen, found),
         regions.region_table(found),
         _regions_source(plane),
@@ -85,7 +85,7 @@ def _calibration(ir: float, gap: float) -> Slide:
     rfq, brf = (regions.mean_score(bins, method) for method in ("rfq", "brf"))
     is_inflated = brf > 1.1 * plane.world.prevalence
     return Slide(
-        f"Events are **{plane.world.prevalence:.1%}** of the rows. RFQ's scores average "
+        f"With **{plane.world.prevalence:.1%}** events, RFQ's scores average "
         f"**{rfq:.1%}** and BRF's **{brf:.1%}**: undersampling aims at the same rule, "
         f"{'but its scores overstate the risk' if is_inflated else 'and here it distorts little'}.",
         figures.calibration_figure(plane, bins),

@@ -131,8 +131,8 @@ def _show_what_was_done(scored: ScoredFile, form: Form, entered: patients.Patien
 
 def _invitation(model: SavedModel) -> str:
     return (
-        "Enter what you know of a patient. The model flags a risk of "
-        f"“{text.literal(model.schema.event_words)}” of **{share(model.threshold_risk)}** or more."
+        f"Enter a patient, to see whether the risk of “{text.literal(model.schema.event_words)}” "
+        f"reaches the threshold of **{share(model.threshold_risk)}**."
     )
 
 
@@ -154,8 +154,8 @@ def _held_out_answer(model: SavedModel, form: Form, score: float, result: pd.Ser
         f"Held out, as on What-if, row {state.current_dataset().row_numbers[form.place]:,}'s risk "
         f"of “{text.literal(model.schema.event_words)}” is "
         f"**{share(float(model.recalibration.risk(score)))}**: "
-        f"**{'flagged' if score >= model.threshold.q else 'not flagged'}**. The final model, which "
-        f"learnt from this row, gives it {share(result.risk)}."
+        f"**{'flagged' if score >= model.threshold.q else 'not flagged'}** (the final model, which "
+        f"learnt from this row, gives it {share(result.risk)})."
     )
 
 
