@@ -6,6 +6,11 @@ from pages.parts.lessons import widgets
 from pages.shell import assets, charts, text
 from pages.shell.sections import section
 
+FULL_SCREEN = (
+    "<details class=full-screen><summary><b>Full screen</b><b>Close</b></summary></details>"
+)
+"""For a phone. Streamlit's own would squeeze the picture to its width; page.css turns it."""
+
 place = widgets.current_place()
 lesson, scene = place.lesson, place.scene
 
@@ -26,6 +31,7 @@ with st.container(gap="xsmall", key="lesson"):
                 slide = scene.slide(**place.values)
             text.answer(slide.takeaway)
         name, alt = f"lesson_{lesson.key}_{scene.key}", f"{lesson.title}: {scene.title}"
+        st.html(FULL_SCREEN)
         charts.show_chart(slide.figure, slide.table, name, for_projector=True, alt=alt)
     st.caption(slide.source)
 if words := section("What do the words mean?"):

@@ -148,8 +148,7 @@ def show_all_samples() -> None:
     at_prevalence, at_usual = sample_curves.typical_gaps(summary)
     text.answer(
         f"Over {len(curves)} samples, the G-mean at π̂ is a median **{at_prevalence:.3f}** below "
-        f"its peak, and at worst {summary.gap.max():.3f}. At 0.5 it is a median "
-        f"**{at_usual:.3f}** below."
+        f"its peak (at worst {summary.gap.max():.3f}), against **{at_usual:.3f}** at 0.5."
     )
     charts.show_chart(
         sample_curves_figure(curves),

@@ -169,5 +169,5 @@ def write_address(page: str, paths: list[str]) -> None:
         state.visit().lesson = {name: went[name] for name in went if name in _lesson_names()}
 
     cookie = f"{_COOKIE}={session['browser']}; path=/; SameSite=Strict"
-    data = queries | {"page": page, "paths": paths, "cookie": cookie}
+    data = queries | {"page": page, "paths": paths, "cookie": cookie, "token": session["token"]}
     _WRITER(key="address", data=data, on_reconnected_change=lambda: None, on_went_change=go_back)

@@ -149,14 +149,19 @@ def test_a_reload_keeps_a_long_run_the_pages_choices_and_the_theme(app):
     expect(app.main).to_contain_text("Cancelled")
 
 
-def test_back_to_an_address_from_before_a_reload_keeps_the_later_choices(app):
-    reload(app.open(f"?{SMALL}").go("Predict")).choose("Method", "BRF")
+@pytest.mark.parametrize("first", ["?", "lessons?lesson=ete&view=trap&method=smote&"])
+def test_back_to_an_address_from_before_a_reload_keeps_the_later_choices(first, app):
+    reload(app.open(first + SMALL).go("Predict")).choose("Method", "BRF")
     app.page.goto("about:blank")  # Back now loads the page afresh, as it may after any reload.
     # Asked of the browser, since a script that leaves its page may die before it answers.
     browser = app.page.context.new_cdp_session(app.page)
     entry = browser.send("Page.getNavigationHistory")["entries"][-3]
     with app.page.expect_navigation():
         browser.send("Page.navigateToHistoryEntry", {"entryId": entry["id"]})
+    if "lesson" in first:
+        expect(app.page).to_have_url(re.compile("work="))
+        expect(app.main.get_by_role("radio", name="SMOTE")).to_be_checked()
+        app.wait().go("Data")
     expect(box(app, "Method")).to_have_value("BRF")
     expect(app.wait().page).to_have_title("Data · ImbForest")
 

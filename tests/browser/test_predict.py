@@ -40,7 +40,7 @@ def test_a_missed_case_opens_on_predict_in_one_click(app):
     # The table is a canvas: this is the button in its first row.
     for act in (cases.hover, cases.click):
         act(position={"x": 55, "y": 52})
-    expect(app.main).to_contain_text("not flagged. The final model, which learnt from this row")
+    expect(app.main).to_contain_text("not flagged (the final model, which learnt from this row")
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -66,7 +66,12 @@ def test_a_phone_and_a_keyboard_reach_what_was_chosen(new_app):
     page = app.page
     page.get_by_test_id("stExpandSidebarButton").click()
     expect(app.go("Lessons").sidebar).not_to_be_in_viewport()
-    expect(app.main.locator(".main-svg").first).to_have_js_property("clientWidth", 780)
+    picture = app.main.locator(".main-svg").first
+    expect(picture).to_have_js_property("clientWidth", 780)
+    app.main.get_by_text("Full screen").click()
+    expect(picture).to_be_in_viewport(ratio=0.99)
+    assert picture.bounding_box()["height"] > 700
+    app.main.get_by_text("Close", exact=True).click()
 
     app.main.get_by_role("button", name="Download").press("Enter")
     menu = app.wait().page.get_by_test_id("stPopoverBody")
@@ -75,4 +80,4 @@ def test_a_phone_and_a_keyboard_reach_what_was_chosen(new_app):
     expect(menu.get_by_role("button", name="as CSV")).to_be_focused()
     page.keyboard.press("Tab")
     expect(menu).to_be_hidden()
-    expect(app.main.locator("summary").first).to_be_focused()
+    expect(app.main.locator("summary", has_text="the words mean")).to_be_focused()

@@ -11,7 +11,7 @@ from imbforest_core.study.analysis import Analysis
 from pages.parts.lessons.address import NAMES
 from pages.shell import history, link, state, view
 from tests.data.traps import noise
-from tests.pages.widgets import linked, said, unfold
+from tests.pages.widgets import data_tab, linked, said, unfold
 
 GUIDE = Path(__file__).resolve().parents[2] / "docs" / "teaching.md"
 LINKS = sorted(set(re.findall(r"lessons\?([\w=&.]+)", GUIDE.read_text("utf-8"))))
@@ -80,7 +80,9 @@ def test_choices_are_set_aside_for_another_table_and_come_back(open_app):
 
 def test_an_existing_score_comes_back_when_its_column_does(open_app):
     app = open_app(data="yeast", **{"existing-score": "McGeoch signal"})
-    linked(app, "data_group").set_value("McGeoch signal").run()
+    linked(data_tab(app, "Groups, sites and test rows"), "data_group").set_value(
+        "McGeoch signal"
+    ).run()
     assert app.session_state["visit"].analysis.existing_score is None
     linked(app, "data_group").select_index(0).run()
     assert app.session_state["visit"].analysis.existing_score.column == "McGeoch signal"

@@ -10,8 +10,9 @@ from imbforest_core.figures.rarity import rarity_picture
 from imbforest_core.figures.theme import EVENT_COLOR
 from pages.shell import uploads
 from tests.data.traps import noise
-from tests.pages.widgets import linked, said
+from tests.pages.widgets import data_tab, linked, said
 
+VALIDATION = "Groups, sites and test rows"
 ROWS = np.arange(120)
 WARD = pd.DataFrame(
     {
@@ -62,13 +63,13 @@ def test_it_opens_on_the_default_sample(open_app):
 def test_samples_and_simulations(open_app):
     app = open_app()
     assert choose(app, "data_sample", "churn") is load_sample("churn")
-    assert press(app, "Remove the test file").test is None
+    assert press(data_tab(app, VALIDATION), "Remove the test file").test is None
     assert choose(app, "data_sample", "friedman1").events == 25
     assert choose(app, "data_event", "other").events == 1225
     choose(app, "data_sample", "newthyroid")
     linked(app, "data_all").set_value(True).run()
     assert current(app).all_classes
-    linked(app, "data_left_out").set_value(["hyperthyroid"]).run()
+    linked(data_tab(app, "Cohort"), "data_left_out").set_value(["hyperthyroid"]).run()
     assert (current(app).rows, current(app).rows_without_outcome) == (180, 35)
 
 
@@ -86,7 +87,10 @@ def test_offers_are_taken_up_and_survive_a_page_change(ward):
     assert press(ward, "Merge").X["gene"].nunique() == 1
     key = current(ward).key
     ward.switch_page("../pages/taxonomy.py").run().switch_page("../pages/data.py").run()
-    assert (current(ward).key, linked(ward, "data_group").value) == (key, "patient id")
+    assert (current(ward).key, linked(data_tab(ward, VALIDATION), "data_group").value) == (
+        key,
+        "patient id",
+    )
     assert choose(ward, "data_group", None).groups is None
 
 
@@ -118,6 +122,8 @@ def test_a_refused_file_can_be_read_another_way(ward):
 
 
 def test_a_test_file(ward):
+    assert len(ward.main.file_uploader) == 1, "A closed tab is not drawn."
+    data_tab(ward, VALIDATION)
     assert upload(ward, WARD.drop(columns="crp"), "new.csv", which=1).test is None
     assert "crp" in ward.error[0].value
     assert upload(ward, WARD[:20], "new.csv", which=1).test is None
@@ -206,6 +212,7 @@ def test_codes_for_missing_can_be_declared(ward):
 def test_a_test_file_in_other_units_is_asked_about(open_app):
     app, frame = open_app(), noise().assign(age=lambda f: f.age / 40)
     upload(app, frame[:300])
+    data_tab(app, VALIDATION)
     assert upload(app, frame[300:].assign(age=frame.age * 88), "new.csv", which=1).test is None
     next(box for box in app.text_input if box.label == "Multiply it by").set_value("1/88")
     assert press(app, "Convert").test.X.age.tolist() == pytest.approx(frame.age[300:].tolist())

@@ -36,7 +36,7 @@ def with_file(app, frame):
 
 
 def test_the_form_starts_empty_and_says_what_was_not_given(app):
-    assert not app.metric and "Enter what you know" in said(app.markdown)
+    assert not app.metric and "Enter a patient" in said(app.markdown)
     assert app.main.text_input[0].label == "lactate"
     linked(app, "input_numeric_lactate").set_value("4,5").run()
     words = said(app.markdown)

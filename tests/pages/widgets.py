@@ -41,3 +41,8 @@ def unfold(app, *questions):
     app.session_state[OPEN] = app.session_state[OPEN] | wanted
     assert not app.run().exception
     return app
+
+
+def data_tab(app, name):
+    app.session_state["data_tab"] = name
+    return app.run()

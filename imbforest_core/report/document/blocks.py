@@ -127,6 +127,16 @@ class Document:
     def board(self, html: str, css: str, js: str, data: dict[str, Any]) -> None:
         self.blocks.append(Board(html, css, js, data))
 
+    def key(self, words: str) -> str:
+        """`words`, for a note or a caption, or else the table or figure that already has them."""
+        for block in self.blocks:
+            if isinstance(block, Table | Figure) and block.label and words in _prose(block):
+                return f"The key is that of {block.label}."
+        return words
+
+    def says(self, words: str) -> bool:
+        return any(_clean(words) in _prose(block) for block in self.blocks)
+
     def _next(self, kind: type[Table] | type[Figure]) -> str:
         numbered = [b for b in self.blocks if isinstance(b, Table | Figure) and b.label]
         return f"{kind.__name__} {1 + sum(isinstance(block, kind) for block in numbered)}"
@@ -134,6 +144,13 @@ class Document:
     def _note(self, topic: str, place: str) -> None:
         if topic and place not in self.places[topic]:
             self.places[topic].append(place)
+
+
+def _prose(block: Block) -> str:
+    match block:
+        case Paragraph(text=words) | Table(note=words) | Figure(caption=words):
+            return words
+    return ""
 
 
 def _clean(text: object) -> str:

@@ -32,7 +32,8 @@ def add_appendix(document: Document, study: Study) -> None:
     if study.sites:
         document.heading("Each site", 2)
         caption = f"Each {quoted(dataset.site_column)}, judged by the others."
-        document.table(elsewhere.sites_table(study.sites), caption, elsewhere.SITES_KEY, "sites")
+        key = document.key(elsewhere.SITES_KEY)
+        document.table(elsewhere.sites_table(study.sites), caption, key, "sites")
 
 
 def _specification(document: Document, study: Study) -> None:

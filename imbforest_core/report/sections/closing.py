@@ -4,7 +4,7 @@ import platform
 from importlib.metadata import version
 
 from imbforest_core import __version__
-from imbforest_core.report.document.blocks import Document, Paragraph, Table
+from imbforest_core.report.document.blocks import Document
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "numba", "matplotlib")
 _REFERENCES = {
@@ -79,8 +79,6 @@ def add_software(document: Document, facts: dict[str, str]) -> None:
 
 def add_references(document: Document) -> None:
     """Those that the text so far cites. Any other is given in full where it is cited."""
-    prose = (block for block in document.blocks if isinstance(block, Paragraph | Table))
-    text = " ".join(block.note if isinstance(block, Table) else block.text for block in prose)
-    if cited := [reference for mark, reference in _REFERENCES.items() if mark in text]:
+    if cited := [reference for mark, reference in _REFERENCES.items() if document.says(mark)]:
         document.heading("References")
         document.bullets(cited)

@@ -22,7 +22,6 @@ def add_risks(
     thresholds: Sequence[float],
     risk: float,
     where: str,
-    key: str = "",
 ) -> None:
     """Calibration and net benefit. Those of `judged` that have none of `thresholds` are rivals."""
     from imbforest_core.figures import decide  # Late, so that a command's text needs no Plotly.
@@ -31,14 +30,16 @@ def add_risks(
     for assessment, q in zip(own, thresholds, strict=True):
         document.paragraph(calibration.verdict(assessment, q))
     chart, place = decide.calibration_figure(own, risk), _as_caption(where)
-    document.figure(chart, f"Calibration, {place}.", calibration.FIGURE_KEY)
+    document.figure(chart, f"Calibration, {place}.", document.key(calibration.FIGURE_KEY))
     if len(judged) > 1 or judged[0].uncalibrated:
         table = tables.calibration_summary([*own, *(replace(x, uncalibrated=None) for x in rivals)])
-        note = f"{calibration.TABLE_KEY} {key}"
+        note = document.key(calibration.TABLE_KEY)
         document.table(table, f"Discrimination and calibration, {place}.", note, "performance")
     document.paragraph(wording.benefit_verdict(judged, risk, "the"))
     document.figure(
-        decide.decision_figure(judged, risk), f"Decision curve, {place}.", wording.BENEFIT_KEY
+        decide.decision_figure(judged, risk),
+        f"Decision curve, {place}.",
+        document.key(wording.BENEFIT_KEY),
     )
 
 
@@ -62,18 +63,17 @@ def add_examination(document: Document, found: Examination, where: str) -> None:
             examination.rival_table(found.rivals),
             f"The model against its rivals, {place}.",
         )
-        document.table(table, caption, examination.RIVAL_KEY, "rivals")
+        document.table(table, caption, document.key(examination.RIVAL_KEY), "rivals")
     document.paragraph(
         *map(str, examination.subgroup_cautions(found, where)),
         examination.about_lacking(found, where),
     )
-    for count, (column, subgroups) in enumerate(found.subgroups.items(), 1):
+    for column, subgroups in found.subgroups.items():
         table, caption = (
             examination.subgroup_table(subgroups),
             f"The model by {quoted(column)}, {place}.",
         )
-        key = examination.SUBGROUP_KEY * (count == len(found.subgroups))
-        document.table(table, caption, key, "subgroups")
+        document.table(table, caption, document.key(examination.SUBGROUP_KEY), "subgroups")
 
 
 def add_pooled_sites(document: Document, sites: Mapping[str, FrozenValidation]) -> None:

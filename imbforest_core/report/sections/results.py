@@ -13,7 +13,7 @@ from imbforest_core.figures.over_time import over_time_figure
 from imbforest_core.figures.sites import sites_figure
 from imbforest_core.figures.variables import effects_figure, importance_figure
 from imbforest_core.models.methods import METHODS
-from imbforest_core.report import calibration, elsewhere, promises, table_one, tables, wording
+from imbforest_core.report import elsewhere, promises, table_one, tables, wording
 from imbforest_core.report.appraisal import IN_DEVELOPMENT, IN_TEST
 from imbforest_core.report.document.blocks import Document
 from imbforest_core.report.sections import cohort
@@ -120,10 +120,10 @@ def _importance(document: Document, study: Study, ranking: pd.DataFrame) -> None
 def _development(document: Document, study: Study) -> None:
     scenario, scenarios = study.scenario, study.scenarios
     document.heading("Performance in development", 2)
-    document.paragraph(wording.headline(scenario), study.dataset.caution)
+    document.paragraph(wording.headline(scenario))
     caption = "Accuracy at the threshold, on held-out development rows."
     note = promises.luck_note(scenario)
     document.table(tables.scenarios_accuracy(scenarios), caption, note, "performance")
     at = [each.q for each in scenarios], scenario.outcome["risk"]
-    cohort.add_risks(document, study.assessments, *at, IN_DEVELOPMENT, calibration.BY_CONSTRUCTION)
+    cohort.add_risks(document, study.assessments, *at, IN_DEVELOPMENT)
     cohort.add_examination(document, study.examination, IN_DEVELOPMENT)

@@ -1,5 +1,6 @@
 """The first page: what was found, and what is most wrong with it. The commands print it too."""
 
+import re
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -10,6 +11,7 @@ from imbforest_core.formatting import fixed, interval, share
 from imbforest_core.metrics.bootstrap import Estimate
 from imbforest_core.metrics.intervals import Accuracy
 from imbforest_core.report import calibration, elsewhere, wording
+from imbforest_core.report.appraisal import IN_DEVELOPMENT, IN_FILE, IN_TEST
 from imbforest_core.report.document.blocks import Document
 from imbforest_core.study.examining import ValidatedFile
 from imbforest_core.study.study import Study
@@ -22,6 +24,7 @@ NOTHING_WRONG = (
 )
 FIRST_CAUTIONS, FIRST_LETTERS = 5, 1150
 """What the first page has room for."""
+_COHORT = re.compile(f"^({IN_DEVELOPMENT}|{IN_TEST}|{IN_FILE}), ")
 
 
 def first_cautions(cautions: Sequence[Caution]) -> Sequence[Caution]:
@@ -36,13 +39,15 @@ def _add_most_wrong(document: Document, cautions: Sequence[Caution], is_paged: b
     if not cautions:
         document.paragraph(NOTHING_WRONG)
     elif rest := len(cautions) - len(shown):
-        document.paragraph(f"The results end with {counted(rest, 'further caution')}.", tone="note")
+        document.paragraph(f"The pages below have {counted(rest, 'further caution')}.", tone="note")
 
 
 def add_further_cautions(document: Document, cautions: Sequence[Caution]) -> None:
-    if rest := cautions[len(first_cautions(cautions)) :]:
+    """Those that neither the first page nor the results have given."""
+    # Under its cohort's heading, a finding is given without the words that name the cohort.
+    if rest := [x.text for x in cautions if not document.says(_COHORT.sub("", x.text))]:
         document.heading("Further cautions")
-        document.bullets(map(str, rest), "cautions")
+        document.bullets(rest, "cautions")
 
 
 def add_study_summary(

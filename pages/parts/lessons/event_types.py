@@ -3,7 +3,7 @@
 import pandas as pd
 
 from imbforest_core.figures.lessons.event_types import types_figure
-from imbforest_core.lessons.event_types import EVENTS, OTHERS, type_events
+from imbforest_core.lessons.event_types import OTHERS, type_events
 from imbforest_core.text import joined
 from pages.parts.lessons.lesson import Control, Lesson, Scene, Slide, gap_control
 

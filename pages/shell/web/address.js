@@ -13,14 +13,16 @@ function runOnReconnecting(own) {
 // Back can load an address from before a reload afresh, with the choices of that time. So the tab
 // notes which visit wrote each address, and that visit's latest. True if it is leaving for that.
 function catchUp(own) {
+  const noted = (key) => JSON.parse(sessionStorage.getItem(key));
   const [arrival] = performance.getEntriesByType("navigation");
-  const asked = new URL(arrival.name).search;
-  own.visit = sessionStorage.getItem(`visit of ${asked}`) ?? String(Math.random());
-  const latest = sessionStorage.getItem(`latest of ${own.visit}`);
-  if (arrival.type !== "back_forward" || !latest || isLessons(location.pathname)) return false;
+  const then = noted(`writer of ${new URL(arrival.name).search}`);
+  own.visit = then?.visit ?? String(Math.random());
+  const now = noted(`state of ${own.visit}`);
+  if (arrival.type !== "back_forward" || !now || now.shared === then.shared) return false;
   const address = new URL(location.href);
-  address.search = latest;
-  if (address.search === asked) return false;
+  // A lesson may use the name of a choice, so there the token brings the choices.
+  const forLessons = `${now.shared}&work=${now.token}&${then.lesson}`;
+  address.search = isLessons(address.pathname) ? forLessons : now.shared;
   location.replace(address);
   return true;
 }
@@ -33,8 +35,10 @@ function takeOverTheAddress(own) {
     const address = new URL(to ?? location.href, location.href);
     address.search = isLessons(address.pathname) ? own.data.lessons : own.data.shared;
     (isStep ? push : replace)(history.state, "", address);
-    sessionStorage.setItem(`visit of ${address.search}`, own.visit);
-    sessionStorage.setItem(`latest of ${own.visit}`, own.data.shared);
+    const { shared, lesson, token } = own.data;
+    const note = JSON.stringify({ visit: own.visit, shared, lesson, token });
+    for (const key of [`writer of ${address.search}`, `state of ${own.visit}`])
+      sessionStorage.setItem(key, note);
   };
   history.pushState = (_state, _title, to) =>
     own.write(to, new URL(to, location.href).pathname !== location.pathname);
