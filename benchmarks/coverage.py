@@ -246,7 +246,7 @@ def odds_ratio(study: Study) -> Iterator[Check]:
     fitted = fit_method(BASELINE_METHOD, ModelSettings(), dataset.X, Rows(study.y, study.groups))
     found = odds_ratios(fitted, dataset)
     term = found.terms.iloc[0]
-    step = math.log(term.odds_ratio) / term.coefficient
+    step = float(term.comparison.split()[1])  # As in "per 1 more".
     estimate = Estimate(term.odds_ratio, term.low, term.high)
     yield "Odds ratio", estimate, math.exp(step * study.score.gap)
 

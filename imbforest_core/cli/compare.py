@@ -29,7 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="where the methods flag: by one rule for all, or as in their papers (default: fair)",
     )
     add("--kept-trees", action="store_true", help="add ETE's results by the share of trees kept")
-    add("--checkpoint", metavar="FILE", type=Path, help="for a folder: keep work here, and resume")
+    add(
+        "--checkpoint",
+        metavar="FILE",
+        type=Path,
+        help="keep a folder's finished fits in this file, and resume from it",
+    )
     add("--scheduler", metavar="ADDRESS", help="run the fits on this Dask scheduler's workers")
 
 

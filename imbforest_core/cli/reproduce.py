@@ -19,16 +19,30 @@ METHODS_PER_TABLE = 4
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("experiment", metavar="EXPERIMENT", choices=EXPERIMENTS, help="one of those listed below")
-    add("--full", action="store_true", help="the paper's sizes, trees and repeats; it takes hours")
-    add("--repeats", metavar="N", type=int, help="default: the quick or the full setting's")
-    add("--trees", metavar="N", type=int, help="default: the quick or the full setting's")
+    add(
+        "--full",
+        action="store_true",
+        help="use the paper's sizes, trees and repeats; it takes hours",
+    )
+    add(
+        "--repeats",
+        metavar="N",
+        type=int,
+        help="the runs of each trial (default: the experiment's)",
+    )
+    add(
+        "--trees",
+        metavar="N",
+        type=int,
+        help="the trees in each forest (default: the experiment's)",
+    )
     add(
         "--mtry",
         metavar="M",
         default="sqrt",
         help=f"{ColumnsTried.help} (default: %(default)s)",
     )
-    add("--seed", metavar="N", type=int, default=0, help="default: %(default)s")
+    add("--seed", metavar="N", type=int, default=0, help="the random seed (default: %(default)s)")
     add("--scheduler", metavar="ADDRESS", help="run the trials on this Dask scheduler's workers")
     add("--json", action="store_true", help="print the results as JSON")
     parser.formatter_class = argparse.RawDescriptionHelpFormatter

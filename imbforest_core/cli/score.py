@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="OUT.csv",
         type=Path,
         required=True,
-        help="gets the table's columns, then score, risk and flagged (1, 0, or empty with a note)",
+        help="the file to write: the table's columns, then score, risk and flagged",
     )
     add(
         "--mark-missing",

@@ -22,7 +22,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     """FILE, what to predict from what and in which rows, and how to read it."""
     add = parser.add_argument
     add("file", metavar="FILE", type=Path, help="the table")
-    add("--test", metavar="FILE", type=Path, help="another table, which only judges")
+    add("--test", metavar="FILE", type=Path, help="a separate table on which to test the model")
     add(
         "--study",
         metavar="FILE",

@@ -124,7 +124,11 @@ class FollowUp:
     """Makes the outcome "the event by `horizon`", from a status and the time at which it held."""
 
     time: str = option(
-        MISSING, "time", Kind(), "the follow-up time; the outcome is the status then", metavar="COL"
+        MISSING,
+        "time",
+        Kind(),
+        "the column of follow-up times; the outcome is the status at that time",
+        metavar="COL",
     )
     horizon: float | str = option(
         MISSING,
@@ -213,12 +217,14 @@ class Choices:
     units: tuple[str, ...] = _several(
         "units", "COL=ANSWER", "for a test file in other units: a factor, unknown or right"
     )
-    weight: str | None = _column("weight", "how many patients each row is, or stands for")
+    weight: str | None = _column(
+        "weight", "the column that says how many patients each row is, or stands for"
+    )
     weight_kind: WeightKind | None = option(
         None,
         "weight_kind",
         OneOf(list(WEIGHT_KINDS)),
-        "whether that is a count or a sampling weight",
+        "whether --weight holds counts or sampling weights",
     )
 
     def __post_init__(self) -> None:

@@ -67,36 +67,49 @@ class ModelSettings:
         None, "max_features", ColumnsTried(), ColumnsTried.help, flag_name="--mtry"
     )
     min_samples_leaf: int = option(
-        1, "min_samples_leaf", Whole(1), "the fewest rows in a leaf (1)", flag_name="--min-leaf"
+        1,
+        "min_samples_leaf",
+        Whole(1),
+        "the fewest rows in a leaf (default: 1)",
+        flag_name="--min-leaf",
     )
-    criterion: str = option("gini", "criterion", OneOf(CRITERIA), "the split rule (gini)")
+    criterion: str = option(
+        "gini", "criterion", OneOf(CRITERIA), "how a tree chooses its splits (default: gini)"
+    )
     majority_ratio: float | None = option(
         None,
         "majority_ratio",
         Number(0, includes_limits=False),
-        "each tree of RFQ and RF draws only this many other rows per event (10 on a big table)",
+        "the other rows that a tree of RFQ or RF draws per event (default: all; 10 on a big table)",
         also=(
             Option(
                 "majority_ratio",
                 Switch(None),
-                "draw from all rows, even of a big table",
+                "let the trees draw from all rows, even of a big table",
                 "--no-subsampling",
             ),
         ),
     )
     seed: int = option(
-        0, "random_state", Whole(0, MAX_SEED), "same seed, same result (0)", flag_name="--seed"
+        0,
+        "random_state",
+        Whole(0, MAX_SEED),
+        "the random seed; the same one gives the same result (default: 0)",
+        flag_name="--seed",
     )
     splines: tuple[str, ...] = option(
         (),
         "splines",
         Texts(),
-        "logistic regression fits a curve to this number; logistic-splines chooses for itself too",
+        "let logistic regression fit a curve to this numeric column",
         flag_name="--spline",
         metavar="COL",
     )
     max_items: int = option(
-        USUAL_ITEMS, "max_items", Whole(1, MAX_ITEMS), "the most items of a points score (8)"
+        USUAL_ITEMS,
+        "max_items",
+        Whole(1, MAX_ITEMS),
+        f"the most items in a points score (default: {USUAL_ITEMS})",
     )
 
     def __post_init__(self) -> None:

@@ -94,15 +94,18 @@ class ExistingScore:
         MISSING,
         "existing_score",
         Kind(),
-        "a score in use, to judge beside the model",
+        "the column of a score in use, to judge beside the model",
         metavar="COL",
     )
     is_reversed: bool | None = option(
-        False, "existing_is_reversed", Switch(), "a lower value of that score means more risk"
+        False, "existing_is_reversed", Switch(), "a lower existing score means more risk"
     )
     """None while the app waits for the user to say."""
     cut_off: float | None = option(
-        None, "existing_cut_off", Number(), "where that score flags (default: by the model's rule)"
+        None,
+        "existing_cut_off",
+        Number(),
+        "where the existing score flags (default: by the model's rule)",
     )
 
     def __post_init__(self) -> None:
@@ -152,7 +155,10 @@ class Analysis:
     """Compare adds every method that it has shown, since a report must own up to them all."""
     rule: Rule = rule_field()
     prevalence: float | None = option(
-        None, "prevalence", Share(includes_limits=False), "your clinic's, if it is not the table's"
+        None,
+        "prevalence",
+        Share(includes_limits=False),
+        "the prevalence in your clinic, if it is not the table's",
     )
     existing_score: ExistingScore | None = part(ExistingScore, is_optional=True)
     subgroups: tuple[str, ...] = subgroups_field()
@@ -164,7 +170,7 @@ class Analysis:
     )
     pins: tuple[Pin, ...] = ()
     notes: str = option(
-        "", "note", Kind(), "why this threshold; kept with the model and the report"
+        "", "note", Kind(), "your reason for the threshold, kept with the model and the report"
     )
     with_patient_rows: bool = option(
         False, "patient_rows", Switch(), "list the missed patients' rows in the report"

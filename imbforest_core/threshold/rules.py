@@ -229,7 +229,7 @@ class _Confidence(Share):
 CONFIDENCE_OPTION = Option(
     "confidence",
     _Confidence(0.5, includes_limits=False),
-    "how sure a --min- rule is to hold in new patients (0.95); none asks for about that share",
+    "how sure a --min- rule is to hold in new patients (default: 0.95), or none for no margin",
 )
 
 

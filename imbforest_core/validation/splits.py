@@ -57,9 +57,15 @@ def by_site(dataset: Dataset) -> str:
 class FoldPlan:
     """How to validate. With a test set or sites, a repeat only refits with a new seed."""
 
-    folds: int = option(5, "folds", Whole(2, MAX_FOLDS), "of cross-validation (5)", metavar="K")
+    folds: int = option(
+        5,
+        "folds",
+        Whole(2, MAX_FOLDS),
+        "the number of cross-validation folds (default: 5)",
+        metavar="K",
+    )
     repeats: int = option(
-        1, "repeats", Whole(1, MAX_REPEATS), "times that a comparison deals them (1)"
+        1, "repeats", Whole(1, MAX_REPEATS), "how many times a comparison is run (default: 1)"
     )
     size_limits: bool = option(
         True,

@@ -48,7 +48,8 @@ _companion_keys = {"visit"}
 def keep_on_reload(*keys: str, is_work: bool = True) -> None:
     """Have these keys of the session state restored, each as a shallow copy.
 
-    One that `is_work` holds a visitor's own input, which no link can carry.
+    One that `is_work` holds a visitor's own input, which no link can carry, unless it says that
+    it `is_untouched`.
     """
     (_work_keys if is_work else _companion_keys).update(keys)
 
@@ -107,6 +108,11 @@ def _followed(asked: Any) -> state.Visit:
     return visit
 
 
+def _holds_work(key: str) -> bool:
+    value = st.session_state.get(key)
+    return value is not None and not getattr(value, "is_untouched", False)
+
+
 def _shared() -> tuple[dict[str, Any], bool]:
     """The parameters of every page but Lessons, and whether they carry all of the work."""
     from pages.shell import link
@@ -114,7 +120,7 @@ def _shared() -> tuple[dict[str, Any], bool]:
     parameters, is_whole = link.of_visit(state.visit())
     if state.OPENED_MODEL in st.session_state:
         parameters["model"] = [link.UPLOAD]
-    return parameters, is_whole and all(st.session_state.get(key) is None for key in _work_keys)
+    return parameters, is_whole and not any(map(_holds_work, _work_keys))
 
 
 def addresses(page: str) -> dict[str, str]:

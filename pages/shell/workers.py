@@ -10,11 +10,6 @@ from weakref import WeakSet
 
 from imbforest_core import progress
 
-# Progress is uneven at both ends: data are coded first, and the quickest methods are compared last.
-# Outside these fractions the pace so far can be wrong by more than a factor of two.
-_SETTLED_FRACTION, _LAST_FRACTION = 0.2, 0.75
-_SETTLED_SECONDS = 1.0
-
 
 class Waiter(Protocol):
     @property
@@ -37,7 +32,6 @@ class Job:
         self.abandoned = False
         self.finished = threading.Event()
         self._started = time.monotonic()
-        self._first_report: tuple[float, float] | None = None
         self._lock = threading.Lock()
         # Held weakly, so that a closed tab stops waiting once its session is gone.
         self._waiters: WeakSet[Waiter] = WeakSet([waiter])
@@ -58,26 +52,12 @@ class Job:
     def elapsed(self) -> float:
         return time.monotonic() - self._started
 
-    @property
-    def seconds_left(self) -> float | None:
-        """From the job's own pace, once that has settled: no guess can know the machine."""
-        if self._first_report is not None and self.fraction <= _LAST_FRACTION:
-            seconds, done = (
-                self.elapsed - self._first_report[0],
-                self.fraction - self._first_report[1],
-            )
-            if done >= _SETTLED_FRACTION and seconds >= _SETTLED_SECONDS:
-                return seconds * (1 - self.fraction) / done
-        return None
-
     def _watch(self, fraction: float, message: str) -> None:
         with self._lock:
             self.abandoned = self.abandoned or not any(each.is_waiting for each in self._waiters)
         if self.abandoned:
             raise progress.Cancelled
         self.fraction, self.message = min(max(fraction, 0.0), 1.0), message
-        if self._first_report is None and fraction > 0:
-            self._first_report = (self.elapsed, self.fraction)
 
     def _run(self, work: Callable[[], Iterable[Any]]) -> None:
         try:

@@ -57,24 +57,6 @@ def test_long_jobs_do_not_hold_up_a_short_one():
     gate.set()
 
 
-def test_the_time_left_is_given_only_once_the_pace_has_settled(monkeypatch):
-    now, visitor, left = [0.0], Visitor(), []
-    monkeypatch.setattr(Job, "elapsed", property(lambda _: now[0]))
-    made = threading.Event()
-
-    def work():
-        made.wait()
-        for now[0], fraction in ((0.0, 0.0), (7.0, 0.1), (9.0, 0.2), (13.0, 0.4), (21.0, 0.8)):
-            progress.report(fraction)
-            left.append(job.seconds_left and round(job.seconds_left))
-        return []
-
-    job = Job(work, visitor)
-    made.set()
-    assert job.finished.wait(PATIENCE)
-    assert left == [None, None, None, 12, None]
-
-
 def test_a_store_keeps_the_most_recently_used_of_each_name():
     store = JobStore(2)
     store.put("other", 1, "kept")

@@ -9,14 +9,16 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from imbforest_core import load_model
+from imbforest_core.cautions import Caution, Concern
 from imbforest_core.cli import main
 from imbforest_core.data.build import Choices, build_dataset
 from imbforest_core.data.choices import FollowUp
 from imbforest_core.figures import static
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.reading.read import read_bytes
-from imbforest_core.report.document.blocks import Board, Figure, Paragraph, Table
+from imbforest_core.report.document.blocks import Board, Document, Figure, Paragraph, Table
 from imbforest_core.report.document.forms import HTML, WORD, document_bytes
+from imbforest_core.report.sections.summary import add_further_cautions
 from imbforest_core.report.study_report import study_document
 from imbforest_core.study.analysis import Analysis, ExistingScore
 from imbforest_core.study.study import Study
@@ -130,6 +132,23 @@ def test_the_checklist_points_to_what_is_there_and_admits_what_is_not(document):
     assert places["23a"].startswith("In part") and "In full" not in str(places)
     assert {places[item] for item in ("12d", "12f", "17", "20c", "23b", "24")} == {"Not given"}
     assert set(map(int, re.findall(r"\d+", " ".join(places)))) == set(range(1, 28))
+
+
+def test_a_caution_is_listed_only_if_the_results_lack_it_and_a_key_is_given_once():
+    document, key = Document(), "Lines are 95% intervals."
+    document.paragraph("Over all patients, the risks are too high.")
+    for caption in ("In development.", "In the test set."):
+        document.table(pd.DataFrame({"a": [1]}), caption, document.key(key))
+    said = ["In the test set, the risks are too high.", "The validation is small."]
+    add_further_cautions(document, [Caution(Concern.DATA, words) for words in said])
+    _, first, second, _, further = document.blocks
+    assert (first.note, second.note, further.text) == (key, "The key is that of Table 1.", said[1])
+
+
+def test_no_tables_note_repeats_another(document):
+    notes = [block.note for block in document.blocks if isinstance(block, Table)]
+    sentences = [each for note in notes for each in note.removesuffix(".").split(". ") if each]
+    assert len(set(sentences)) == len(sentences) > 5
 
 
 def test_the_methods_give_the_user_no_instructions(document):

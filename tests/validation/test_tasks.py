@@ -24,12 +24,12 @@ from imbforest_core.models.settings import ModelSettings
 from imbforest_core.validation import tasks
 from imbforest_core.validation.splits import FoldPlan
 from imbforest_core.validation.tasks import on_scheduler, run_tasks
+from tests.manual import long_commands
 from tests.processes import interpreter_of, kill
 
 HOST = "127.0.0.1"
 PATIENCE = 120
 """Seconds. Only a failing test waits this long."""
-LOCAL_ONLY = ["--host", HOST, "--no-dashboard", "--dashboard-address", f"{HOST}:0"]
 YEAST = str(app_directory() / "sample_data" / "yeast.csv")
 
 
@@ -54,8 +54,8 @@ class Cluster:
             self.scheduler = self.start("scheduler", "--port", self.address.rpartition(":")[2])
         self.workers = [worker for worker in self.workers if worker.poll() is None]
         while len(self.workers) < 2:
-            options = ["--nthreads", "1", "--no-nanny", "--local-directory", "."]
-            self.workers.append(self.start("worker", self.address, *options))
+            options = ["--no-nanny", "--local-directory", ".", "--dashboard-address", f"{HOST}:0"]
+            self.workers.append(self.start("worker", *options))
         with Client(self.address, timeout=PATIENCE, set_as_default=False) as client:
             # By process, because the scheduler may still count a worker that has just died.
             wait_until(lambda: set(client.run(os.getpid, on_error="ignore").values()) == self.pids)
@@ -64,9 +64,14 @@ class Cluster:
     def pids(self):
         return {interpreter_of(worker).pid for worker in self.workers}
 
-    def start(self, *words):
-        command = [sys.executable, "-m", "dask", *words, *LOCAL_ONLY]
-        with (self.folder / f"{words[0]}-{len(self.started)}.log").open("wb") as log:
+    def from_the_manual(self, start):
+        (line,) = long_commands(start)
+        return line.replace(f"tcp://{HOST}:8786", self.address).split()
+
+    def start(self, kind, *options):
+        command = [sys.executable, "-m", *self.from_the_manual(f"dask {kind} "), *options]
+        assert command[command.index("--host") + 1] == HOST and "--no-dashboard" in command
+        with (self.folder / f"{kind}-{len(self.started)}.log").open("wb") as log:
             self.started.append(subprocess.Popen(command, cwd=self.folder, stderr=log))
         return self.started[-1]
 
@@ -137,12 +142,13 @@ def test_a_cluster_without_the_code_is_a_clear_error(cluster, tmp_path, monkeypa
 
 
 def test_the_command_prints_the_same_on_a_cluster(cluster, capsys):
-    command = ["compare", YEAST, "--event", "ME2", "--methods", "rfq,ete,tree,rf", "--json"]
+    _, _, _, *sizes, flag, address = cluster.from_the_manual("imbforest compare .* --scheduler ")
+    command = ["compare", YEAST, *sizes, "--event", "ME2", "--methods", "rfq,ete,tree,rf", "--json"]
     command += ["--trees", "20", "--folds", "2", "--repeats", "2"]
     assert main(command) == 0
     local = capsys.readouterr().out
     assert all(entry["error"] is None for entry in json.loads(local)["methods"].values())
-    assert main([*command, "--scheduler", cluster.address]) == 0
+    assert main([*command, flag, address]) == 0
     assert capsys.readouterr().out == local
 
 

@@ -47,6 +47,10 @@ class Form:
     """The file that was scored last, whose rows can be opened."""
     file_place: int = 0
 
+    @property
+    def is_untouched(self) -> bool:
+        return self.start == BLANK and not self.edits and self.file is None
+
     def overrule(self, overrules: Overrules) -> None:
         self.overrules = overrules
 
