@@ -32,7 +32,6 @@ from imbforest_core.metrics.decision import Benefit, risk_grid
 from imbforest_core.metrics.intervals import Tally, accuracy, with_prevalence
 from imbforest_core.metrics.measures import class_measures, flag_measures, ranking_measures
 from imbforest_core.models.fitting import fit_method
-from imbforest_core.models.methods import BASELINE_METHOD
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.variables.odds_ratios import odds_ratios
 
@@ -243,7 +242,7 @@ def odds_ratio(study: Study) -> Iterator[Check]:
     noise = np.random.default_rng(study.seed).normal(size=len(study.y))
     X = pd.DataFrame({"score": study.score.values, "noise": noise})
     dataset = replace(_two_columns(), X=X, per_row=Rows(y=study.y, groups=study.groups))
-    fitted = fit_method(BASELINE_METHOD, ModelSettings(), dataset.X, Rows(study.y, study.groups))
+    fitted = fit_method("logistic", ModelSettings(), dataset.X, Rows(study.y, study.groups))
     found = odds_ratios(fitted, dataset)
     term = found.terms.iloc[0]
     step = float(term.comparison.split()[1])  # As in "per 1 more".

@@ -39,14 +39,28 @@ def _sentence(words: str) -> str:
     return f"{words[0].upper()}{words[1:]}."
 
 
+def _arguments(command: str) -> list[argparse.Action]:
+    parser = argparse.ArgumentParser(add_help=False)
+    import_module(f"imbforest_core.cli.{command}").add_arguments(parser)
+    return parser._actions  # argparse has no public list of them.
+
+
+def commands() -> Rows:
+    yield "Command", "What it does"
+    for command, summary in COMMANDS.items():
+        needed = (
+            f"{each.option_strings[0]} {each.metavar}" if each.option_strings else str(each.metavar)
+            for each in _arguments(command)
+            if each.required
+        )
+        yield f"`imbforest {command} {' '.join(needed)}`", _sentence(summary)
+
+
 def flags() -> Rows:
     yield "Flag", "In Python", "Commands", "Meaning"
     found: dict[tuple[str, str, str], list[str]] = {}
     for command in ("launch", *COMMANDS):
-        parser = argparse.ArgumentParser(add_help=False)
-        import_module(f"imbforest_core.cli.{command}").add_arguments(parser)
-        # argparse has no public list of a parser's arguments.
-        for action in (each for each in parser._actions if each.option_strings):
+        for action in (each for each in _arguments(command) if each.option_strings):
             choices = action.choices and f"{{{','.join(action.choices)}}}"
             takes = action.metavar or choices or action.dest.upper()
             flag = ", ".join(action.option_strings) + f" {takes}" * (action.nargs != 0)
@@ -100,7 +114,7 @@ def lessons() -> Rows:
 
 
 TABLES: dict[str, Callable[[], Rows]] = {
-    table.__name__: table for table in (flags, rules, methods, traps, glossary, lessons)
+    table.__name__: table for table in (commands, flags, rules, methods, traps, glossary, lessons)
 }
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# A command without arguments, or with FILE for one, is only being named.
-_IN_TEXT = r"`(imbforest [a-z]+ (?!FILE|MODEL)[^`]+|(?:python -m|make|uvx?|pip|streamlit) [^`]+)`"
+# A command without arguments, or with capitals for them, is only being named.
+_IN_TEXT = r"`(imbforest [a-z]+ (?![A-Z])[^`]+|(?:python -m|make|uvx?|pip|streamlit) [^`]+)`"
 
 
 def blocks(page, language):

@@ -29,9 +29,10 @@ REPRODUCING, COMPARING = "imbforest reproduce ", r"imbforest compare \S+/ "
 MODULES, INSTALLING = "python -m ", "make |pip |uvx |uv run --group "
 ON_A_CLUSTER = "dask |imbforest .* --scheduler "
 """tests/validation/test_tasks.py starts its cluster with these."""
+WILMS = {"wilms": "status at two years"}
 SMALLER = {
     "blend": ("", {"CASES": {"small": (lambda: friedman(200, 5, 5, share=0.1), None)}}),
-    "calculator": ("", {"time_the_blend": list, "METHODS": ["logistic"]}),
+    "calculator": ("", {"time_the_blend": list, "METHODS": ["logistic"], "OUTCOMES": WILMS}),
     "points": ("", {"theirs": lambda *_: [0, 0]}),
     "coverage": ("--studies 1 --events 30", {}),
     "follow_up": ("--studies 1 --rows 400", {"POPULATION": 2000}),
