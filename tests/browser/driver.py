@@ -130,6 +130,9 @@ class App:
         """On Data, type `column` ≥ `value`, and click without pressing Enter."""
         within = self.wait().main.locator(f".st-key-data_{form}")
         if column:
+            # A click that scrolls would open the list, and the scroll then close it.
+            within.evaluate("form => form.scrollIntoView({block: 'center'})")
+            self.wait()
             within.get_by_role("combobox", name="Column").click()
             self.page.get_by_role("option", name=column, exact=True).click()
             self.wait()

@@ -16,7 +16,7 @@ def test_a_patient_is_typed_with_a_decimal_comma_and_no_enter(new_app):
     path = RELEASES / "second" / "blend.imbforest"
     app.main.get_by_role("button", name="Open a saved model").click()
     app.page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(path)
-    expect(app.main).to_contain_text("flags a risk of “sepsis = yes”")
+    expect(app.main).to_contain_text("the risk of “sepsis = yes” reaches")
     app.wait().main.get_by_role("textbox", name="lactate", exact=True).fill("2,5")
     app.main.get_by_role("textbox", name="age", exact=True).fill("81")
     app.main.get_by_role("heading", name="Predict", exact=True).click()
