@@ -58,7 +58,7 @@ def test_from_an_upload_through_90_percent_sensitivity_to_a_model_and_a_report(
     other.page.keyboard.press("Escape")
     open_model(other.wait(), path)
     expect(other.main).to_contain_text("Saved model clinic.imbforest")
-    expect(other.main).to_contain_text("flags a risk of “hypothyroid”")
+    expect(other.main).to_contain_text("the risk of “hypothyroid” reaches")
     other.page.keyboard.press("Escape")
     scored = score_in_app(other, new, tmp_path)
     expect(other.main).to_contain_text("Validation on this file")
