@@ -16,6 +16,7 @@ from imbforest_core.models.wild import fences
 # Two one-hot rows that differ do so in two places.
 MISMATCH = 2.0
 _BLOCK_CELLS = 8_000_000
+_SAMPLE_ROWS = 1000
 _ROUNDING = 1e-9
 
 
@@ -76,11 +77,12 @@ def nearest(
     positions = np.empty((len(rows), k), dtype=np.intp)
     distances = np.empty((len(rows), k))
     block_rows = max(1, _BLOCK_CELLS // len(norms))
+    products = np.empty((min(block_rows, len(rows)), len(norms)))
     for start in range(0, len(rows), block_rows):
         progress.report(start / len(rows))
         block = rows[start : start + block_rows]
         # A matrix product shortlists quickly but rounds, so the shortlist is measured again.
-        rough = (-2 * space.numbers[block]) @ pool.numbers.T
+        rough = np.matmul(-2 * space.numbers[block], pool.numbers.T, out=products[: len(block)])
         rough += norms
         if len(space.codes):
             mismatches = np.zeros(rough.shape, dtype=np.uint16)
@@ -88,10 +90,8 @@ def nearest(
                 mismatches += column[block, None] != pool_column
             rough += MISMATCH * mismatches
         for place, (row, line) in enumerate(zip(block, rough, strict=True), start):
-            line[pool_groups == own_rows[row]] = np.inf
-            kth = np.partition(line, k - 1)[k - 1]
-            slack = 4 * _ROUNDING * (1 + space.numbers[row] @ space.numbers[row] + abs(kth))
-            shortlist = searched[np.flatnonzero(line <= kth + slack)]
+            norm = space.numbers[row] @ space.numbers[row]
+            shortlist = searched[_shortlist(line, norm, pool_groups, own_rows[row], k)]
             stands_for = np.ones(len(shortlist), np.intp)
             if is_thinned:
                 own = kinds[[row] if groups is None else groups == groups[row]]
@@ -100,6 +100,21 @@ def nearest(
             chosen = _choose(squared, classes[shortlist] != classes[row], stands_for, k)
             positions[place], distances[place] = shortlist[chosen], np.sqrt(squared[chosen])
     return positions, distances
+
+
+def _shortlist(
+    rough: NDArray[np.float64], norm: float, groups: NDArray[np.integer], own: int, k: int
+) -> NDArray[np.intp]:
+    """The places outside the `own` group that could be among the `k` nearest, given rounding."""
+
+    def reach(places: NDArray[np.intp]) -> float:
+        found = np.append(rough[places[groups[places] != own]], np.full(k, np.inf))
+        kth = np.partition(found, k - 1)[k - 1]
+        return float(kth + 4 * _ROUNDING * (1 + norm + abs(kth)))
+
+    # The k nearest of a sample are no nearer than those of all, so few rows need ranking.
+    near = np.flatnonzero(rough <= reach(np.arange(0, len(rough), 1 + len(rough) // _SAMPLE_ROWS)))
+    return near[(rough[near] <= reach(near)) & (groups[near] != own)]
 
 
 def _identical_rows(space: Space, classes: NDArray[np.integer]) -> NDArray[np.intp]:

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 from imbforest_core.taxonomy import neighbors
 from imbforest_core.taxonomy.neighbors import Space, nearest
@@ -20,3 +21,16 @@ def test_counting_identical_rows_gives_what_searching_them_all_does(seed, groupe
     monkeypatch.setattr(neighbors, "_identical_rows", lambda *_: np.arange(600))
     for found, expected in zip(quick, nearest(*arguments), strict=True):
         assert np.array_equal(found, expected)
+
+
+@pytest.mark.parametrize("sample_rows", [3, 40])
+def test_a_bound_from_a_sample_loses_no_neighbour(sample_rows, monkeypatch):
+    monkeypatch.setattr(neighbors, "_SAMPLE_ROWS", sample_rows)
+    rng, groups = np.random.default_rng(0), np.arange(600) // 30
+    # A group's rows lie together, so the nearest of the sample are often ones that may not count.
+    space = Space.of(pd.DataFrame(rng.normal(size=(20, 3))[groups] + rng.normal(size=(600, 3)) / 9))
+    rows = np.arange(0, 600, 7)
+    distances = cdist(space.numbers[rows], space.numbers)
+    distances[groups[rows, None] == groups] = np.inf
+    found, _ = nearest(space, rows, np.zeros(600, int), 5, groups)
+    assert np.array_equal(found, np.argsort(distances)[:, :5])
