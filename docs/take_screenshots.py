@@ -26,7 +26,7 @@ def take_tutorial(app: App) -> None:
     app.main.locator(".st-key-use_advised").get_by_role("button").click()
     app.wait().go("What-if").main.get_by_role("radio", name="A set risk").click()
     take("what-if")
-    app.go("Predict").main.get_by_role("radio", name="A row of the table").click()
+    app.go("Predict").enter("age in months", "60").choose("stage", "III")
     take("predict")
     app.go("What-if").section("keep it").main.get_by_role(
         "button", name="Make a calculator"

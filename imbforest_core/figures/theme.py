@@ -41,11 +41,12 @@ _METHOD_LINES = {
     "rf": (GREY, "dot"),
     "blend": ("#D6457A", "solid"),
     "logistic": (VIOLET, "dot"),
-    "logistic-splines": (VERMILION, "longdashdot"),
+    # Every other method is drawn beside this one, so none has a colour like it.
+    "logistic-splines": ("#7FA615", "longdashdot"),
     "ridge": (SKY, "dash"),
     "points": ("#1FA7B5", "longdash"),
 }
-_SPARE_COLORS = (VERMILION, VIOLET, SKY, "#B0529E", "#1FA7B5", "#8FA31E", "#5F7A99")
+_SPARE_COLORS = (VERMILION, VIOLET, SKY, "#B0529E", "#1FA7B5", "#5F7A99")
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
 

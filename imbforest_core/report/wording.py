@@ -26,8 +26,8 @@ from imbforest_core.threshold.rules import RULES, SLACK, RuleKind, alarms_per_mi
 FEW_FLAGS = 30
 NOT_A_DEVICE = "For research and teaching. This is not a medical device."
 NOT_ANONYMOUS = (
-    "The file holds no table, identifiers or per-row scores. A forest is still not anonymous: its "
-    "cuts, categories and ranges come from real patients, so share it as you would the data."
+    "The file holds no table, identifiers or per-row scores. It is still not anonymous: ranges, "
+    "categories and a forest's cuts come from real patients, so share it as you would the data."
 )
 BENEFIT_KEY = (
     "Net benefit is the cases found, less the false alarms weighted by what acting at that risk "

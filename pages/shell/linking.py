@@ -53,6 +53,7 @@ def with_default(
         none, show = arguments.pop("none"), arguments.get("format_func", str)
         options.insert(0, None)
         arguments["format_func"] = lambda option: none if option is None else show(option)
+        arguments["placeholder"] = none  # Streamlit takes a chosen None for no choice.
     if "index" in inspect.signature(widget).parameters:
         arguments["index"] = options.index(value) if value in options else None
     else:

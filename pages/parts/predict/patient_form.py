@@ -206,4 +206,5 @@ def _show_field(
     else:
         listed: dict[float | str | None, str] = {None: "(not given)"}
         listed.update(choices.items())
+        options["placeholder"] = "Not given"
         st.selectbox(label, listed, list(listed).index(value), listed.__getitem__, **options)

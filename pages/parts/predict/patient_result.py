@@ -107,8 +107,7 @@ def _show_total_and_luck(in_use: InUse, scored: ScoredFile) -> None:
     said = refits.luck_sentence(
         scored.intervals().iloc[0], count, None if pd.isna(flagged) else bool(flagged)
     )
-    st.markdown(text.literal(said))
-    st.caption(refits.KEY)
+    st.markdown(text.literal(said), help=refits.KEY)
 
 
 def _show_what_was_done(scored: ScoredFile, form: Form, entered: patients.Patient) -> None:
