@@ -80,6 +80,8 @@ def test_recalibrating_gives_another_model(model):
     before, new = model(X), model.recalibrate(X, Y)
     assert new(X).risk.mean() == pytest.approx((Y == "yes").mean(), rel=0.05)
     assert "Recalibrated on" in repr(new) and model(X).equals(before)
+    with pytest.raises(ImbForestError, match="calibrated on these very rows"):
+        new.validate(X[::-1], Y[::-1])
 
 
 def test_polars_frames_score_as_pandas_ones(model):

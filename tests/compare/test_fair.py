@@ -35,7 +35,7 @@ class Distorted:
     def set_params(self):
         return self
 
-    def fit(self, X, y):
+    def fit(self, X, y, groups):
         return self
 
     def event_scores(self, X):
