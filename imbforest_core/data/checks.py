@@ -78,7 +78,7 @@ def _nearly_gives_away(column: pd.Series, y: NDArray[np.bool_]) -> bool:
     return all(_slips(events, np.sort(part)) <= most for part in (others[::20], others))
 
 
-def _slips(events: NDArray[np.float64], others: NDArray[np.float64]) -> int:
+def _slips(events: NDArray, others: NDArray) -> int:
     """The rows that the best cut calls wrongly. Both classes are sorted."""
     below, above = (
         np.searchsorted(events, events, side) - np.searchsorted(others, events, side)

@@ -80,9 +80,15 @@ class _Cells(NamedTuple):
 
 def _new_cells(rows: int, anchors: int) -> _Cells:
     size = 2 * anchors + 2
-    places = np.empty(size, np.uint32), np.empty(size, np.uint16)
-    ends = np.empty((2, size))
-    return _Cells(np.empty(size), np.empty(rows, "u4"), *ends, np.empty(size, bool), *places)
+    return _Cells(
+        anchors=np.empty(size),
+        of_row=np.empty(rows, np.uint32),
+        least=np.empty(size),
+        greatest=np.empty(size),
+        others=np.empty(size, bool),
+        run=np.empty(size, np.uint32),
+        bin=np.empty(size, np.uint16),
+    )
 
 
 def code_table(
