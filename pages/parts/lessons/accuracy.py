@@ -66,7 +66,7 @@ LESSON = Lesson(
     "accuracy",
     "Accuracy",
     "98% accurate and useless",
-    "Can a forest be right about nearly everyone and still miss the people who matter?",
+    "Can a forest be right about nearly everyone, yet miss the people who matter?",
     (
         Scene(
             "scores",
