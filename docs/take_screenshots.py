@@ -17,6 +17,7 @@ def take_tutorial(app: App) -> None:
     """The steps of docs/tutorial.md, so that its words and its pictures cannot drift apart."""
 
     def take(name: str) -> None:
+        app.wait().sidebar.get_by_role("button", name="Cancel").first.wait_for(state="detached")
         app.wait().page.screenshot(path=IMAGES / f"tutorial-{name}.png")
 
     app.open().upload(ROOT / "sample_data" / "wilms.csv")
