@@ -120,7 +120,9 @@ def _described(study: Study) -> Document:
     document.heading("In development", 2)
     document.paragraph(rationale(scenario), promises.price(scenario))
     document.paragraph(wording.per_thousand(scenario.outcome))
-    document.table(tables.scenarios_accuracy(study.scenarios), note=promises.luck_note(scenario))
+    document.table(
+        tables.scenarios_accuracy(study.scenarios), note=promises.luck_note(*study.scenarios)
+    )
     cohort.add_examination(document, study.examination, IN_DEVELOPMENT)
     if study.test is not None and study.test_examination is not None:
         document.heading("On the test set", 2)

@@ -180,7 +180,7 @@ def sites_verdict(sites: Mapping[str, FrozenValidation]) -> str:
     if not any(caution.concern is Concern.SITES_DIFFER for caution in found):
         words.append("The sites are not shown to differ by more than chance.")
     if 2 < len(sites) < FEW_SITES:
-        words.append("So few sites say little about the next, which makes the ranges wide.")
+        words.append("So few sites say little about the next.")
     if empty := [site for site, each in sites.items() if each.events == 0]:
         words.append(f"There are no events at {listed(empty)}.")
     return " ".join(words)

@@ -92,6 +92,7 @@ def validation_verdict(rows: int, events: int, is_grouped: bool = False) -> str:
     )
     auc, ratio, slope = (fixed(width / 2, 2 if width > 0.02 else 3) for width in widths)
     return (
-        f"{cohort}, a validation can fix the AUC to about ±{auc}, observed / expected to "
-        f"±{ratio} and the calibration slope to ±{slope}; the usual aims are ±0.05, ±0.1 and ±0.1."
+        f"{cohort}, a validation can fix an AUC of {ASSUMED_AUC} to about ±{auc}, observed / "
+        f"expected to ±{ratio} and the calibration slope to ±{slope}; the usual aims are ±0.05, "
+        "±0.1 and ±0.1."
     )

@@ -105,7 +105,9 @@ def _add_validation(document: Document, model: SavedModel, file: ValidatedFile) 
     cited = f"{precision.removesuffix('.')} (Riley et al., 2021)."
     document.paragraph(cited, opening="Sample size.", topic="sample size")
     units = "rows" if group is None else f"whole groups of {quoted(group)} (if the file has them)"
-    document.paragraph(*methods.measures_sentences(units), opening="Measures.", topic="measures")
+    sites = "No interval here allows for variation between sites."
+    measures = *methods.measures_sentences(units), sites
+    document.paragraph(*measures, opening="Measures.", topic="measures")
     document.heading("How the cohorts differ", 2)
     document.paragraph(cohorts.shifts_verdict(validation.shifts))
     shifts = cohorts.shifts_table(validation.shifts[:MOST_INPUTS])

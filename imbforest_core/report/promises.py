@@ -48,9 +48,9 @@ def price(scenario: Scenario) -> str:
     return f"To be {percent(rule.confidence)} sure of {wanted}, it {does} here{cost}."
 
 
-def luck_note(scenario: Scenario) -> str:
+def luck_note(*scenarios: Scenario) -> str:
     """Why a rate is not its count. Empty where the two agree."""
-    if not np.any(scenario.luck >= 0.0005):
+    if not any(np.any(each.luck >= 0.0005) for each in scenarios):
         return ""
     return (
         "These patients also set the threshold, which flatters their counts. The rates have that "

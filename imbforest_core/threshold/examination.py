@@ -119,11 +119,13 @@ def _by_subgroup(
     codes, flagged = np.unique(subgroups.codes), model.values >= model.q
     for code in codes:
         inside, auc = subgroups.codes == code, UNDEFINED
-        part = rows.apart(inside)
+        # With the cohort's weights: the lost are dealt out at random, and follow no subgroup.
+        part = rows.take(inside)
         if _has_both_classes(part):
             draws = ranking_measures(Bootstrap(part, seed), part.y, model.values[inside])
             auc = Estimate.from_draws(model.learning.stretched(draws["auc"]))
-        tally, others = (Tally.of(rows.take(side), flagged[side]) for side in (inside, ~inside))
+        tally = replace(Tally.of(part, flagged[inside]), learning=model.learning)
+        others = Tally.of(rows.take(~inside), flagged[~inside])
         found, elsewhere = accuracy(tally, prevalence, rows.prevalence), others.share(TP, TP + FN)
         is_far_lower = found.sensitivity.value <= elsewhere.value - SENSITIVITY_GAP
         yield SubgroupFigures(
@@ -150,7 +152,7 @@ def _paired(
     rows: Rows, model: Scores, rival: Scores, risk: float, seed: int, prevalence: float | None
 ) -> PairedRival | None:
     known: NDArray[np.bool_] = np.isfinite(rival.values)
-    if not _has_both_classes(both := rows.apart(known)):
+    if not _has_both_classes(both := rows.take(known)):
         return None
     # A score is often recorded for the sicker patients only, so the prevalence is that of all.
     bootstrap, share = Bootstrap(both, seed), prevalence or rows.prevalence

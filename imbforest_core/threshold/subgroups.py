@@ -1,6 +1,6 @@
 """The same threshold, looked at in each subgroup of patients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -91,7 +91,7 @@ def by_subgroup(scenario: Scenario, subgroups: Subgroups) -> list[SubgroupResult
         if not len(rows):
             continue
         part = held_out.per_row.take(rows)
-        tally = Tally.of(part, scenario.flagged[rows])
+        tally = replace(Tally.of(part, scenario.flagged[rows]), learning=scenario.tally.learning)
         share = float(
             with_prevalence(part.prevalence, scenario.calibrated.prevalence, scenario.prevalence)
         )

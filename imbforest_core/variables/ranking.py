@@ -42,8 +42,13 @@ def _ranked(importance: pd.DataFrame) -> pd.DataFrame:
     return importance.sort_values("importance", ascending=False, kind="stable").reset_index()
 
 
-def measure_of(method: str) -> str:
-    return METHODS[method].importance or MEASURE
+def is_ranked_out_of_bag(dataset: Dataset, method: str) -> bool:
+    """Not with sites: out of bag, a column that only tells them apart would seem to help."""
+    return bool(METHODS[method].importance) and dataset.sites is None
+
+
+def measure_of(dataset: Dataset, method: str) -> str:
+    return METHODS[method].importance if is_ranked_out_of_bag(dataset, method) else MEASURE
 
 
 def rank_columns(
@@ -53,7 +58,7 @@ def rank_columns(
 
     A forest with its paper's out-of-bag importance yields that first, as its intervals take long.
     """
-    if not METHODS[method].importance:
+    if not is_ranked_out_of_bag(dataset, method):
         splits = Splits.for_the_event(dataset, settings, folds)
         yield _judged(shuffled_importance(splits, method), dataset)
         return
@@ -74,7 +79,7 @@ def rank_columns(
 
 
 def shuffling_source(dataset: Dataset, folds: int) -> str:
-    """Which rows a method with no out-of-bag importance is ranked on. It may quote a column."""
+    """Which rows are ranked on, if not those out of bag. It may quote a column."""
     sample = "" if rows_to_judge(dataset.y, 0).all() else "a sample by outcome of "
     return f"Measured on {sample}{_source(dataset, folds)}."
 

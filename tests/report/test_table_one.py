@@ -82,7 +82,7 @@ def test_the_sentence_counts_parameters_and_sets_the_need_against_the_table():
     said = enough_events.development_verdict(dataset)
     assert "3 predictors (4 parameters)" in said and f"has {dataset.events};" in said
     assert "has only" in enough_events.development_verdict(dataset_of(cohort(0, 100)))
-    assert "AUC to about ±0.05," in enough_events.validation_verdict(4252, 77)
+    assert "AUC of 0.8 to about ±0.05," in enough_events.validation_verdict(4252, 77)
     assert "cannot measure" in enough_events.validation_verdict(50, 0)
 
 

@@ -18,6 +18,7 @@ INDENT = "\u2003"
 FIGURE_WIDTH = 660
 """Pixels that fit both A4 and Letter."""
 _BRACKETED = re.compile(r"\((n =|[-+−\d.,%]+ to) [-+−\d.,%∞]+\)")
+_NEGATIVE = re.compile(r"^-(?=[\d.,]+ \(−)")
 _UNBREAKING = str.maketrans(" -", "\xa0−")
 
 Tone = Literal["plain", "lead", "note", "quote", "bullet"]
@@ -160,4 +161,5 @@ def _clean(text: object) -> str:
 
 def _unbroken(cell: object) -> str:
     """A cell that wraps keeps its interval, or its "(n = 145)", on one line."""
-    return _BRACKETED.sub(lambda found: found[0].translate(_UNBREAKING), _clean(cell))
+    whole = _BRACKETED.sub(lambda found: found[0].translate(_UNBREAKING), _clean(cell))
+    return _NEGATIVE.sub("−", whole)

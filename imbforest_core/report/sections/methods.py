@@ -10,7 +10,7 @@ from imbforest_core.deploy import card
 from imbforest_core.deploy.model import SavedModel, rationale
 from imbforest_core.deploy.summary import whom_it_is_for
 from imbforest_core.formatting import as_set, percent, share
-from imbforest_core.metrics.bootstrap import RESAMPLES
+from imbforest_core.metrics.bootstrap import FEW_SITES, RESAMPLES
 from imbforest_core.metrics.recalibration import Recalibration
 from imbforest_core.models.fitting import FittedMethod
 from imbforest_core.models.linear.frozen import FrozenLogistic
@@ -288,7 +288,11 @@ def _further_luck(dataset: Dataset) -> Iterator[str]:
         "threshold were widened, by up to a half where the signal was weak."
     )
     if dataset.per_row.site_codes is not None:
-        yield "Intervals and p-values over all sites also allow for the variation between sites."
+        yield (
+            "Intervals and p-values over all sites also allow for the variation between sites: "
+            f"whole sites were resampled and, with fewer than {FEW_SITES}, the patients within "
+            "each too. That errs on the wide side, so they can be wider than the pooled ones."
+        )
 
 
 def add_written_model(document: Document, model: SavedModel) -> None:

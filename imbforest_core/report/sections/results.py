@@ -108,7 +108,7 @@ def _model(document: Document, study: Study) -> None:
 def _importance(document: Document, study: Study, ranking: pd.DataFrame) -> None:
     method = study.analysis.method
     document.figure(
-        importance_figure(ranking.head(MOST_RANKED), method, measure_of(method)),
+        importance_figure(ranking.head(MOST_RANKED), method, measure_of(study.dataset, method)),
         "How much worse held-out development rows are judged when each predictor is shuffled.",
         f"The first {MOST_RANKED} of {len(ranking):,} are shown." * (len(ranking) > MOST_RANKED),
         "Predictors that go together share their importance.",
@@ -122,7 +122,8 @@ def _development(document: Document, study: Study) -> None:
     document.heading("Performance in development", 2)
     document.paragraph(wording.headline(scenario))
     caption = "Accuracy at the threshold, on held-out development rows."
-    note = promises.luck_note(scenario)
+    if note := promises.luck_note(*scenarios):
+        note += " Those in the tables of rivals and subgroups are as counted."
     document.table(tables.scenarios_accuracy(scenarios), caption, note, "performance")
     at = [each.q for each in scenarios], scenario.outcome["risk"]
     cohort.add_risks(document, study.assessments, *at, IN_DEVELOPMENT)

@@ -9,7 +9,12 @@ from imbforest_core.models.importance import FEWEST_FOR_INTERVALS
 from imbforest_core.models.methods import METHODS
 from imbforest_core.study.study import Study
 from imbforest_core.text import counted
-from imbforest_core.variables.ranking import INTERVALS_KEY, measure_of, shuffling_source
+from imbforest_core.variables.ranking import (
+    INTERVALS_KEY,
+    is_ranked_out_of_bag,
+    measure_of,
+    shuffling_source,
+)
 from imbforest_core.variables.shuffling import columns_shuffled
 from pages.shell import charts, jobs, state, text
 from pages.shell.sections import section
@@ -84,9 +89,9 @@ def show_answer(ranking: pd.DataFrame, method: str) -> None:
 
 
 def show_ranking(ranking: pd.DataFrame, method: str) -> None:
-    figure = importance_figure(ranking.head(MOST_BARS), method, measure_of(method))
-    charts.show_chart(figure, ranking, "importance", alt="Columns by importance")
     dataset, note = state.current_dataset(), _source(method)
+    figure = importance_figure(ranking.head(MOST_BARS), method, measure_of(dataset, method))
+    charts.show_chart(figure, ranking, "importance", alt="Columns by importance")
     if "low" in ranking and ranking["low"].isna().all():
         note += f" Intervals need at least {FEWEST_FOR_INTERVALS} independent events."
     elif "low" in ranking:
@@ -98,12 +103,13 @@ def show_ranking(ranking: pd.DataFrame, method: str) -> None:
 
 def explain(method: str) -> None:
     if place := section("How is it measured?"):
-        place.markdown((OUT_OF_BAG if METHODS[method].importance else IN_FOLDS) + FOR_BOTH)
+        is_out_of_bag = is_ranked_out_of_bag(state.current_dataset(), method)
+        place.markdown((OUT_OF_BAG if is_out_of_bag else IN_FOLDS) + FOR_BOTH)
 
 
 def _source(method: str) -> str:
     dataset = state.current_dataset()
-    if METHODS[method].importance:
+    if is_ranked_out_of_bag(dataset, method):
         groups = text.literal(dataset.groups_name)
         whole = f", leaving out whole groups of {groups}" if groups else ""
         return f"Measured on out-of-bag rows{whole}."

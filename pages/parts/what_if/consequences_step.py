@@ -101,7 +101,7 @@ def show_details(scenarios: Sequence[Scenario]) -> None:
     if accuracy.open:
         with accuracy:
             show_table(tables.scenarios_accuracy(scenarios), "accuracy")
-            if note := promises.luck_note(scenarios[0]):
+            if note := promises.luck_note(*scenarios):
                 st.caption(note)
             charts.download_table(
                 lambda: stops(scenarios[0]), "consequences", "Download for every q"

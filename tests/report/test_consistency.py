@@ -1,0 +1,76 @@
+"""Figures that a reader can set against each other, or work out from the table."""
+
+import numpy as np
+import pytest
+
+from imbforest_core import Study, StudyData
+from imbforest_core.report.document.blocks import Document
+from imbforest_core.report.document.text import as_text
+from imbforest_core.report.sections.summary import add_study_summary
+from imbforest_core.threshold.subgroups import by_subgroup
+from tests.report.cohorts import cohort
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+UNUSED = ["news", "ethnicity"]
+
+
+def followed(seed):
+    frame, rng = cohort(2500, seed)[["age", "sex", "news"]], np.random.default_rng(seed)
+    died = rng.exponential(20 * np.exp((62 - frame.age) / 20 - 0.5 * (frame.sex == "male")))
+    lost = rng.exponential(5, len(frame))
+    return frame.assign(
+        years=np.minimum(died, lost),
+        status=np.where(died < lost, "died", "alive"),
+        news=frame.news.where(frame.sex == "male"),
+    )
+
+
+def kaplan_meier(frame, horizon):
+    frame = frame.sort_values("years")
+    died = (frame.status == "died") & (frame.years <= horizon)
+    return 1 - np.prod(1 - died / np.arange(len(frame), 0, -1))
+
+
+def test_with_loss_to_follow_up_subgroups_and_rivals_keep_the_weights_of_their_cohort():
+    test = followed(1)
+    data = StudyData(
+        followed(0), "status", event="died", time="years", horizon=3, ignore="news", test=test
+    )
+    study = Study(data, method="logistic", subgroups="sex", existing_score="news", refits="no")
+    risks, found = study.model(test).risk.to_numpy(), study.test_examination
+    for each in found.subgroups["sex"]:
+        inside = (test.sex == each.label).to_numpy()
+        by_hand = kaplan_meier(test[inside], 3) / risks[inside].mean()
+        assert each.observed_over_expected.value == pytest.approx(by_hand, rel=0.04)
+    # The existing score is known for the men alone.
+    rival, men = found.rivals[0], found.subgroups["sex"][1]
+    assert rival.theirs["auc"].value + rival.lead["auc"].value == pytest.approx(men.auc.value)
+
+
+def test_a_subgroup_of_everyone_has_the_intervals_of_the_whole():
+    frame = cohort(800, slope=0.1, shift=1).assign(ward="A")
+    study = Study(StudyData(frame, "died", ignore=UNUSED), method="logistic", subgroups="ward")
+    assert study.calibrated.learning.variance > 1.5
+    (examined,) = study.examination.subgroups["ward"]
+    (shown,) = by_subgroup(study.scenario, study.subgroups[0])
+    assert examined.accuracy == shown.accuracy == study.scenario.accuracy
+
+
+def test_a_forest_gives_no_importance_to_a_column_that_only_tells_the_sites_apart():
+    frame = cohort(1200, sites=4, site_spread=2, shift=1)
+    frame["beds"] = frame.hospital.map({"H00": 150, "H01": 900, "H02": 420, "H03": 600})
+    data = StudyData(frame, "died", ignore=UNUSED, split_by="hospital")
+    importance = Study(data, n_estimators=40).quick_ranking.set_index("column").importance
+    assert importance["beds"] == pytest.approx(0) and importance["age"] > 0.02
+
+
+def test_the_summary_says_when_the_final_card_flags_other_numbers_than_the_folds():
+    frame, document = cohort(800), Document()
+    data = StudyData(frame, "died", ignore=UNUSED)
+    study = Study(data, method="points", max_items=2, refits="no")
+    own, folds = study.model(frame).flagged.mean(), study.scenario.flagged.mean()
+    assert abs(own - folds) > 0.02
+    add_study_summary(document, study, [])
+    words = " ".join(as_text(document).split())
+    assert f"flagged {folds:.0%} of the rows" in words and f"flags {own:.0%}, so" in words
+    assert ("a lower specificity" in words) == (own > folds)
