@@ -109,7 +109,7 @@ class App:
     def upload(self, path):
         """Load a table on the Data page."""
         self.main.locator("input[type=file]").first.set_input_files(path)
-        expect(self.sidebar).to_contain_text(path.name)
+        expect(self.sidebar).to_contain_text(path.name, timeout=PATIENCE_MS)
         return self.wait()
 
     def save(self, label, folder):
