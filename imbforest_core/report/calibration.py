@@ -65,10 +65,10 @@ def cautions(assessment: RiskAssessment, q: float, where: str) -> Iterator[Cauti
 
 def _near(assessment: RiskAssessment, q: float) -> str:
     near, calibration = assessment.calibration.bin_near(q), assessment.calibration
+    fewest = min((int(near.events), "event"), (int(near.rows - near.events), "non-event"))
     ending = {
         Agreement.AGREES: ", which agrees",
-        Agreement.TOO_FEW_TO_TELL: f"; with {counted(int(near.events), 'event')} among them, "
-        "that is too few to tell",
+        Agreement.TOO_FEW_TO_TELL: f"; with {counted(*fewest)} among them, that is too few to tell",
         Agreement.WRONG_THERE: ", so the risks there are too "
         + ("high" if near.predicted > near.high else "low"),
         Agreement.DOUBTFUL_ELSEWHERE: "",

@@ -59,10 +59,15 @@ def frozen_verdict(scenario: Scenario, test: FrozenValidation) -> str:
         f"{interval(there.specificity)}, against {share(here.sensitivity.value)} and "
         f"{share(here.specificity.value)} in development."
     )
-    if scenario.clinic_prevalence is not None:
-        whose = "assumed" if test.prevalence == scenario.clinic_prevalence else "development"
-        words += f" Risks there are judged at the {whose} prevalence, {share(test.prevalence)}."
-    return words
+    return f"{words} {judged_at(scenario, test)}".strip()
+
+
+def judged_at(scenario: Scenario, test: FrozenValidation | None) -> str:
+    """Empty unless a prevalence is assumed, which the test set may not share."""
+    if test is None or scenario.clinic_prevalence is None:
+        return ""
+    whose = "assumed" if test.prevalence == scenario.clinic_prevalence else "development"
+    return f"The test set's risks are judged at the {whose} prevalence, {share(test.prevalence)}."
 
 
 def frozen_table(

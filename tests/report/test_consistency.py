@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 
 from imbforest_core import Study, StudyData
+from imbforest_core.data.rows import Rows
+from imbforest_core.formatting import share
+from imbforest_core.report import calibration
 from imbforest_core.report.document.blocks import Document
 from imbforest_core.report.document.text import as_text
 from imbforest_core.report.sections.summary import add_study_summary
+from imbforest_core.threshold.assessment import judge
 from imbforest_core.threshold.subgroups import by_subgroup
 from tests.report.cohorts import cohort
 
@@ -74,3 +78,20 @@ def test_the_summary_says_when_the_final_card_flags_other_numbers_than_the_folds
     words = " ".join(as_text(document).split())
     assert f"flagged {folds:.0%} of the rows" in words and f"flags {own:.0%}, so" in words
     assert ("a lower specificity" in words) == (own > folds)
+
+
+def test_too_few_to_tell_counts_the_class_that_is_short():
+    rng = np.random.default_rng(0)
+    risks = rng.uniform(0.02, 0.98, 300)
+    rows = Rows(rng.random(300) < risks)
+    judged = judge(("logistic", "It"), rows, risks, risks, rows.prevalence, 0)
+    near = judged.calibration.bin_near(0.97)
+    assert near.events >= 10
+    assert f"with {near.rows - near.events:.0f} non-event" in calibration.verdict(judged, 0.97)
+
+
+def test_the_summary_says_at_which_prevalence_the_test_set_is_judged():
+    data, document = StudyData(cohort(600), "died", ignore=UNUSED, test=cohort(600, 1)), Document()
+    add_study_summary(document, Study(data, method="logistic", prevalence=0.01, refits="no"), [])
+    prevalence = share((cohort(600).died == "yes").mean())
+    assert document.says(f"judged at the development prevalence, {prevalence}.")

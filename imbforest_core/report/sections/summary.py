@@ -75,7 +75,7 @@ def add_study_summary(
     _add_most_wrong(document, cautions, is_paged)
     key = (
         f"Development was measured on {scenario.calibrated.held_out.source}. Brackets hold 95% "
-        f"intervals. {calibration.BY_CONSTRUCTION}"
+        f"intervals. {calibration.BY_CONSTRUCTION} {elsewhere.judged_at(scenario, test)}"
     )
     table = elsewhere.frozen_table(scenario, assessment, test)
     document.table(table, note=key, topic="performance")
