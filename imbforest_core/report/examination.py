@@ -81,7 +81,9 @@ def _name(rival: PairedRival) -> str:
 def _written(estimate: Estimate, measure: str, *, is_difference: bool) -> str:
     _, scale, decimals, unit, points = _MEASURES[measure]
     if is_difference:
-        return interval(estimate, lambda x: f"{scale * x:+.{decimals}f}".replace("-", "−")) + points
+        return (
+            interval(estimate, lambda x: f"{scale * x:+z.{decimals}f}".replace("-", "−")) + points
+        )
     return interval(estimate, lambda x: f"{scale * x:.{decimals}f}{unit}".replace("-", "−"))
 
 
