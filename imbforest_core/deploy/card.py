@@ -16,7 +16,7 @@ KEY = (
 )
 HOW_JUDGED = (
     "This card was made from all the rows. The figures are those of cards made in the same way "
-    "without the rows that they scored, so this card's own rates can differ by a step."
+    "without the rows that they scored, and set to flag as many rows as this one."
 )
 _MOST_NAMED = 4
 

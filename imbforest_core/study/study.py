@@ -46,7 +46,6 @@ from imbforest_core.threshold.examination import Examination
 from imbforest_core.threshold.instability import Instability
 from imbforest_core.threshold.optimism import Optimism, replay
 from imbforest_core.threshold.over_time import RiskOverTime, risk_over_time
-from imbforest_core.threshold.steps import kept_by_the_card
 from imbforest_core.threshold.subgroups import Subgroups, split_by
 from imbforest_core.validation.effort import fit_seconds
 from imbforest_core.validation.held_out import HeldOutScores, held_out_scores, uses_out_of_bag
@@ -171,10 +170,7 @@ class Study:
 
     @result("Setting the threshold", _threshold)
     def scenario(self) -> Scenario:
-        scenario = self.analysis.scenario_of(self.calibrated)
-        if not (self.analysis.has_card and scenario.rule.is_promise):
-            return scenario
-        return kept_by_the_card(scenario, self.fitted.scores(self.dataset.X)[self.held_out.rows])
+        return self.analysis.scenario_of(self.calibrated)
 
     @result("Reading your score", _existing_score)
     def existing(self) -> CalibratedScores | None:

@@ -15,7 +15,7 @@ from imbforest_core.metrics.thresholds import RankedScores
 from imbforest_core.models.fitting import FittedMethod, fit_method
 from imbforest_core.models.methods import DEFAULT_METHOD, METHODS
 from imbforest_core.models.settings import MAJORITY_RATIO, ModelSettings
-from imbforest_core.progress import Draft, Receiver, draft_receiver
+from imbforest_core.progress import Draft, Receiver, draft_receiver, stage
 from imbforest_core.text import counted
 from imbforest_core.validation.predictions import predict_events
 from imbforest_core.validation.splits import Fold, FoldPlan, Splits, by_site, groups_kept, weighted
@@ -42,7 +42,7 @@ class HeldOutScores:
     rows: NDArray[np.intp]
     """Positions in `dataset`. A row that no tree left out has no score, and is not here."""
     fitted: FittedMethod | None = None
-    """The model of all the rows, if these are its out-of-bag scores."""
+    """The model of all the rows, if it took that to make these scores."""
     share_of_trees: float = 1.0
     """Below 1 in a forest's draft, whose least scores will shrink by as much."""
 
@@ -71,7 +71,7 @@ class HeldOutScores:
         return self.ranked.lead_on_guessing > 2
 
     def whole_fit(self, method: str, settings: ModelSettings) -> FittedMethod:
-        """The model of every row. Out-of-bag scores came from that very model."""
+        """The model of every row."""
         data = self.dataset
         return self.fitted or fit_method(method, settings, data.X, data.per_row)
 
@@ -123,6 +123,10 @@ def held_out_scores(
         source = f"out-of-bag scores: {UNSEEN}"
     else:
         scores, source = _from_folds(dataset, settings, method, folds)
+    if METHODS[method].has_card:
+        with stage(1, 1):
+            fitted = fit_method(method, settings, dataset.X, dataset.per_row)
+        scores = in_steps_of(fitted.scores(dataset.X), scores, settings.seed)
     rows = np.flatnonzero(np.isfinite(scores))
     y = dataset.y[rows]
     if y.all() or not y.any():
@@ -140,6 +144,21 @@ def held_out_scores(
         rows,
         fitted,
     )
+
+
+def in_steps_of(
+    final: NDArray[np.float64], held_out: NDArray[np.float64], seed: int
+) -> NDArray[np.float64]:
+    """The `final` card's scores, dealt to the rows in the order of their `held_out` ones.
+
+    Each fold's card has its steps in other places, so pooled they would show rates that no one card
+    has. This way a threshold flags as many rows as the final card does, and which rows it flags is
+    still decided by cards that did not learn from them. Ties go by lot, since files may be sorted.
+    """
+    lots = np.random.default_rng(seed).random(len(held_out))
+    scores = np.empty(len(held_out))
+    scores[np.lexsort([lots, held_out])] = np.sort(final)
+    return scores
 
 
 def _drafting(dataset: Dataset, *, by_trees: bool) -> Receiver | None:

@@ -9,12 +9,12 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from imbforest_core import ImbForestError, Study, fit_model, load_model
+from imbforest_core import ImbForestError, fit_model, load_model
 from imbforest_core.deploy.card import total_sentence
 from imbforest_core.models.points import classifier
 from imbforest_core.models.points.classifier import PointsClassifier, roundest
 from imbforest_core.models.points.frozen import FrozenPoints
-from imbforest_core.threshold.steps import kept_by_the_card
+from imbforest_core.validation.held_out import in_steps_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -119,11 +119,18 @@ def test_weights_move_the_risks_and_no_signal_leaves_the_prevalence():
     assert not flat.card_.items and flat.event_scores([[1]]) == pytest.approx(y.mean())
 
 
-def test_a_promise_is_kept_by_the_card_itself_and_not_only_by_the_folds_cards():
-    X, y, _ = patients(1200, 0)
-    pooled = Study(X, y, "ridge", min_sensitivity=0.7).scenario
-    scores = pooled.calibrated.held_out.scores
-    # A card with one step just under the threshold, on which a fifth of the events stand.
-    low, high = np.quantile(scores[y], [0.15, 0.35])
-    own = np.where((low <= scores) & (scores < high), low, scores)
-    assert np.mean(own[y] >= pooled.q) < 0.7 < np.mean(own[y] >= kept_by_the_card(pooled, own).q)
+@pytest.mark.parametrize("rule", [{}, {"min_sensitivity": 0.9}, {"min_specificity": 0.8}])
+def test_the_rates_given_are_those_of_the_card_that_is_handed_over(rule):
+    X, y, _ = patients(3000, 1)
+    new, _, risk = patients(20_000, 2)
+    card = fit_model(X, y, "points", max_items=3, refits=False, folds=3, **rule)
+    held_out, flagged = card.evaluation.held_out.flagged, card(new).flagged
+    assert held_out.sum() == card(X).flagged.sum()
+    assert held_out[~y].mean() == pytest.approx(np.average(flagged, weights=1 - risk), abs=0.025)
+    assert held_out[y].mean() == pytest.approx(np.average(flagged, weights=risk), abs=0.05)
+
+
+def test_a_file_sorted_by_its_outcome_gains_nothing_from_tied_totals():
+    y = np.arange(2000) >= 1500
+    scores = in_steps_of(np.linspace(0, 1, 2000).round(1), np.zeros(2000), seed=0)
+    assert roc_auc_score(y, scores) == pytest.approx(0.5, abs=0.04)

@@ -8,7 +8,6 @@ from imbforest_core.data.rows import Rows
 from imbforest_core.formatting import share
 from imbforest_core.report import calibration
 from imbforest_core.report.document.blocks import Document
-from imbforest_core.report.document.text import as_text
 from imbforest_core.report.sections.summary import add_study_summary
 from imbforest_core.threshold.assessment import judge
 from imbforest_core.threshold.subgroups import by_subgroup
@@ -66,18 +65,6 @@ def test_a_forest_gives_no_importance_to_a_column_that_only_tells_the_sites_apar
     data = StudyData(frame, "died", ignore=UNUSED, split_by="hospital")
     importance = Study(data, n_estimators=40).quick_ranking.set_index("column").importance
     assert importance["beds"] == pytest.approx(0) and importance["age"] > 0.02
-
-
-def test_the_summary_says_when_the_final_card_flags_other_numbers_than_the_folds():
-    frame, document = cohort(800), Document()
-    data = StudyData(frame, "died", ignore=UNUSED)
-    study = Study(data, method="points", max_items=2, refits="no")
-    own, folds = study.model(frame).flagged.mean(), study.scenario.flagged.mean()
-    assert abs(own - folds) > 0.02
-    add_study_summary(document, study, [])
-    words = " ".join(as_text(document).split())
-    assert f"flagged {folds:.0%} of the rows" in words and f"flags {own:.0%}, so" in words
-    assert ("a lower specificity" in words) == (own > folds)
 
 
 def test_too_few_to_tell_counts_the_class_that_is_short():

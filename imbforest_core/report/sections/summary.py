@@ -24,8 +24,6 @@ NOTHING_WRONG = (
 )
 FIRST_CAUTIONS, FIRST_LETTERS = 5, 1150
 """What the first page has room for."""
-CARD_GAP = 0.02
-"""A smaller difference in the share flagged is not worth a sentence."""
 _COHORT = re.compile(f"^({IN_DEVELOPMENT}|{IN_TEST}|{IN_FILE}), ")
 
 
@@ -71,7 +69,6 @@ def add_study_summary(
         tone="lead",
         topic="summary",
     )
-    document.paragraph(_final_card(study))
     _add_most_wrong(document, cautions, is_paged)
     key = (
         f"Development was measured on {scenario.calibrated.held_out.source}. Brackets hold 95% "
@@ -79,23 +76,6 @@ def add_study_summary(
     )
     table = elsewhere.frozen_table(scenario, assessment, test)
     document.table(table, note=key, topic="performance")
-
-
-def _final_card(study: Study) -> str:
-    """A card moves in whole points, so it may flag quite other numbers than the folds' did."""
-    if not study.analysis.has_card:
-        return ""
-    scenario, held_out = study.scenario, study.held_out
-    flagged = study.fitted.scores(study.dataset.X)[held_out.rows] >= scenario.q
-    own, folds = held_out.per_row.mean(flagged), held_out.per_row.mean(scenario.flagged)
-    if abs(own - folds) < CARD_GAP:
-        return ""
-    higher, lower = ("sensitivity", "specificity")[:: 1 if own > folds else -1]
-    return (
-        f"Internal validation judged the folds' cards, which flagged {share(folds)} of the rows. "
-        f"The final card moves in whole points and flags {share(own)}, so expect a higher {higher} "
-        f"and a lower {lower} from it."
-    )
 
 
 def _headline(auc: Estimate, found: Accuracy) -> str:
