@@ -142,6 +142,7 @@ class _Training(Record):
     measured_on: str
     hold_out: str | None = None
     recognition: Share | None = None
+    site_column: str | None = None
 
 
 class _Cohort(Record):

@@ -55,6 +55,7 @@ class TrainingSummary:
     """The condition that kept rows of the file for testing, unless it names a patient."""
     recognition: float | None = None
     """See `recognising.recognition`. Files before version 3 lack it."""
+    site_column: str | None = None
 
 
 @dataclass(frozen=True)
@@ -184,6 +185,7 @@ class SavedModel:
             scenario.calibrated.held_out.source,
             _hold_out(dataset),
             final.recognition,
+            dataset.site_column,
         )
         return cls(
             scenario.calibrated.key,

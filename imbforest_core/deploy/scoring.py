@@ -131,6 +131,9 @@ class ScoredFile:
         rows, known = rows.take(self.is_judged[known]), known[self.is_judged[known]]
         if (codes := self.patients.codes) is not None:
             rows = replace(rows, groups=codes[np.cumsum(self.is_judged)[known] - 1])
+        if site := find_name(self.model.training.site_column or "", matched.table.cells):
+            sites = matched.table.columns[site].labels[known]
+            rows = replace(rows, sites=sites.remove_unused_categories())
         return rows, known
 
     @cached_property

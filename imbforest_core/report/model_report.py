@@ -106,6 +106,10 @@ def _add_validation(document: Document, model: SavedModel, file: ValidatedFile) 
     document.paragraph(cited, opening="Sample size.", topic="sample size")
     units = "rows" if group is None else f"whole groups of {quoted(group)} (if the file has them)"
     sites = "No interval here allows for variation between sites."
+    if site := model.training.site_column:
+        sites = (
+            f"The intervals allow for the variation between sites, if the file has {quoted(site)}."
+        )
     measures = *methods.measures_sentences(units), sites
     document.paragraph(*measures, opening="Measures.", topic="measures")
     document.heading("How the cohorts differ", 2)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from imbforest_core import Study, StudyData
+from imbforest_core import Study, StudyData, load_model
 from imbforest_core.data.rows import Rows
 from imbforest_core.formatting import share
 from imbforest_core.report import calibration
@@ -48,6 +48,24 @@ def test_with_loss_to_follow_up_subgroups_and_rivals_keep_the_weights_of_their_c
     # The existing score is known for the men alone.
     rival, men = found.rivals[0], found.subgroups["sex"][1]
     assert rival.theirs["auc"].value + rival.lead["auc"].value == pytest.approx(men.auc.value)
+
+
+def test_a_saved_model_allows_for_a_files_sites_as_the_study_does_for_its_test_set(tmp_path):
+    frame, test = (cohort(600, seed) for seed in (0, 1))
+    for part in (frame, test):
+        part["hospital"] = np.array(list("ABCD"))[np.arange(600) % 4]
+    data = StudyData(frame, "died", ignore=UNUSED, split_by="hospital", test=test)
+    study = Study(data, method="logistic", refits="no")
+    study.model.save(path := tmp_path / "model.imbforest")
+    with_sites, without = (
+        load_model(path).validate(x.drop(columns="died"), x.died)
+        for x in (test, test.drop(columns="hospital"))
+    )
+    for name, expected in study.test.estimates.items():
+        if name != "brier":
+            found = with_sites[[f"{name}_low", f"{name}_high"]].tolist()
+            assert found == pytest.approx([expected.low, expected.high])
+    assert with_sites.auc_high - with_sites.auc_low > without.auc_high - without.auc_low
 
 
 def test_a_subgroup_of_everyone_has_the_intervals_of_the_whole():
