@@ -7,7 +7,9 @@ close to the mid-p interval, and its effect fades as the rows grow.
 """
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -122,17 +124,16 @@ class Bootstrap:
     def __init__(self, rows: Rows, seed: int = 0) -> None:
         self.rows, y, sites, self._seed = rows, rows.y, rows.site_codes, seed
         groups, few = (rows.groups, FEW_GROUPS) if sites is None else (sites, FEW_SITES)
-        rng = np.random.default_rng(seed)
         units, strata = stratified_units(y, groups)
-        block_of_unit, self._weights = _resample(strata, MAX_BLOCKS, rng)
-        self._block_of_row = block_of_unit[units]
+        dealt, self._weights, rng = _first_resamples(_sizes(strata), MAX_BLOCKS, seed)
+        self._block_of_row = _blocks(strata, dealt)[units]
         self._strata, self._stratum_of_row = np.bincount(strata), strata[units]
         if groups is not None and len(strata) < few:
             patients = None if sites is None or rows.groups is None else rows.groups * few + units
             members, classes = stratified_units(y, patients)
             within = classes * len(strata) + units[np.unique(members, return_index=True)[1]]
-            block_of_member, weights = _resample(within, MAX_BLOCKS // len(strata), rng)
-            block_of_row = block_of_member[members]
+            dealt, weights = _resample(_sizes(within), MAX_BLOCKS // len(strata), deepcopy(rng))
+            block_of_row = _blocks(within, dealt)[members]
             a_row_of_each = np.unique(block_of_row, return_index=True)[1]
             self._weights = weights * self._weights[self._block_of_row[a_row_of_each]]
             self._block_of_row = block_of_row
@@ -166,23 +167,23 @@ class Bootstrap:
         divide by zero to say that a measure is undefined. An interval needs `next_patients`, one
         for each class; without them the draws are the bare resamples, with no twins.
         """
-        blocks = len(self._weights)
-        membership = csr_array(
-            (self.rows.each_weight, (cells, self._block_of_row)), shape=(cell_count, blocks)
-        )
-        stratum_of_block = np.zeros(blocks, np.intp)
-        stratum_of_block[self._block_of_row] = self._stratum_of_row
+        # Each stratum is counted apart, so that its size scales a few counts and not every block.
+        shape = len(self._strata) * cell_count, len(self._weights)
+        places = self._stratum_of_row * cell_count + cells, self._block_of_row
+        membership = csr_array((self.rows.each_weight, places), shape=shape)
         sizes, weights, *fates = self._luck(next_patients)
-        width = max(1, _CHUNK_VALUES // max(cell_count, blocks))
+        width = max(1, _CHUNK_VALUES // max(shape))
         chunks: list[Mapping[Hashable, Draws]] = []
         twins: list[Mapping[Hashable, Draws]] = []
         with np.errstate(invalid="ignore", divide="ignore"):
             for start in range(0, 1 + RESAMPLES, width):
                 part = slice(start, start + width)
+                drawn = membership @ self._weights[:, part].astype(float)
+                by_stratum = drawn.reshape(len(sizes), cell_count, -1)
                 if not next_patients:
-                    chunks.append(statistic(membership @ self._weights[:, part].astype(float)))
+                    chunks.append(statistic(by_stratum.sum(axis=0)))
                     continue
-                counts = membership @ (self._weights[:, part] * sizes[stratum_of_block, part])
+                counts = np.einsum("scr,sr->cr", by_stratum, sizes[:, part])
                 for found, is_best in zip((chunks, twins), fates, strict=True):
                     more = _with(counts, next_patients, weights[:, part], is_best[:, part])
                     found.append(statistic(more))
@@ -217,23 +218,41 @@ def _with(
     return counts
 
 
+def _sizes(strata: Indices) -> tuple[int, ...]:
+    return tuple(np.unique(strata, return_counts=True)[1].tolist())
+
+
+def _blocks(strata: Indices, dealt: Indices) -> Indices:
+    """Each unit's block, from those `dealt` to the units of one stratum after another."""
+    blocks = np.empty_like(strata)
+    blocks[np.argsort(strata, kind="stable")] = dealt
+    return blocks
+
+
+@lru_cache(maxsize=4)
+def _first_resamples(
+    sizes: tuple[int, ...], most_blocks: int, seed: int
+) -> tuple[Indices, NDArray[np.uint8], np.random.Generator]:
+    """Kept, since a page resamples the same rows at every move of q. They owe nothing to data."""
+    rng = np.random.default_rng(seed)
+    return *_resample(sizes, most_blocks, rng), rng
+
+
 def _resample(
-    strata: Indices, most_blocks: int, rng: np.random.Generator
+    sizes: tuple[int, ...], most_blocks: int, rng: np.random.Generator
 ) -> tuple[Indices, NDArray[np.uint8]]:
-    """Each unit's block, and the times it is drawn as (block, resample); first, once each."""
-    block_of_unit = np.empty_like(strata)
+    """The units' blocks, and the times each is drawn as (block, resample); first, once each."""
+    dealt: list[Indices] = []
     weights: list[NDArray[np.uint8]] = []
-    for stratum in np.unique(strata):
-        members = rng.permutation(np.flatnonzero(strata == stratum))
-        blocks = min(len(members), most_blocks)
-        first = sum(part.shape[1] for part in weights)
-        block_of_unit[members] = first + np.arange(len(members)) % blocks
+    for size in sizes:
+        blocks, first = min(size, most_blocks), sum(part.shape[1] for part in weights)
+        dealt.append(first + np.argsort(rng.permutation(size)) % blocks)
         times_drawn = np.ones((1 + RESAMPLES, blocks), dtype=np.uint8)
         for batch in np.array_split(times_drawn[1:], 1 + blocks // 50):
             drawn = rng.integers(blocks, size=batch.shape) + blocks * np.arange(len(batch))[:, None]
             batch[:] = np.bincount(drawn.ravel(), minlength=batch.size).reshape(batch.shape)
         weights.append(times_drawn)
-    return block_of_unit, np.ascontiguousarray(np.hstack(weights).T)
+    return np.concatenate(dealt), np.ascontiguousarray(np.hstack(weights).T)
 
 
 def mean_of_repeats(repeats: Sequence[Measures]) -> Measures:
