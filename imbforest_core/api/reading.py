@@ -140,7 +140,7 @@ def _as_frame(table: Table) -> pd.DataFrame:
         name: type_column(column, rows, Choices(), None, identifiers.get(name))
         for name, column in table.columns.items()
     }
-    frame = pd.DataFrame({name: _as_series(*column) for name, column in typed.items()})
+    frame = pd.DataFrame({name: _as_series(*column) for name, column in typed.items()}, copy=True)
     summaries = [summary for _, summary in typed.values()]
     used = [table.columns[summary.name] for summary in summaries if summary.role != "ignored"]
     warnings = (*table.reading.warnings, *_about_codes(used), *about_cells(summaries))
@@ -159,8 +159,9 @@ def _about_codes(columns: Iterable[Column]) -> Iterator[str]:
 
 
 def _as_series(values: Typed, summary: ColumnSummary) -> pd.Series:
-    column = pd.Series(values, copy=True)
+    column = pd.Series(values, copy=False)
     if isinstance(values, pd.Categorical):
         return column if summary.role == "categorical" else column.astype("str")
-    is_whole = np.all((values == values.round()) & (np.abs(values) < _LARGEST_EXACT))
+    parts = values[:50], values
+    is_whole = all(np.all((x == x.round()) & (np.abs(x) < _LARGEST_EXACT)) for x in parts)
     return column.astype("int64") if is_whole else column

@@ -23,6 +23,7 @@ from imbforest_core.digests import digest
 from imbforest_core.reading.cells import find_name, tidy
 from imbforest_core.reading.description import Description
 from imbforest_core.reading.formats.typed import read_frame
+from imbforest_core.reading.held import Cells
 from imbforest_core.reading.options import MissingCode, ReadOptions
 from imbforest_core.reading.pairs import with_pairs_split
 from imbforest_core.reading.read import read_path
@@ -152,7 +153,7 @@ def _cells_of(frame: pd.DataFrame) -> Table:
 
     table = replace(
         file,
-        cells={n: file.cells[n].take(rows) if n in kept else fresh.cells[n] for n in columns},
+        cells=fresh.cells | Cells({n: file.cells.held[n] for n in kept}).take(rows).held,
         reading=replace(file.reading, notes=(), warnings=()),
         row_numbers=file.row_numbers[rows] if is_in_order else fresh.row_numbers,
         described={n: file.description(n) if n in kept else edited(n) for n in columns},

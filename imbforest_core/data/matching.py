@@ -219,7 +219,9 @@ def match_labels(
 
 def column_of(table: Table, source: str) -> Column:
     """One column's meaning, without the cost of working out every other's."""
-    return read_column(source, table.cells[source], table.number_style, table.description(source))
+    return read_column(
+        source, table.cells.held[source], table.number_style, table.description(source)
+    )
 
 
 def _select_cohort(

@@ -20,6 +20,7 @@ from imbforest_core.reading.cells import find_name
 from imbforest_core.reading.description import Description
 from imbforest_core.reading.formats.redcap import has_visits
 from imbforest_core.reading.formats.variables import about_no_values, as_code, is_no_measurement
+from imbforest_core.reading.held import Cells
 from imbforest_core.reading.missing import blank_codes
 from imbforest_core.reading.numeric import read_numbers
 from imbforest_core.reading.pairs import with_pairs_split
@@ -137,7 +138,7 @@ def as_trained(
             described[source] = replace(own, no_values=())
         if cells[source] is not table.cells[source]:
             written.setdefault(source, table.cells[source])
-    again = replace(table, cells=cells, described=described, with_codes=written)
+    again = replace(table, cells=Cells(cells), described=described, with_codes=written)
     others = (said for said in table.reading.warnings if said not in about_no_values(table))
     return replace(
         again, reading=replace(table.reading, warnings=(*others, *about_no_values(again)))

@@ -71,11 +71,11 @@ def type_column(
     if role == "ignored" and identifier and not merged:
         values = as_written(column)[rows].remove_unused_categories()
     elif role == "numeric" or (role == "ignored" and column.is_numeric and not is_label):
-        values = column.numbers.values[rows]
+        values = column.numbers.values if len(rows) == column.rows else column.numbers.values[rows]
     else:
         values = merge_labels(column.labels, merged)
         values = values if len(rows) == len(values) else values[rows].remove_unused_categories()
-    if not chosen and not guess and len(rows) < len(column.cells) and _is_constant(values):
+    if not chosen and not guess and len(rows) < column.rows and _is_constant(values):
         role, guess = "ignored", Reason.CONSTANT_IN_COHORT
     variants = case_variants(values.categories) if role == "categorical" else []  # type: ignore[union-attr]
     return values, ColumnSummary(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from imbforest_core.errors import Answer, QuestionError, SettingError
 from imbforest_core.formatting import as_set, digits, read_number
-from imbforest_core.reading.missing import is_usual_code, suspect_codes, tally
+from imbforest_core.reading.missing import is_usual_code, suspect_codes
 from imbforest_core.text import counted, listed, quoted
 
 Floats = NDArray[np.float64]
@@ -86,7 +86,7 @@ def evident_codes(written: Floats, values: Floats, span: Span) -> list[float]:
         return []
     rest = values[~np.isnan(values) & ~np.isin(written, list(candidates))]
     low, high = rest.min(initial=span.low), rest.max(initial=span.high)
-    in_file = suspect_codes(*tally(written)) if len(rest) >= _MANY else ()
+    in_file = suspect_codes(written) if len(rest) >= _MANY else ()
 
     def is_evident(code: float, value: float) -> bool:
         if code < 0:

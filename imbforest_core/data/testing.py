@@ -93,7 +93,7 @@ def predictors_in(
     """Every row of the training file, typed as those learnt from, and notices about `rows`."""
     typed: dict[str, Typed] = {}
     notices = []
-    among = np.isin(np.arange(len(columns[schema.outcome.name].cells)), rows, kind="table")
+    among = np.isin(np.arange(columns[schema.outcome.name].rows), rows, kind="table")
     for column in schema.predictors:
         if column.levels is None:
             typed[column.name] = columns[column.name].numbers.values

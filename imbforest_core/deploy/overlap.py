@@ -187,7 +187,7 @@ def _rows_of(model: SavedModel, matched: Matched, rows: Mask) -> TrainingRows:
         {
             name: as_written(fill_in(table.columns[name])[0])[rows]
             for name in names
-            if name in table.cells and name not in matched.X
+            if name and name in table.cells and name not in matched.X
         }
     )
     return TrainingRows(matched.X[rows], identifiers, table.digest, table.row_numbers[rows])

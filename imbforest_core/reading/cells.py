@@ -46,6 +46,11 @@ def is_zero_led(cells: pa.Array) -> NDArray[np.bool_]:
     return matches(cells, r"^0\d+(\.\d+)?$")
 
 
+def has_leading_zero(cells: pa.Array) -> bool:
+    """Whether any cell starts with 0 and a digit. Two comparisons are quicker than a pattern."""
+    return bool(pc.any(pc.and_(pc.greater_equal(cells, "00"), pc.less(cells, "0:"))).as_py())
+
+
 def trimmed(cells: pa.Array) -> pa.Array:
     return pc.utf8_trim(cells, _PADDING)
 

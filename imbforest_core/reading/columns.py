@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from imbforest_core.reading import cells as text
 from imbforest_core.reading.description import UNDESCRIBED, Description
-from imbforest_core.reading.missing import suspect_codes, tally
+from imbforest_core.reading.held import Held, is_kept_as_text, spelt_out
+from imbforest_core.reading.missing import suspect_codes
 from imbforest_core.reading.notations import holds_titres, numbers_in
 from imbforest_core.reading.numeric import Numbers, NumberStyle
 from imbforest_core.reading.reasons import MOST_CATEGORIES, Reason
@@ -52,7 +53,7 @@ DATE = re.compile(rf"(?i)({_DAY})([t ,]+{_CLOCK})?|{_CLOCK}")
 
 
 class _Outline(NamedTuple):
-    """All that one sorting of a column's numbers shows."""
+    """What a column's distinct numbers show."""
 
     distinct: int
     is_whole: bool
@@ -60,8 +61,9 @@ class _Outline(NamedTuple):
 
     @classmethod
     def of(cls, numbers: Numbers) -> "_Outline":
-        values, counts = tally(numbers.values)
-        codes = suspect_codes(values, counts, among_words=not numbers.plausible)
+        values = pd.unique(numbers.values)
+        values = values[~np.isnan(values)]
+        codes = suspect_codes(numbers.values, among_words=not numbers.plausible)
         return cls(len(values), bool((values == np.floor(values)).all()), codes)
 
 
@@ -70,12 +72,20 @@ class Column:
     """One column, over all the file's rows."""
 
     name: str
-    cells: pa.Array
+    held: Held
     numbers: Numbers
     is_numeric: bool
     row_names: bool
     """It is first and has no name, as the row labels that R and pandas write."""
     description: Description = UNDESCRIBED
+
+    @property
+    def cells(self) -> pa.Array:
+        return spelt_out(self.held)
+
+    @property
+    def rows(self) -> int:
+        return len(self.held)
 
     @cached_property
     def labels(self) -> pd.Categorical:
@@ -153,11 +163,11 @@ class Column:
 
     def _is_tick_box(self) -> bool:
         """Ticked or left blank: one value, and yet it tells rows apart."""
-        return self.filled < len(self.cells) and self.labels.categories[0].casefold() in _TICKS
+        return self.filled < self.rows and self.labels.categories[0].casefold() in _TICKS
 
     def _reason_among_numbers(self) -> Reason | None:
         known = self._known_numbers()
-        all_differ = self.is_whole and self._is_near_unique() and self.filled > len(self.cells) / 2
+        all_differ = self.is_whole and self._is_near_unique() and self.filled > self.rows / 2
         if all_differ and (self.row_names or self._is_run(known)):
             return Reason.RUN
         # Spreadsheet day counts, 20240131 and Unix times all lie above this.
@@ -209,7 +219,7 @@ def is_named_as_measure(name: str) -> bool:
 
 def read_column(
     name: str,
-    cells: pa.Array,
+    cells: Held,
     style: NumberStyle,
     description: Description = UNDESCRIBED,
     *,
@@ -221,11 +231,9 @@ def read_column(
     is_numeric = numbers.plausible and not description.is_categorical
     # Whole numbers too long for a float are codes, and as numbers many of them would be equal.
     if is_numeric and (numbers.values > 2**53).any():
-        is_numeric = not text.matches(text.present(cells), r"^\d{16,}$").any()
-    may_be_codes = (
-        is_numeric and text.is_text(cells) and not (description.kind or is_named_as_measure(name))
-    )
-    if may_be_codes and _any_starts_like_a_code(cells):
+        is_numeric = not text.matches(text.present(spelt_out(cells)), r"^\d{16,}$").any()
+    may_be_codes = is_numeric and not (description.kind or is_named_as_measure(name))
+    if may_be_codes and is_kept_as_text(cells) and _any_starts_like_a_code(cells):
         written = text.present(cells)
         codes = written.filter(_look_like_codes(written))
         is_numeric = len(codes) < max(2, _CODE_SHARE * len(cells))

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from imbforest_core.reading import cells as text
-from imbforest_core.reading.numeric import NumberStyle, read_numbers
+from imbforest_core.reading.held import Held, Parsed
+from imbforest_core.reading.numeric import NumberStyle, bare_numbers, read_numbers
 
 # 9, 99, 99.9, 998, 777 and so on: what questionnaires use for "unknown", "refused" and the like.
 _USUAL_CODE = re.compile(r"-?(9+(\.9+)?|9{4,}\.\d+|9*[78]|77+|88+)|-1")
@@ -18,6 +19,16 @@ _NINES = [10.0**digits - 1 for digits in range(3, 10)]
 _FEWEST_IN_A_SPIKE = 5
 _NEAR = 10
 _PLAIN_NUMBER = r"^[+-]?\d+([.,]\d+)?$"
+
+
+def lacks_codes(column: Held, codes: Collection[str], style: NumberStyle) -> bool:
+    """Whether its numbers alone show that it has none of `codes`, so that its text can wait."""
+    if not isinstance(column, Parsed):
+        return False
+    found = column.values, read_numbers(column, style).values
+    each = (pa.array([text.tidy(code).replace(",", ".")], text.TEXT) for code in codes)
+    numbers = (bare_numbers(code, ".") for code in each)
+    return not any((x == number).any() for number in numbers if number is not None for x in found)
 
 
 def blank_codes(cells: pa.Array, codes: Collection[str], style: NumberStyle) -> pa.Array:
@@ -34,19 +45,17 @@ def blank_codes(cells: pa.Array, codes: Collection[str], style: NumberStyle) -> 
     return pc.if_else(np.append(is_code, False)[rows], None, cells)
 
 
-def tally(numbers: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """The distinct numbers in order, and how often each occurs."""
-    return np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-
-
-def suspect_codes(
-    values: NDArray[np.float64], counts: NDArray[np.intp], among_words: bool = False
-) -> tuple[str, ...]:
+def suspect_codes(numbers: NDArray[np.float64], among_words: bool = False) -> tuple[str, ...]:
     """The usual codes for "missing" that lie far outside a column's other numbers.
 
-    >>> suspect_codes(*tally(np.array([0, 1, 1, -99.0]))), suspect_codes(*tally(np.arange(100.0)))
+    >>> suspect_codes(np.array([0, 1, 1, -99.0])), suspect_codes(np.arange(100.0))
     (('-99',), ())
     """
+    ends = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
+    has_nines = max(np.abs(ends)) >= _NINES[0] and np.isin(np.abs(numbers), _NINES).any()
+    if not (has_nines or any(map(is_usual_code, ends))):  # Most columns need not be sorted.
+        return ()
+    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
     if len(values) <= _MOST_CODES and among_words:
         codes = [value for value in values if is_usual_code(value) and not 0 < value < 9]
         return _written(codes if len(codes) == len(values) else [])

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from imbforest_core.reading import cells as text
 from imbforest_core.reading.description import Description
+from imbforest_core.reading.held import Held, is_kept_as_text, spelt_out
 from imbforest_core.reading.numeric import Numbers, NumberStyle, read_numbers
 
 HOURS, DAYS = "h", "days"
@@ -23,10 +24,10 @@ _FEW_PAIRS, _MANY_PAIRS = 10, 60
 _LOOK = 2000
 
 
-def numbers_in(cells: pa.Array, style: NumberStyle, description: Description) -> Numbers:
+def numbers_in(cells: Held, style: NumberStyle, description: Description) -> Numbers:
     """`read_numbers`, in the notation of the column's kind."""
-    if text.is_text(cells) and description.kind in _READERS:
-        return _READERS[description.kind](text.present(cells), style)
+    if description.kind in _READERS and text.is_text(written := spelt_out(cells)):
+        return _READERS[description.kind](text.present(written), style)
     numbers = read_numbers(cells, style)
     return replace(numbers, unit=numbers.unit or description.unit)
 
@@ -70,14 +71,14 @@ def _titres(cells: pa.Array, style: NumberStyle) -> Numbers:
 _READERS = {"duration": _durations, "share": _shares, "titre": _titres}
 
 
-def _with_digits(cells: pa.Array, sign: str) -> pa.Array:
+def _with_digits(cells: Held, sign: str) -> pa.Array:
     """Those of the first cells that hold a digit; or none, at little cost, if none holds `sign`."""
-    if not text.is_text(cells) or not text.matches(first := cells[:_LOOK], sign).any():
+    if not is_kept_as_text(cells) or not text.matches(first := cells[:_LOOK], sign).any():
         return pa.array([], text.TEXT)
     return text.present(first).filter(text.matches(first, r"\d"))
 
 
-def holds_titres(cells: pa.Array) -> bool:
+def holds_titres(cells: Held) -> bool:
     """A series of dilutions, unlike the times 1:20 and 1:25 or the ratios 1:2 and 1:3."""
     written = _with_digits(cells, "1 ?[:/]")
     written = written.filter(pc.not_equal(written, "0"))
@@ -93,7 +94,7 @@ def split_pairs(cells: pa.Array) -> list[pa.Array]:
     return [pc.replace_substring(side, ",", ".").cast(pa.float64()) for side in sides]
 
 
-def holds_pairs(cells: pa.Array) -> bool:
+def holds_pairs(cells: Held) -> bool:
     """Two measurements, unlike a few grades such as 1/2, a month and year, or a case number."""
     written = _with_digits(cells, "/")
     if not len(written) or text.matches(written, _PAIR).mean() < 0.9 or holds_titres(cells):

@@ -1,7 +1,7 @@
 """What a cell says as a number: decimal marks, thousands, units, limits such as `<0.01`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from imbforest_core.reading import cells as text
+from imbforest_core.reading.held import Cells, Held, Parsed, spelt_out
 from imbforest_core.reading.options import MARK_NAMES
 from imbforest_core.text import counted, joined, quoted
 
@@ -27,6 +28,7 @@ _NO_NUMBER = "read as missing"
 _STRAY_SHARE = 0.05
 _FEW_VALUES = 10
 _MOST_DECIMALS = 5
+_FIRST_CELLS = 200
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,13 @@ class NumberStyle:
     delimiter: str | None = None
     expected: str | None = None
     """The mark of the training file, when this is a test or scoring file."""
+
+    @property
+    def sure_mark(self) -> str | None:
+        """The mark that is taken for a decimal one without a look at the rest of the column."""
+        if self.settle(".") == (".", True):
+            return "."
+        return "," if self.decimal == "," else None
 
     def settle(self, written: str) -> tuple[str, bool]:
         """The decimal mark for a column of cells like 1`written`234, and whether it is sure."""
@@ -117,28 +126,48 @@ def _evident_mark(fits: dict[str, NDArray[np.bool_]]) -> str | None:
     return None if lead == 0 else "." if lead > 0 else ","
 
 
-def evident_decimal_mark(columns: Sequence[pa.Array]) -> str | None:
+def evident_decimal_mark(table: Cells) -> str | None:
     """The decimal mark that most unmistakable numbers near the top of a table use."""
-    heads = [cells[:1000] for cells in columns[:200] if text.is_text(cells)]
+    heads = list(filter(text.is_text, islice(table.take(slice(1000)).values(), 200)))
     if not heads:
         return None
     return _evident_mark(_fits(_take_apart(text.trimmed(pa.concat_arrays(heads))).digits))
 
 
-def read_numbers(cells: pa.Array, style: NumberStyle) -> Numbers:
+def read_numbers(cells: Held, style: NumberStyle) -> Numbers:
     """Read a column as numbers. A cell that is none becomes missing and is named in a notice."""
-    if not text.is_text(cells):
-        return _finite(cells.cast(pa.float64(), safe=False), ".")
-    cells = text.present(cells)
-    try:
-        if style.settle(".") == (".", True):
-            return _as_written(_finite(cells.cast(pa.float64()), "."))
-        if style.decimal == "," and not pc.any(pc.match_substring(cells, ".")).as_py():
-            pointed = pc.replace_substring(cells, ",", ".")
-            return _as_written(_finite(pointed.cast(pa.float64()), ","))
-    except pa.ArrowInvalid:
-        pass  # Some cell is more than a plain number.
-    return _as_written(_read_cell_by_cell(cells, style))
+    mark = style.sure_mark
+    if isinstance(cells, Parsed) and cells.decimal == mark:
+        return _as_written(_finite(cells.values, cells.decimal))
+    if not text.is_text(cells := spelt_out(cells)):
+        return _finite(_floats(cells.cast(pa.float64(), safe=False)), ".")
+    if mark and (values := bare_numbers(cells, mark)) is not None:
+        return _as_written(_finite(values, mark))
+    return _as_written(_read_cell_by_cell(text.present(cells), style))
+
+
+def bare_numbers(cells: pa.Array, decimal: str) -> NDArray[np.float64] | None:
+    """None if some cell is more than a plain number with that mark, and is not missing."""
+
+    def cast(written: pa.Array) -> NDArray[np.float64] | None:
+        if decimal == ",":
+            if pc.any(pc.match_substring(written, ".")).as_py():
+                return None
+            written = pc.replace_substring(written, ",", ".")
+        try:
+            return _floats(written.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            return None
+
+    # A cast that fails is slow, and so is looking for blanks. The first cells show what to expect.
+    first = cells[:_FIRST_CELLS]
+    if cast(first) is None:
+        return None if cast(text.present(first)) is None else cast(text.present(cells))
+    return cast(text.present(cells)) if (values := cast(cells)) is None else values
+
+
+def _floats(numbers: pa.Array) -> NDArray[np.float64]:
+    return np.asarray(numbers.to_numpy(zero_copy_only=False))
 
 
 def _as_written(numbers: Numbers) -> Numbers:
@@ -153,21 +182,22 @@ def as_typed_in(values: NDArray[np.float64], surely_single: bool = False) -> NDA
     >>> as_typed_in(np.array([7.0999999, 6.1999998, 5.4000001, 7.5])).tolist()
     [7.1, 6.2, 5.4, 7.5]
     """
-    fractions = np.flatnonzero(values > np.floor(values))
+    is_fraction = values > np.floor(values)
 
-    def shortest(places: NDArray[np.intp]) -> tuple[NDArray[np.float64], bool]:
-        written = pa.array(values[places].astype(np.float32)).cast(text.TEXT)
+    def shortest(some: NDArray[np.float64]) -> tuple[NDArray[np.float64], bool]:
+        written = pa.array(some.astype(np.float32)).cast(text.TEXT)
         is_short = text.matches(written, r"^-?(0\.0*\d{1,5}|[\d.]{1,6})$").all()
         return written.cast(pa.float64()).to_numpy(), bool(is_short)
 
     if not surely_single:
-        first, is_short = shortest(fractions[:200])
-        if not is_short or np.count_nonzero(first != values[fractions[:200]]) < 3:
+        first = values[is_fraction.nonzero()[0][:200]]
+        typed_in, is_short = shortest(first)
+        if not is_short or np.count_nonzero(typed_in != first) < 3:
             return values
-    typed_in, is_short = shortest(fractions)
+    typed_in, is_short = shortest(values[is_fraction])
     if is_short or surely_single:
         values = values.copy()
-        values[fractions] = typed_in
+        values[is_fraction] = typed_in
     return values
 
 
@@ -184,12 +214,11 @@ def decimals_in(values: NDArray[np.float64]) -> int | None:
     return None
 
 
-def _finite(numbers: pa.Array, decimal: str) -> Numbers:
-    values = numbers.to_numpy(zero_copy_only=False, writable=True)
+def _finite(values: NDArray[np.float64], decimal: str) -> Numbers:
     infinite = np.isinf(values)
     if not infinite.any():
         return Numbers(values, decimal)
-    values[infinite] = np.nan
+    values = np.where(infinite, np.nan, values)
     count = int(infinite.sum())
     notice = f"{counted(count, 'infinite value')} (“inf”) read as missing"
     return Numbers(values, decimal, odd_cells=count, notices=(notice,))

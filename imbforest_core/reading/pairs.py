@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from imbforest_core.reading.columns import read_column
 from imbforest_core.reading.description import Description
+from imbforest_core.reading.held import Cells, spelt_out
 from imbforest_core.reading.notations import holds_pairs, split_pairs
 from imbforest_core.reading.reasons import Reason
 from imbforest_core.reading.table import Table
@@ -17,7 +18,7 @@ def with_pairs_split(table: Table, names: Iterable[str] | None = None) -> Table:
     if names is None:
         names = (
             name
-            for name, cells in table.cells.items()
+            for name, cells in table.cells.held.items()
             if not (table.description(name).kind or table.description(name).unused is Reason.PAIR)
             and holds_pairs(cells)
             and not read_column(name, cells, table.number_style).is_named_as_id
@@ -25,16 +26,16 @@ def with_pairs_split(table: Table, names: Iterable[str] | None = None) -> Table:
     if not (wanted := set(names)):
         return table
     cells, described = {}, dict(table.described)
-    for name, own in table.cells.items():
+    for name, own in table.cells.held.items():
         cells[name] = own
         if name not in wanted:
             continue
         whole = table.description(name)
         described[name] = replace(whole, unused=whole.unused or Reason.PAIR)
-        for side, numbers in zip(_SIDES, split_pairs(own), strict=True):
+        for side, numbers in zip(_SIDES, split_pairs(spelt_out(own)), strict=True):
             # A frame that was read from a file has them already.
             half = f"{name} ({side})"
-            cells[half] = table.cells.get(half, numbers)
+            cells[half] = table.cells.held.get(half, numbers)
             described[half] = Description(
                 "pair",
                 source=name,
@@ -43,4 +44,4 @@ def with_pairs_split(table: Table, names: Iterable[str] | None = None) -> Table:
                 is_derived=half not in table.cells or table.description(half).is_derived,
                 unused=None if whole.unused is Reason.PAIR else whole.unused,
             )
-    return replace(table, cells=cells, described=described)
+    return replace(table, cells=Cells(cells), described=described)

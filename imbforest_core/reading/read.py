@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path, PurePath
 
@@ -50,8 +51,10 @@ def read_bytes(
         table = _read_format(unpacked, content_name, options, catalogue, like)
         return replace(with_pairs_split(as_records(table, options.keep_visits)), options=options)
 
-    table = read(options) if like is None else _read_like(read, options, like, unpacked)
-    digest = hashlib.sha256(content).hexdigest()
+    with ThreadPoolExecutor(1) as beside:
+        hashing = beside.submit(hashlib.sha256, content)
+        table = read(options) if like is None else _read_like(read, options, like, unpacked)
+    digest = hashing.result().hexdigest()
     repeated = {n: replace(x, repeated_in=digest) for n, x in table.described.items() if x.by_place}
     table = replace(table, name=name, digest=digest, described={**table.described, **repeated})
     return table.with_missing(table.options.missing)

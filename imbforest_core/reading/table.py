@@ -16,7 +16,8 @@ from imbforest_core.errors import DataError, FileError, ImbForestError, LimitErr
 from imbforest_core.reading.cells import find_name, tidy
 from imbforest_core.reading.columns import Column, read_column
 from imbforest_core.reading.description import UNDESCRIBED, Description
-from imbforest_core.reading.missing import blank_codes
+from imbforest_core.reading.held import Cells
+from imbforest_core.reading.missing import blank_codes, lacks_codes
 from imbforest_core.reading.numeric import NumberStyle, evident_decimal_mark
 from imbforest_core.reading.options import MissingCode, ReadOptions, TrainingReading
 from imbforest_core.text import counted, listed, printable, quoted
@@ -43,10 +44,8 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    cells: dict[str, pa.Array]
-    """Each column as the file has it: text, or numbers where the format stores them as such.
-
-    Codes that were declared missing are null."""
+    cells: Cells
+    """Codes that were declared missing are null."""
     reading: Reading
     row_numbers: NDArray[np.int64]
     """Each row as the user finds it: its row in a sheet, its line in a text, or else from 1."""
@@ -66,7 +65,7 @@ class Table:
 
     @property
     def rows(self) -> int:
-        return len(next(iter(self.cells.values()), ()))
+        return len(next(iter(self.cells.held.values()), ()))
 
     def description(self, name: str) -> Description:
         return self.described.get(name, UNDESCRIBED)
@@ -74,7 +73,7 @@ class Table:
     @cached_property
     def number_style(self) -> NumberStyle:
         return NumberStyle(
-            decimal=self.options.decimal or evident_decimal_mark(list(self.cells.values())),
+            decimal=self.options.decimal or evident_decimal_mark(self.cells),
             chosen=self.options.decimal is not None,
             typed=self.reading.encoding is None,
             delimiter=self.reading.delimiter,
@@ -88,10 +87,10 @@ class Table:
         def read(name: str) -> Column:
             known, cells, description = (
                 self.known_columns.get(name),
-                self.cells[name],
+                self.cells.held[name],
                 self.description(name),
             )
-            if known and known.cells is cells and known.description == description:
+            if known and known.held is cells and known.description == description:
                 return known
             row_names = name == "column_1" and bool(self.reading.header_row)
             return read_column(name, cells, style, description, row_names=row_names)
@@ -111,13 +110,13 @@ class Table:
 
     def take(self, rows: NDArray[np.integer]) -> "Table":
         """Some of the rows, which keep their numbers."""
-        cells, with_codes, stored = (
+        with_codes, stored = (
             {name: column.take(rows) for name, column in columns.items()}
-            for columns in (self.cells, self.with_codes, self.stored)
+            for columns in (self.with_codes, self.stored)
         )
         return replace(
             self,
-            cells=cells,
+            cells=self.cells.take(rows),
             with_codes=with_codes,
             stored=stored,
             row_numbers=self.row_numbers[rows],
@@ -127,8 +126,10 @@ class Table:
         """The table with `codes` read as missing. Those for a column that it lacks do nothing."""
         meant = [(code, self._named(code.column or "")) for code in codes]
         blanked, count = {}, 0
-        for name, cells in self.cells.items():
-            if values := [c.value for c, column in meant if c.column is None or column == name]:
+        for name, held in self.cells.held.items():
+            values = [c.value for c, column in meant if c.column is None or column == name]
+            if values and not lacks_codes(held, values, self.number_style):
+                cells = self.cells[name]
                 left = blank_codes(cells, values, self.number_style)
                 if name in self.stored:  # The user may know the code, or its label.
                     stored = blank_codes(self.stored[name], values, self.number_style)
@@ -175,8 +176,8 @@ class Table:
 
     def to_frame(self, rows: NDArray[np.integer] | None = None) -> pd.DataFrame:
         """The file's own cells, uninterpreted."""
-        whole = pa.table(self.cells | self.with_codes)
-        chosen = whole if rows is None else whole.take(rows)
+        whole = self.cells | self.with_codes
+        chosen = pa.table(dict(whole if rows is None else whole.take(rows)))
         return chosen.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
 
 

@@ -61,7 +61,7 @@ def _within_memory(steps: tuple[_Step, ...]) -> tuple[_Step, ...]:
         dataset, source = step.source.dataset, step.source
         assert dataset is not None
         held = {id(each.content): len(each.content) for each in source.uploads.values()}
-        held |= {id(t): sum(c.nbytes for c in t.cells.values()) * 2 for t in source.tables.values()}
+        held |= {id(t): t.cells.nbytes * 2 for t in source.tables.values()}
         held[id(dataset)] = dataset.table.size * _BYTES_PER_CELL
         sizes = (held if kept else dict.fromkeys(held, 0)) | sizes
         if kept > MOST_STEPS or sum(sizes.values()) > MOST_BYTES:

@@ -91,7 +91,7 @@ def days_of(columns: Sequence[Column], row_numbers: NDArray) -> list[Days]:
     """Columns of dates that are written alike, so that one settles 1/2 for the others."""
     labels = union_categoricals([column.labels for column in columns])
     cells = pa.array(np.asarray(labels, object), TEXT, from_pandas=True)
-    (days, *others), _ = read_days(replace(columns[0], cells=cells, is_numeric=False))
+    (days, *others), _ = read_days(replace(columns[0], held=cells, is_numeric=False))
     if others and not np.array_equal(days, others[0], equal_nan=True):
         raise DataError(
             f"The dates in {listed(column.name for column in columns)} could have the day or the "

@@ -69,7 +69,7 @@ def fill_in(column: Column, others: Mapping[str, Column] = _NO_COLUMNS) -> tuple
     )
     end, way = ("last", "up") if (source > np.arange(len(source))).any() else ("first", "down")
     numbers = replace(column.numbers, values=column.numbers.values[source])
-    return replace(column, cells=column.cells.take(source), numbers=numbers), [
+    return replace(column, held=column.cells.take(source), numbers=numbers), [
         f"{quoted(column.name)} is written only on the {end} row of each group, so its {cells} "
         f"were filled {way}."
     ]
@@ -92,7 +92,7 @@ def numbers_visits(column: Column) -> bool:
     if column.is_numeric:
         return False
     levels = read_labels(column.cells).categories
-    if len(levels) < 0.95 * len(column.cells) or not levels.str.contains(_VISIT).any():
+    if len(levels) < 0.95 * column.rows or not levels.str.contains(_VISIT).any():
         return False
     sizes = levels.str.replace(_VISIT, "", regex=True).value_counts()
     return bool((sizes > 1).sum() >= FEWEST_GROUPS and sizes.mean() <= _MOST_VISITS)

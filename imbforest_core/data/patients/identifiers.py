@@ -145,7 +145,7 @@ def _suspects(
         if name in skipped or column.distinct < FEWEST_GROUPS:
             continue
         has_the_form = name in found or could_number_patients(column, is_leading=place < 2)
-        is_repeated = column.is_numeric and column.distinct <= 0.8 * len(column.cells)
+        is_repeated = column.is_numeric and column.distinct <= 0.8 * column.rows
         if has_the_form or (is_repeated and not column.reason_to_ignore):
             codes, is_filled_down = _codes(column, rows, columns)
             # Large groups may as well be hospitals or diagnoses.

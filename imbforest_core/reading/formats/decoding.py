@@ -34,7 +34,7 @@ def text_reading(content: bytes, chosen: str | None) -> Reading:
     name = chosen or (json.detect_encoding(content) if is_unicode(content) else _guess(content))
     try:
         name = codecs.lookup(name).name.removesuffix("-sig")
-        stream = open_text(content, name)
+        stream = open_text(b"" if name == "utf-8" and content.isascii() else content, name)
         while stream.read(1 << 22):
             pass
     except LookupError:

@@ -65,9 +65,11 @@ def read_delimited(
     opening = list(takewhile(lambda line: COMMENT.match(line) or not line.strip(), sample))
     comments = len(opening) if len(opening) < len(sample) else 0
     dialect = _dialect(sample[comments:], options.delimiter)
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     grid: Grid | None = None
     if not comments and dialect[1:] == ('"', None) and dialect.delimiter != " ":
-        grid = regular_grid(content, str(reading.encoding), dialect.delimiter, sample[0])
+        # New patients' cells are set beside the training data's as they are written.
+        grid = regular_grid(content, str(reading.encoding), dialect.delimiter, as_text=bool(like))
     grid = grid or _split_by_rows(content, reading, dialect, comments)
     layout = find_layout(grid, options.header_row, like)
     _allow_for_row_names(layout)
@@ -103,7 +105,6 @@ def _lines(content: bytes, encoding: str | None, delimiter: str) -> Iterator[str
 
 def _rows(lines: Iterator[str], dialect: _Dialect, starts: list[int]) -> Iterator[list[str]]:
     """The line on which each row starts is added to `starts`."""
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     reader = csv.reader(lines, skipinitialspace=True, **dialect._asdict())
     row: list[str] = []
     line = 1

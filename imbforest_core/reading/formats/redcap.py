@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from imbforest_core.reading.cells import find_name, flags, present
+from imbforest_core.reading.held import Cells
 from imbforest_core.reading.table import Table, check_size, unique_names
 from imbforest_core.text import counted, listed
 
@@ -63,7 +64,7 @@ def _without_repeating_forms(table: Table) -> Table:
     )
     return replace(
         kept,
-        cells={name: cells for name, cells in kept.cells.items() if name not in theirs},
+        cells=Cells({name: cells for name, cells in kept.cells.items() if name not in theirs}),
         reading=replace(table.reading, warnings=(*table.reading.warnings, warning)),
     )
 
@@ -99,14 +100,13 @@ def _with_visits_joined(table: Table) -> Table:
     names = unique_names(
         [n if len(filled.get(n, ())) < 2 else f"{visits[v]} {n}" for n, v in parts]
     )
-    joined = replace(
-        table, cells={}, with_codes={}, stored={}, row_numbers=table.row_numbers[firsts]
-    )
+    columns: dict[str, pa.Array] = {}
+    joined = replace(table, with_codes={}, stored={}, row_numbers=table.row_numbers[firsts])
     described = {}
     for name, (source, visit) in zip(names, parts, strict=True):
         own = firsts if visit is None else rows[visit]
         for old, new in (
-            (table.cells, joined.cells),
+            (table.cells, columns),
             (table.with_codes, joined.with_codes),
             (table.stored, joined.stored),
         ):
@@ -119,7 +119,7 @@ def _with_visits_joined(table: Table) -> Table:
         f"into one row for each of its {counted(len(records), 'record')}."
     )
     reading = replace(table.reading, notes=(*table.reading.notes, note))
-    return replace(joined, described=described, reading=reading)
+    return replace(joined, cells=Cells(columns), described=described, reading=reading)
 
 
 def _in_order_of_time(who: NDArray[np.intp], when: NDArray[np.intp]) -> list[int]:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from imbforest_core.errors import FileError
 from imbforest_core.reading.cells import TEXT
 from imbforest_core.reading.description import Description
+from imbforest_core.reading.held import Cells
 from imbforest_core.reading.notations import DAYS
 from imbforest_core.reading.rows.names import name_columns
 from imbforest_core.reading.table import (
@@ -35,7 +36,7 @@ def typed_table(names: Iterable[object], columns: list[pa.Array], reading: Readi
     described = name_columns(list(map(str, names)), [])
     named = dict(zip(described, columns, strict=True))
     return Table(
-        cells={name: _as_cells(column) for name, column in named.items()},
+        cells=Cells({name: _as_cells(column) for name, column in named.items()}),
         reading=reading,
         row_numbers=np.arange(1, len(columns[0]) + 1),
         described={name: _with_type(described[name], column) for name, column in named.items()},

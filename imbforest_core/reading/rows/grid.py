@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from imbforest_core.reading.cells import TEXT, flags, trimmed
+from imbforest_core.reading.held import Held, rows_of, spelt_out
+from imbforest_core.reading.lines import Lines
 from imbforest_core.reading.table import check_repeated_text, check_size
 
 HEAD_ROWS = 200
@@ -33,6 +35,10 @@ class Grid:
         """The cells at `place` of the ascending `rows`, null where a row is too short."""
         raise NotImplementedError
 
+    def columns(self, places: Iterable[int], rows: NDArray[np.int64]) -> list[Held]:
+        """Likewise, for those who can use a column that is numbers already."""
+        return [self.column(place, rows) for place in places]
+
     def row(self, index: int) -> list[str]:
         return trimmed(self.cells_of(index)).to_pylist()
 
@@ -41,16 +47,24 @@ class Grid:
 class ColumnGrid(Grid):
     """Rows of one length, whose columns go into the table without being copied."""
 
-    columns: Sequence[pa.Array]
+    lines: Lines
+    held: Sequence[Held]
+    first_parsed: int
+    """1 if the first row has names where the others have numbers, and else 0."""
 
     def cells_of(self, index: int) -> pa.Array:
-        return pa.array([cells[index].as_py() for cells in self.columns], TEXT)
+        return pa.array(self.lines.row(index), TEXT)
 
     def column(self, place: int, rows: NDArray[np.int64]) -> pa.Array:
-        if place >= len(self.columns) or not len(rows):
+        if place >= len(self.held) or not len(rows):
             return pa.nulls(len(rows), TEXT)
-        cells = self.columns[place]
-        return cells.slice(rows[0], len(rows)) if np.ptp(rows) < len(rows) else cells.take(rows)
+        return spelt_out(self.columns([place], rows)[0])
+
+    def columns(self, places: Iterable[int], rows: NDArray[np.int64]) -> list[Held]:
+        is_a_run = np.ptp(rows) < len(rows)
+        chosen = slice(rows[0], rows[-1] + 1) if is_a_run else rows
+        columns = rows_of((self.held[place] for place in places), chosen)
+        return list(map(spelt_out, columns)) if rows[0] < self.first_parsed else columns
 
 
 @dataclass(frozen=True, eq=False)

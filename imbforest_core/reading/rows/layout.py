@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from imbforest_core.errors import FileError, SettingError
 from imbforest_core.reading.cells import flags, trimmed
 from imbforest_core.reading.description import ColumnKind
+from imbforest_core.reading.held import Cells, spelt_out
 from imbforest_core.reading.options import TrainingReading
 from imbforest_core.reading.reasons import Reason
 from imbforest_core.reading.rows.grid import HEAD_ROWS, Grid, Merged, RowGrid, holds_text
@@ -64,11 +65,11 @@ class Layout:
     def to_table(self, reading: Reading) -> Table:
         width = max(len(self.names), int(self.grid.lengths[self.rows].max()))
         check_size(len(self.rows), width)
-        columns = (self.grid.column(place, self.rows) for place in range(width))
+        columns = self.grid.columns(range(width), self.rows)
         kept = {
             place: (name, cells)
             for place, (name, cells) in enumerate(zip_longest(self.names, columns, fillvalue=""))
-            if name or holds_text(cells).any()
+            if name or holds_text(spelt_out(cells)).any()
         }
         given = [name for name, _ in kept.values()]
         # A heading over an empty column still reaches to the right.
@@ -87,7 +88,7 @@ class Layout:
         )
         name_at: dict[int | None, str] = dict(zip(kept, names, strict=True))
         return Table(
-            {name_at[place]: cells for place, (_, cells) in kept.items()},
+            Cells({name_at[place]: cells for place, (_, cells) in kept.items()}),
             reading,
             self.grid.numbers[self.rows],
             described={

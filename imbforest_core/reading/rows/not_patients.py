@@ -53,9 +53,9 @@ def _labelled_asides(grid: Grid, rows: NDArray[np.int64], head: Head) -> list[in
     filled = grid.filled[rows]
     unstarted = np.ones(len(rows), dtype=bool)
     for place, profile in enumerate(head.profiles[:_LABEL_COLUMNS]):
-        cells = trimmed(grid.column(place, rows))
+        cells = trimmed(grid.column(place, rows[unstarted]))
         named = unstarted.copy()
-        named[unstarted] = matches(cells.filter(unstarted), _SUMMARY_PHRASE)
+        named[unstarted] = matches(cells, _SUMMARY_PHRASE)
         # Among labels it takes more: every such row must be emptier than the patients' are.
         if named.any() and not named.all():
             is_sparse = filled[named].max() < np.percentile(filled[~named], 10)
@@ -65,21 +65,23 @@ def _labelled_asides(grid: Grid, rows: NDArray[np.int64], head: Head) -> list[in
             is_odd = (filled == 1) | (grid.lengths[rows] != head.usual_length)
             found += rows[is_odd][matches(cells.filter(is_odd), r"^#+($| )")].tolist()
         if profile.holds_values and head.usual_fill >= 3:
-            for row in rows[filled == 1][matches(cells.filter(filled == 1), r"\pL{3}")]:
+            alone = rows[filled == 1]
+            for row in alone[matches(grid.column(place, alone), r"\pL{3}")]:
                 if (cell := first_cell(grid, row)[1]) not in MISSING and not is_value(cell):
                     found.append(row)
-        unstarted &= ~flags(pc.not_equal(cells, ""))
+        unstarted[unstarted] = ~flags(pc.not_equal(cells, ""))
     return sorted(set(found))
 
 
 def _is_footnote(grid: Grid, rows: NDArray[np.int64]) -> bool:
     last = rows[-1]
     place, cell = first_cell(grid, last)
-    above = trimmed(grid.column(place, rows[:-1]))
     is_alone = grid.filled[last] == 1 < grid.filled[rows].max()
     if is_alone and grid.numbers[last] - grid.numbers[rows[-2]] > _LONGEST_FOOTER:
         return True  # A stray cell far below.
-    if pc.any(pc.equal(above, cell)).as_py():
+    if is_value(cell):
+        return False
+    if pc.any(pc.equal(trimmed(grid.column(place, rows[:-1])), cell)).as_py():
         return False  # It is one of its column's labels.
     if _SUMMARY.fullmatch(cell):
         return True
@@ -89,7 +91,7 @@ def _is_footnote(grid: Grid, rows: NDArray[np.int64]) -> bool:
         before = first_cell(grid, last - 1)[1]
         if _SUMMARY.fullmatch(before) or _PERHAPS_SUMMARY.fullmatch(before):
             return True
-    if not is_alone or is_value(cell):
+    if not is_alone:
         return False
     return bool(grid.lengths[last] == 1 or grid.filled[last - 1] == 0 or cell.count(" ") >= 2)
 
@@ -98,7 +100,7 @@ def _adds_up(grid: Grid, rows: NDArray[np.int64]) -> bool:
     """The last row holds a column's sum, whatever it calls itself."""
 
     def numbers(place: int, among: NDArray[np.int64]) -> tuple[NDArray[np.float64], float]:
-        values = read_numbers(grid.column(place, among), NumberStyle()).values
+        values = read_numbers(grid.columns([place], among)[0], NumberStyle()).values
         return np.nan_to_num(values[:-1]), values[-1]
 
     def terms(place: int) -> int:
