@@ -9,7 +9,8 @@ from imbforest_core.compare.comparison import Comparison
 from imbforest_core.models.methods import METHODS
 from imbforest_core.text import joined
 from pages.parts.compare import answers, details, picker
-from pages.shell import jobs, python_script, state, text
+from pages.parts.compare.rates import show_rates
+from pages.shell import assets, jobs, python_script, state, text
 from pages.shell.sections import section
 
 UNASKED_SECONDS = 120
@@ -18,6 +19,7 @@ UNASKED_SECONDS = 120
 study = state.current_study()
 dataset, settings, keys = study.dataset, study.analysis.settings, study.methods_to_compare
 python_script.note(compared=keys)
+assets.add_styles("parts/compare")
 
 
 def comparison_so_far() -> Comparison:
@@ -56,20 +58,27 @@ with st.container(horizontal=True, vertical_alignment="center"):
         picker.choose_methods()
     with st.popover("Validation", icon=":material/tune:"):
         picker.choose_validation()
-# Each part has its own container, so that none moves when another appears.
-running, trouble, results = st.container(), st.container(), st.container()
-with running:
-    comparison = comparison_so_far()
-with trouble:
+# Each part has its own container, so that none moves when another appears. The progress and then
+# the answer take one place.
+lead = st.container(key="compare_answer", gap="xsmall", vertical_alignment="center")
+chart, notes = st.container(), st.container()
+with lead:
+    comparison, is_running = comparison_so_far(), jobs.is_running("compare")
     if not keys:
         st.info("Choose at least one method under Methods.")
-    if comparison.failures:
-        reasons = map(text.literal, comparison.failures.values())
-        st.warning("  \n".join(reasons), icon=":material/block:")
+if comparison.results or (keys and is_running):
+    with chart:
+        comparison = answers.choose_thresholds(comparison)
+        show_rates(comparison)
+if comparison.failures:
+    reasons = map(text.literal, comparison.failures.values())
+    notes.warning("  \n".join(reasons), icon=":material/block:")
 if comparison.results:
-    with results:
-        comparison = answers.show_verdict(comparison)
-        python_script.note(is_fair=comparison.is_fair)
+    if comparison.is_finished or not is_running:
+        with lead:
+            text.answer(text.literal(verdict.headline(comparison)))
+    python_script.note(is_fair=comparison.is_fair)
+    with notes:
         show_basis(comparison)
     questions: dict[str, Callable[[Comparison], None]] = {
         verdict.CLASS_QUESTION: answers.show_finding

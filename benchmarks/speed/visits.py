@@ -17,6 +17,7 @@ from benchmarks.speed.versions import Version
 from tests.browser.driver import App, chromium
 
 FIRST_CHART = ".st-key-classes :is(img, svg)"
+FIRST_METHOD = ".stPlotlyChart .point, .st-key-methods .dot"
 SETTLING_IN_MS = 3000
 """The first page is read for this long, while the server loads its libraries."""
 
@@ -78,7 +79,7 @@ def comparison(*versions: Version) -> Iterator[Row]:
             version.warm_up()
             with _visit(browser, version) as (app, _):
                 app.open().page.wait_for_timeout(SETTLING_IN_MS)
-                first.append(using.seconds_to_open(app, "Compare", ".stPlotlyChart"))
+                first.append(using.seconds_to_open(app, "Compare", FIRST_METHOD))
                 whole.append(first[-1] + using.seconds_until(app.wait))
     cells = f"{first[0]:.3g} s", f"{first[1]:.3g} s", f"{whole[0] / 5:.3g} s"
     yield Row("The default comparison's first result", *cells, verdict(first[1] <= whole[0] / 5))

@@ -76,18 +76,20 @@ class MethodFailure:
 def run_methods(
     dataset: Dataset, keys: Sequence[str], settings: ModelSettings, plan: FoldPlan
 ) -> Iterator[MethodResult | MethodFailure]:
-    """Each method's result as soon as it is known. One that fails does not stop the others."""
+    """Each method's result, the quickest first. One that fails does not stop the others."""
     fits = shared_fits(check_methods(keys))
+    seconds = {key: _fold_seconds(key, dataset, settings) for key in fits}
+    order = sorted(fits, key=seconds.__getitem__)
     parts = [development(dataset), *([dataset] if dataset.test is not None else [])]
     validations = [Splits(part, settings, plan) for part in parts]
     judges = [(each, Bootstrap(each.truth, settings.seed)) for each in validations]
     # So that the first fit's time does not include the compiler's.
     with progress.stage(0.0, 0.0):
         warm_up()
-    efforts = np.cumsum([0, *(_effort(key, dataset) for key in fits)])
-    for served, (start, end) in zip(fits.values(), pairwise(efforts / efforts[-1]), strict=True):
+    efforts = np.cumsum([0, *(seconds[key] for key in order)])
+    for key, (start, end) in zip(order, pairwise(efforts / efforts[-1]), strict=True):
         with progress.stage(float(start), float(end)):
-            outcomes = _run_model(served, judges)
+            outcomes = _run_model(fits[key], judges)
         yield from outcomes
 
 
@@ -100,19 +102,19 @@ def estimate_seconds(
     dataset: Dataset, keys: Sequence[str], settings: ModelSettings, plan: FoldPlan
 ) -> float:
     """Roughly how long `run_methods` will take."""
-    seconds, has_groups = 0.0, dataset.groups is not None
+    seconds = 0.0
     for key in shared_fits(keys):
         with suppress(LimitError):
             check_size(key, dataset, plan)
-            seconds += fit_seconds(dataset, settings, key) * fits_needed(METHODS[key], has_groups)
+            seconds += _fold_seconds(key, dataset, settings)
     folds = plan.folds if dataset.sites is None else len(dataset.sites.categories)
     # Each fold's fit leaves one fold out, and a test set takes one fit of all the rows.
     return seconds * plan.repeats * (folds - 1 + (dataset.test is not None))
 
 
-def _effort(key: str, dataset: Dataset) -> float:
-    """Roughly how long one fold takes, beside one fit of RFQ."""
-    return METHODS[key].effort * fits_needed(METHODS[key], dataset.groups is not None)
+def _fold_seconds(key: str, dataset: Dataset, settings: ModelSettings) -> float:
+    fits = fits_needed(METHODS[key], dataset.groups is not None)
+    return fits * fit_seconds(dataset, settings, key)
 
 
 def check_size(key: str, dataset: Dataset, plan: FoldPlan) -> None:

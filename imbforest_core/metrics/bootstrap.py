@@ -170,15 +170,17 @@ class Bootstrap:
         # Each stratum is counted apart, so that its size scales a few counts and not every block.
         shape = len(self._strata) * cell_count, len(self._weights)
         places = self._stratum_of_row * cell_count + cells, self._block_of_row
-        membership = csr_array((self.rows.each_weight, places), shape=shape)
+        # Whole numbers of half the width are summed in half the time, to the same totals.
+        kind = np.int32 if self.rows.weights is None else np.float64
+        membership = csr_array((self.rows.each_weight.astype(kind), places), shape=shape)
         sizes, weights, *fates = self._luck(next_patients)
-        width = max(1, _CHUNK_VALUES // max(shape))
+        width = max(1, _CHUNK_VALUES // max(shape[0], shape[1] // 4))
         chunks: list[Mapping[Hashable, Draws]] = []
         twins: list[Mapping[Hashable, Draws]] = []
         with np.errstate(invalid="ignore", divide="ignore"):
             for start in range(0, 1 + RESAMPLES, width):
                 part = slice(start, start + width)
-                drawn = membership @ self._weights[:, part].astype(float)
+                drawn = (membership @ self._weights[:, part].astype(kind)).astype(float)
                 by_stratum = drawn.reshape(len(sizes), cell_count, -1)
                 if not next_patients:
                     chunks.append(statistic(by_stratum.sum(axis=0)))

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import streamlit as st
 
 from imbforest_core.compare import remarks, verdict
-from imbforest_core.compare.comparison import CLASS_MEASURES, Comparison
+from imbforest_core.compare.comparison import Comparison
 from imbforest_core.figures.compare import measures_figure
 from imbforest_core.formatting import as_set, number
 from imbforest_core.models.methods import METHODS
@@ -31,9 +31,8 @@ def show_risk(comparison: Comparison) -> None:
         st.caption(f"{_BRIER_SKILL}  \n**Net benefit.** {remarks.net_benefit_term(comparison)}")
 
 
-def show_verdict(comparison: Comparison) -> Comparison:
+def choose_thresholds(comparison: Comparison) -> Comparison:
     """Gives the comparison at the thresholds that the visitor has switched to."""
-    lead = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         rule = view.one(
             st.segmented_control,
@@ -48,11 +47,6 @@ def show_verdict(comparison: Comparison) -> Comparison:
         if (key := verdict.advised(judged)) and key != state.current_analysis().method:
             label = f"Use {METHODS[key].label}"
             st.button(label, "use_advised", on_click=state.set_method, args=(key,), type="primary")
-    with lead:
-        text.answer(text.literal(verdict.headline(judged)))
-    several = comparison.dataset.all_classes
-    measures = list(CLASS_MEASURES) if several else ["g_mean", "tpr", "tnr"]
-    _picture(judged, measures, "methods", "What each method finds at its threshold")
     return judged
 
 
