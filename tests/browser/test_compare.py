@@ -1,5 +1,15 @@
+import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
+
+from imbforest_core.models.methods import DEFAULT_METHODS, METHODS
+
+PLACES = """tracks => tracks.map(track => {
+    const box = part => track.querySelector(part).getBoundingClientRect();
+    const scale = track.getBoundingClientRect(), dot = box(".dot"), interval = box(".interval");
+    const places = [dot.x + dot.width / 2, interval.left, interval.right];
+    return places.map(x => (x - scale.x) / scale.width);
+})"""
 
 
 def test_a_comparison_finishes_with_no_click_and_its_table_downloads(app):
@@ -9,23 +19,16 @@ def test_a_comparison_finishes_with_no_click_and_its_table_downloads(app):
     expect(
         app.section("finds events best").main.get_by_text("More on ETE's result")
     ).to_be_visible()
-    ticks = app.main.locator(".st-key-methods .ytick")
-    # Plotly lists them from the bottom up.
-    expect(ticks).to_have_text(
-        [
-            "Ridge regression",
-            "Logistic regression with splines",
-            "Logistic regression",
-            "Blend",
-            "ETE (OOB)",
-            "BRF",
-            "RFQ",
-        ]
-    )
+    ticks = app.main.locator(".st-key-methods").get_by_role("rowheader")
+    names = [METHODS[key].label for key in DEFAULT_METHODS]
+    expect(ticks).to_have_text(names)
 
     def g_means():
         table = pd.read_csv(app.download("methods"))
-        return table[table["measure"] == "G-mean"].set_index("method")["value"]
+        table = table[table["measure"] == "G-mean"].set_index("method")
+        drawn = app.main.locator(".st-key-methods th + td .track").evaluate_all(PLACES)
+        assert np.allclose(drawn, table[["value", "low", "high"]], atol=0.015)
+        return table["value"]
 
     assert g_means().min() > 0.7
     app.main.get_by_role("radio", name="Published thresholds").click()
@@ -45,15 +48,4 @@ def test_a_comparison_finishes_with_no_click_and_its_table_downloads(app):
     expect(app.sidebar.get_by_role("combobox", name="Method")).to_have_value("Blend")
     app.section("all the figures").main.get_by_role("tab", name="Curves").click()
     legend = app.main.locator(".st-key-curves .legendtext")
-    expect(legend).to_have_text(
-        [
-            "RFQ",
-            "BRF",
-            "ETE (OOB)",
-            "Blend",
-            "Logistic regression",
-            "Logistic regression with splines",
-            "Ridge regression",
-            "SHRINK",
-        ]
-    )
+    expect(legend).to_have_text([*names, "SHRINK"])

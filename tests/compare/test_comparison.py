@@ -125,7 +125,7 @@ def test_progress_only_rises_and_cancel_is_not_taken_for_a_failure():
 
     outcomes = run_methods(table(), ["rfq", "brf"], QUICK, FoldPlan(folds=2))
     with progress.watch(watcher):
-        assert next(outcomes).key == "rfq"
+        assert next(outcomes).key == "brf"  # The quicker comes first.
         with pytest.raises(progress.Cancelled):
             next(outcomes)
     assert np.diff(seen).min() > -1e-9

@@ -50,7 +50,9 @@ def test_it_opens_on_the_librarys_figures_with_the_published_thresholds_a_switch
     page = open_app("compare", dataset=table(), trees=20)
     expected = compare(table(), DEFAULT_METHODS, ModelSettings(trees=20), FoldPlan(), fair=True)
     assert said(page) == [f"##### {literal(headline(expected))}"] and not page.dataframe
-    assert len(page.get("plotly_chart")) == 1 and headline(expected).count(". ") == 1
+    assert not page.get("plotly_chart") and headline(expected).count(". ") == 1
+    chart = "".join(each.proto.body for each in page.main.get("html"))
+    assert all(with_interval(expected.estimate(key)) in chart for key in DEFAULT_METHODS)
     key = advised(expected)
     assert f"{expected.label(key)} does as well as any" in risk_verdict(expected)
     assert f"{expected.label(key)} ranks as well as any" in headline(expected)
