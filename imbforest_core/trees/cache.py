@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -16,13 +17,19 @@ ENGINE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
 
 
 @cache
-def start_compiling() -> "subprocess.Popen[bytes] | None":
-    """Have another core compile the largest kernel, unless it is in the usual cache already."""
+def start_compiling() -> Callable[[], object]:
+    """Have another core compile the largest kernel, unless it is in the usual cache already.
+
+    Gives a function that waits until it is there, or the attempt has failed.
+    """
     folder = Path(os.environ.get("NUMBA_CACHE_DIR") or _FOLDER / "__pycache__")
     if any(folder.rglob(f"*grow_batch_{ENGINE_DIGEST}*.nbi")):
-        return None
-    command, quiet = [sys.executable, "-m", f"{__package__}.warmup"], subprocess.DEVNULL
-    return subprocess.Popen(command, cwd=_FOLDER.parents[1], stdout=quiet, stderr=quiet)
+        return lambda: None
+    command = [sys.executable, "-m", f"{__package__}.warmup"]
+    compiler = subprocess.Popen(
+        command, cwd=_FOLDER.parents[1], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    )
+    return lambda: compiler.stdout and compiler.stdout.readline()
 
 
 def private_folder() -> str:

@@ -11,7 +11,6 @@ from imbforest_core.trees.compiling import (
     draw_below,
     helper,
     lowest_set_bit,
-    pasted,
     routine,
     signed,
     unsigned,
@@ -126,7 +125,7 @@ def choose_split(
     return Split(best_left, low_bin, high_bin, saw_blanks)
 
 
-@pasted
+@helper
 def _list_bins(
     codes: Array,
     kind: Node,

@@ -11,6 +11,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from imbforest_core.trees.cache import ENGINE_DIGEST, private_folder
+from imbforest_core.trees.linking import AS_HELPER, AS_KERNEL
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
@@ -34,7 +35,7 @@ def known_options(**options: Any) -> dict[str, Any]:
 _OPTIONS = {"error_model": "numpy", **known_options(_nrt=False)}
 # Entry points from Python and C are a good part of the time to compile, and a helper needs none.
 _NO_C_ENTRY = known_options(no_cfunc_wrapper=True)
-_NO_WRAPPERS = _NO_C_ENTRY | known_options(no_cpython_wrapper=True)
+_INNER = {"pipeline_class": AS_HELPER, **_NO_C_ENTRY, **known_options(no_cpython_wrapper=True)}
 _NO_CACHE = (
     "The tree engine has no folder to be kept in, so it is compiled at every start. Set "
     "NUMBA_CACHE_DIR to one that you can write to."
@@ -48,7 +49,7 @@ def kernel(function: Function) -> Function:
     helper would run stale code. The digest in the name ties the cache to the whole engine.
     """
     function.__qualname__ += f"_{ENGINE_DIGEST}"
-    compiled = njit(nogil=True, **_OPTIONS, **_NO_C_ENTRY)(function)
+    compiled = njit(nogil=True, pipeline_class=AS_KERNEL, **_OPTIONS, **_NO_C_ENTRY)(function)
     try:
         _keep(compiled)
     except (RuntimeError, OSError):
@@ -67,17 +68,12 @@ def _keep(compiled: Any) -> None:
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call, into their own code."""
-    return cast(Function, njit(forceinline=True, **_OPTIONS, **_NO_WRAPPERS)(function))
+    return cast(Function, njit(forceinline=True, **_OPTIONS, **_INNER)(function))
 
 
 def routine(function: Function) -> Function:
     """A helper with a hot loop. It stays a function apart, to have the registers to itself."""
-    return cast(Function, njit(forceinline=False, **_OPTIONS, **_NO_WRAPPERS)(function))
-
-
-def pasted(function: Function) -> Function:
-    """A helper with one caller and many helpers of its own, which would be compiled twice over."""
-    return cast(Function, njit(inline="always", **_OPTIONS, **_NO_WRAPPERS)(function))
+    return cast(Function, njit(forceinline=False, **_OPTIONS, **_INNER)(function))
 
 
 def kernel_ready(values: Array) -> Array:

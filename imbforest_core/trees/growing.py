@@ -12,7 +12,6 @@ from imbforest_core.trees.compiling import (
     helper,
     kernel,
     lowest_set_bit,
-    pasted,
     routine,
     signed,
     unsigned,
@@ -150,7 +149,7 @@ def _credit(row: Word, score: Word, is_event: Array, oob_totals: Array) -> Word:
     return (score >= UNIT // 2) * (1 - 2 * is_event[row])
 
 
-@pasted
+@helper
 def _grow_tree(
     table: CodedTable, rule: SplitRule, state: Array, work: Workspace, tree: Tree
 ) -> Word:
@@ -161,7 +160,7 @@ def _grow_tree(
     candidates = columns[: rule.candidates]
     hands_down = len(columns) <= COLUMNS_PER_CANDIDATE * len(candidates)
     free_sheets = (1 << len(screen.sheets)) - 2 if hands_down else 0
-    node_count, set_count, forks, wrong, height = 1, 0, 0, 0, 1
+    node_count, set_count, forks, wrong, height = signed(1), 0, 0, 0, signed(1)
     while height:
         height -= 1
         task = tasks[height]

@@ -9,7 +9,6 @@ from imbforest_core.trees.compiling import (
     Word,
     helper,
     kernel,
-    pasted,
     routine,
     signed,
     unsigned,
@@ -140,7 +139,7 @@ def partition(
 ) -> Word:
     """Reorder `rows[start:end]` into those that go left, then the rest; give where they meet."""
     column, cut = unsigned(node["column"]), node["value"]
-    lefts, rights = start, 0
+    lefts, rights = start, signed(0)
     # The rule is that of `goes_right`, with the tests that are fixed for a node out of the loop.
     if node["kind"] == SET:
         for at in range(start, end):
@@ -186,7 +185,7 @@ def new_routes(rows: int, depth: int) -> Routes:
     )
 
 
-@pasted
+@helper
 def add_tree_scores(
     tree: Tree, values: Array, has_blanks: Array, count: Word, totals: Array, routes: Routes
 ) -> None:

@@ -161,7 +161,7 @@ def _draw_in_proportion(
 
 @helper
 def _draw_groups(groups: Array, state: Array, weights: Array, times: Array) -> None:
-    count = 0
+    count = signed(0)
     for row in range(len(groups)):
         times[row] = 0
         count = max(count, groups[row] + 1)

@@ -10,7 +10,6 @@ from imbforest_core.trees.compiling import (
     Word,
     helper,
     lowest_set_bit,
-    pasted,
     routine,
     unsigned,
 )
@@ -87,7 +86,7 @@ def gather_bins(
     return count, blanks
 
 
-@pasted
+@helper
 def _gather_by_bitmap(codes: Array, rows: Array, tallies: Array, bins: Bins) -> Word:
     """A bit marks each bin touched, and a bit of `words` each word of those that is in use."""
     one, words = unsigned(1), unsigned(0)

@@ -31,7 +31,7 @@ def _no_collection() -> Iterator[None]:
 
 
 def _prepare() -> None:
-    elsewhere = start_compiling()
+    wait_for_growing = start_compiling()
     with ExitStack() as warming:
         with _importing:
             _may_begin.wait(HEAD_START_SECONDS)
@@ -39,12 +39,12 @@ def _prepare() -> None:
                 import imbforest_core.models.rfq
                 import imbforest_core.study.study
                 import imbforest_core.taxonomy.event_map  # noqa: F401
-                from imbforest_core.trees.warmup import compiler_lock, record_compiling, warm_up
+                from imbforest_core.trees import warmup
 
-            _warming.append(warming.enter_context(record_compiling()))
+            _warming.append(warming.enter_context(warmup.record_compiling()))
             warming.callback(_warming.clear)
-            warming.enter_context(compiler_lock)
-        warm_up(lambda: elsewhere and elsewhere.wait())
+            warming.enter_context(warmup.compiler_lock)
+        warmup.warm_up_fitting(wait_for_growing)
 
 
 @asynccontextmanager

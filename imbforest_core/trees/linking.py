@@ -1,0 +1,64 @@
+"""Have LLVM optimise and translate a kernel once, as a whole, which halves its time to compile.
+
+Left alone, Numba makes machine code of every helper, and then again inside each of its callers.
+The methods replaced here are private. If Numba drops one, it is left alone.
+"""
+
+from types import SimpleNamespace
+from typing import Any
+
+from numba.core import codegen
+from numba.core.compiler import Compiler
+
+_Library: Any = getattr(codegen, "JITCodeLibrary", object)
+_REPLACED = "add_ir_module", "codegen", "_optimize_final_module", "_finalize_final_module"
+
+
+class _HelperLibrary(_Library):
+    """Only ever linked into a kernel, so it has no machine code and no address."""
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, _name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class _KernelLibrary(_Library):
+    def add_ir_module(self, module: Any) -> None:
+        # The entry from Python is long, since it unpacks every array, and runs once for a batch.
+        for function in module.functions if module.name == "wrapper" else ():
+            if not function.is_declaration:
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
+    def _optimize_final_module(self) -> None:
+        """As the kernel's alone, helpers lose the arguments that they do not use."""
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
+                is_inlined = any(b"alwaysinline" in each for each in function.attributes)
+                if "imbforest_core" in function.name and not is_inlined:
+                    function.add_function_attribute("noinline")
+        super()._optimize_final_module()
+
+
+def _compiling_into(library: Any) -> type:
+    class Linked(Compiler):
+        def define_pipelines(self) -> Any:
+            if all(hasattr(_Library, name) for name in _REPLACED):
+                self.state.library = library(self.state.targetctx.codegen(), "engine")
+                self.state.library.enable_object_caching()
+            return super().define_pipelines()
+
+    return Linked
+
+
+AS_HELPER, AS_KERNEL = _compiling_into(_HelperLibrary), _compiling_into(_KernelLibrary)
