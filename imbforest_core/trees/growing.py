@@ -163,7 +163,7 @@ def _grow_tree(
     node_count, set_count, forks, wrong, height = signed(1), 0, 0, 0, signed(1)
     while height:
         height -= 1
-        task = tasks[height]
+        task: Task = tasks[height]
         number, total, sheet = task["node"], task["total"], task["sheet"]
         node, drawn = tree.nodes[number], sample.drawn[task["start"] : task["end"]]
         left_out = sample.left_out[task["out_start"] : task["out_end"]]

@@ -19,6 +19,12 @@ class _HelperLibrary(_Library):
 
     codegen = SimpleNamespace(set_env=lambda *_: None)
 
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if not function.is_declaration and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
+
     def _optimize_final_module(self) -> None:
         pass
 
@@ -44,9 +50,6 @@ class _KernelLibrary(_Library):
         for function in self._final_module.functions:
             if function.linkage.name == "linkonce_odr":
                 function.linkage = "internal"
-                is_inlined = any(b"alwaysinline" in each for each in function.attributes)
-                if "imbforest_core" in function.name and not is_inlined:
-                    function.add_function_attribute("noinline")
         super()._optimize_final_module()
 
 

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from numba import njit
 from numba.core import config
 from numba.core.registry import CPUTarget
 
 from imbforest_core import RFQClassifier
+from imbforest_core.trees import linking
 from imbforest_core.trees.cache import private_folder
-from imbforest_core.trees.compiling import kernel, known_options, unsigned
+from imbforest_core.trees.compiling import helper, kernel, known_options, unsigned
 from imbforest_core.trees.growing import grow_batch
 from imbforest_core.trees.routing import add_forest_scores
 from imbforest_core.trees.warmup import warm_up
@@ -22,6 +24,15 @@ def test_this_numba_has_the_private_options_and_one_without_them_is_not_given_th
     assert known_options(**private) == private
     monkeypatch.setattr(CPUTarget, "options", type("Newer", (), {"no_cfunc_wrapper": None}))
     assert known_options(**private) == {"no_cfunc_wrapper": True}
+
+
+@pytest.mark.parametrize("lacking", [(), ("_dropped_by_a_newer_numba",)])
+def test_a_helper_has_no_machine_code_of_its_own_unless_numba_has_changed(lacking, monkeypatch):
+    monkeypatch.setattr(linking, "_REPLACED", linking._REPLACED + lacking)
+    double = helper(lambda number: 2 * number)
+    assert njit(pipeline_class=linking.AS_KERNEL)(lambda number: double(number) + 2)(20) == 42
+    (compiled,) = double.overloads.values()
+    assert compiled.library._compiled == bool(lacking)
 
 
 @pytest.mark.skipif(bool(config.BOUNDSCHECK), reason="This is the run that it starts.")
