@@ -53,6 +53,8 @@ from imbforest_core.reading.table import Table
 from imbforest_core.text import counted, quoted
 
 Columns = Mapping[str, Column]
+_ROWS_WORTH_SHARING = 50_000
+"""A tall frame shares its table's numbers. A wide one is quicker with its own, in one block."""
 
 
 def build_dataset(table: Table, choices: Choices, test: Table | None = None) -> Dataset:
@@ -192,7 +194,7 @@ def _assemble(
             column, rows, choices, duties.get(heading), found.get(heading)
         )
         summaries.append(summary)
-    frame = pd.DataFrame({column: typed[column] for column in columns})
+    frame = pd.DataFrame({n: typed[n] for n in columns}, copy=len(rows) < _ROWS_WORTH_SHARING)
 
     X = frame[[summary.name for summary in summaries if summary.role != "ignored"]]
     reasons = {}

@@ -45,6 +45,8 @@ def regular_grid(
         return _grid(lines, *(([], ".") if as_text else _measurements(lines)))
     except (_IrregularError, pa.ArrowInvalid):
         return None
+    finally:
+        pa.default_memory_pool().release_unused()
 
 
 def _lines(content: bytes, encoding: str, delimiter: str) -> Lines:
