@@ -28,6 +28,11 @@ class Parsed:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def nbytes(self) -> int:
+        """With its share of the text that it keeps alive."""
+        return self.values.nbytes + len(self.lines.content) // self.lines.width
+
 
 Held: TypeAlias = pa.Array | Parsed
 
@@ -81,4 +86,4 @@ class Cells(Mapping[str, pa.Array]):
 
     @property
     def nbytes(self) -> int:
-        return sum((c.values if isinstance(c, Parsed) else c).nbytes for c in self.held.values())
+        return sum(column.nbytes for column in self.held.values())

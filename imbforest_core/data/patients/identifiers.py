@@ -12,7 +12,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ from imbforest_core.data.patients.groups import (
 from imbforest_core.reading.cells import caseless, present
 from imbforest_core.reading.columns import Column, is_named_as_measure, name_words
 from imbforest_core.reading.reasons import Reason
+from imbforest_core.threads import each
 
 _PERSONAL = re.compile(
     r"((patient|pt|subject|participant|customer|client)( s)? ?)?"
@@ -62,13 +63,16 @@ class Resemblance:
     def __init__(self, values: Mapping[str, NDArray], y: NDArray[np.float64]) -> None:
         """`values` are numbers or the codes of labels. `y` is NaN where it must not be used."""
         names = list(values)[:: 1 + (len(values) - 1) // _MOST_COMPARED] if values else []
-        self._values = pd.DataFrame({name: values[name] for name in names}, index=range(len(y)))
+        self._values = {name: values[name] for name in names}
         self._y = y
 
     @cached_property
     def is_copy(self) -> NDArray[np.bool_]:
         """Whether each row equals an earlier one."""
-        return self._values.duplicated().reindex(self._values.index, fill_value=False).to_numpy()
+        if not self._values:
+            return np.zeros(len(self._y), bool)
+        frame = pd.DataFrame(self._values, copy=False) + 0.0  # So that -0.0 is hashed as 0.0.
+        return pd.util.hash_pandas_object(frame, index=False).duplicated().to_numpy()
 
     def find_alike(
         self, pairs: Indices, unrelated: Indices, apart_from: str, ratio: float = _ALIKE
@@ -80,8 +84,8 @@ class Resemblance:
             return True
         pairs, unrelated = (p[:, :: 1 + p.shape[1] // _MOST_PAIRS] for p in (pairs, unrelated))
         rows, places = np.unique(np.hstack([pairs, unrelated]), return_inverse=True)
-        frame = self._values.iloc[rows].drop(columns=apart_from, errors="ignore")
-        ranks = frame.rank(na_option="bottom").to_numpy(np.float64)
+        frame = pd.DataFrame({n: x[rows] for n, x in self._values.items() if n != apart_from})
+        ranks = frame.reindex(range(len(rows))).rank(na_option="bottom").to_numpy(np.float64)
         odd_rows = (ranks != np.median(ranks, axis=0)).sum(axis=0)
         ranks = ranks[:, odd_rows >= _FEWEST_ODD_ROWS]
         first, second = places.reshape(2, -1)
@@ -141,21 +145,27 @@ def _suspects(
     columns: Mapping[str, Column], rows: Indices, skipped: Collection[str], found: Collection[str]
 ) -> Iterator[_Suspect]:
     """Every column that makes many groups."""
-    for place, (name, column) in enumerate(columns.items()):
-        if name in skipped or column.distinct < FEWEST_GROUPS:
-            continue
-        has_the_form = name in found or could_number_patients(column, is_leading=place < 2)
+    leading = list(columns)[:2]
+
+    def suspect(name: str) -> _Suspect | None:
+        column = columns[name]
+        has_the_form = name in found or could_number_patients(column, name in leading)
         is_repeated = column.is_numeric and column.distinct <= 0.8 * column.rows
-        if has_the_form or (is_repeated and not column.reason_to_ignore):
-            codes, is_filled_down = _codes(column, rows, columns)
-            # Large groups may as well be hospitals or diagnoses.
-            is_sure = has_the_form and len(codes) <= _LARGEST_MEAN_GROUP * column.distinct
-            if has_the_form and not _makes_many_groups(codes):
-                # The commonest value may stand for "unknown".
-                commonest = np.bincount(codes[codes >= 0], minlength=1).argmax()
-                codes, is_sure = np.where(codes == commonest, -1, codes), False
-            if _makes_many_groups(codes):
-                yield _Suspect(name, codes, is_filled_down, is_sure or name in found)
+        if not (has_the_form or (is_repeated and not column.reason_to_ignore)):
+            return None
+        codes, is_filled_down = _codes(column, rows, columns)
+        # Large groups may as well be hospitals or diagnoses.
+        is_sure = has_the_form and len(codes) <= _LARGEST_MEAN_GROUP * column.distinct
+        if has_the_form and not _makes_many_groups(codes):
+            # The commonest value may stand for "unknown".
+            commonest = np.bincount(codes[codes >= 0], minlength=1).argmax()
+            codes, is_sure = np.where(codes == commonest, -1, codes), False
+        if not _makes_many_groups(codes):
+            return None
+        return _Suspect(name, codes, is_filled_down, is_sure or name in found)
+
+    names = [n for n, c in columns.items() if n not in skipped and c.distinct >= FEWEST_GROUPS]
+    return filter(None, each(suspect, names, len(rows)))
 
 
 def _find_repeating(
@@ -177,8 +187,8 @@ def _find_repeating(
     measured = [c for name, c in columns.items() if name not in found and c.role != "ignored"]
     resemblance = Resemblance({column.name: column.sortable[rows] for column in measured}, y)
     known = [_codes(columns[name], rows, columns)[0] for name in named]
-    repeating = {}
-    for suspect in sorted(suspects, key=lambda s: (not s.is_sure, -len(pd.unique(s.codes)))):
+
+    def repeats(suspect: _Suspect) -> bool:
         name, codes = suspect.name, suspect.codes.astype(np.int64)
         if name not in found and not suspect.is_sure:
             codes[resemblance.is_copy] = -1  # In a file that was pasted twice, every value repeats.
@@ -192,17 +202,26 @@ def _find_repeating(
         ratio = _ALIKE if suspect.is_sure else _VERY_ALIKE
         # Filling any sparse column down makes groups that are alike, if the file is sorted.
         pairings = (_pairs_in, _adjacent_pairs) if suspect.is_filled_down else (_pairs_in,)
-        if not _makes_many_groups(codes) or not all(
+        return _makes_many_groups(codes) and all(
             resemblance.find_alike(*pairing(codes), name, ratio) for pairing in pairings
-        ):
-            continue
-        repeating[name] = Identifier(
-            found[name].reason if name in found else Reason.REPEATS, True, suspect.is_sure
         )
-        if not suspect.is_sure:
-            break  # The finest will do: the rest would make the same groups.
-        known.append(suspect.codes)
-    return {name: identifier for name, identifier in repeating.items() if name not in vouched}
+
+    suspects.sort(key=lambda suspect: -len(pd.unique(suspect.codes)))
+    repeating = []
+    for suspect in suspects:
+        if suspect.is_sure and repeats(suspect):
+            repeating.append(suspect)
+            known.append(suspect.codes)
+    # Of the others the finest will do: the rest would make the same groups.
+    unsure = [suspect for suspect in suspects if not suspect.is_sure]
+    repeating += islice(compress(unsure, each(repeats, unsure, len(rows))), 1)
+    return {
+        s.name: Identifier(
+            found[s.name].reason if s.name in found else Reason.REPEATS, True, s.is_sure
+        )
+        for s in repeating
+        if s.name not in vouched
+    }
 
 
 def _find_among_few(
@@ -330,10 +349,13 @@ def _adjacent_pairs(codes: NDArray[np.integer]) -> tuple[Indices, Indices]:
 def _pairs_in(codes: NDArray[np.integer]) -> tuple[Indices, Indices]:
     """Pairs of rows with one code, and pairs with neighbouring codes, among those that repeat."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(codes >= 0))
-    rows = rows[np.bincount(codes[rows])[codes[rows]] > 1]
+    own = codes[rows].astype(np.int64)
+    sizes = np.bincount(own)
+    # By code and then by place: several times as quick as a stable sort.
+    order = np.sort(own << 32 | np.arange(len(rows))) & 0xFFFFFFFF
     # A few rows of each, lest one step in the outcome along a scale count as much evidence.
-    rows = rows[pd.Series(rows).groupby(codes[rows]).cumcount() < _MOST_ROWS_OF_A_GROUP]
-    rows = rows[np.argsort(codes[rows], kind="stable")]
+    turns = np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    rows = rows[order[(turns < _MOST_ROWS_OF_A_GROUP) & np.repeat(sizes > 1, sizes)]]
     pairs = np.array([rows[:-1], rows[1:]])
     is_same = codes[pairs[0]] == codes[pairs[1]]
     # Each row is set against one of the next group, so that both kinds of pair are as many.

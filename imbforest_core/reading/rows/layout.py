@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from imbforest_core.errors import FileError, SettingError
 from imbforest_core.reading.cells import flags, trimmed
 from imbforest_core.reading.description import ColumnKind
-from imbforest_core.reading.held import Cells, spelt_out
+from imbforest_core.reading.held import Cells, Parsed
 from imbforest_core.reading.options import TrainingReading
 from imbforest_core.reading.reasons import Reason
 from imbforest_core.reading.rows.grid import HEAD_ROWS, Grid, Merged, RowGrid, holds_text
@@ -69,7 +69,7 @@ class Layout:
         kept = {
             place: (name, cells)
             for place, (name, cells) in enumerate(zip_longest(self.names, columns, fillvalue=""))
-            if name or holds_text(spelt_out(cells)).any()
+            if name or isinstance(cells, Parsed) or holds_text(cells).any()
         }
         given = [name for name, _ in kept.values()]
         # A heading over an empty column still reaches to the right.
