@@ -19,6 +19,13 @@ from imbforest_core.reading.read import read_bytes
 
 PLAIN = ["", "1", "2.5", "NA", "é", "a b ", '"x,y"', '"say ""so"""', '""', "\t", "5'3", "\\"]
 ODD = ['"', 'a"b', '"a"b', " 1", ' "p,q"', '"two\nlines"', "\r", "\n", ",", '"\r"', "\0", "\ufeff"]
+ODD += ['"two\n1,2,lines"']
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(threads, "SMALLEST_SHARED_STEPS", 0)
+    monkeypatch.setattr(threads, "BATCH_STEPS", 10_000)
 
 
 def test_random_texts_are_split_as_by_the_csv_module():
@@ -37,6 +44,13 @@ def test_random_texts_are_split_as_by_the_csv_module():
             assert [*by_rows, []] == [*map(list, by_columns), []] == expected, repr(text)
             taken += 1
     assert 700 < taken < 1400
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_cell_that_goes_on_in_the_next_block_is_one_cell(end, small_blocks, monkeypatch):
+    monkeypatch.setattr(threads, "BATCH_STEPS", 1)
+    content = end.join(["a,b,c", '1,2,"two', '3,4,lines"', "5,6,one", "7,8,one", ""]).encode()
+    assert read_bytes(content, "t.csv").cells["c"].to_pylist() == ["two\n3,4,lines", "one", "one"]
 
 
 @pytest.mark.parametrize("ending", ["", "\n\nTotal,,\n"], ids=["regular", "irregular"])
@@ -74,9 +88,7 @@ def meaning(table):
     ]
 
 
-def test_parsed_columns_mean_what_they_do_when_split_by_rows(monkeypatch):
-    monkeypatch.setattr(threads, "BATCH_STEPS", 10_000)
-    monkeypatch.setattr(threads, "SMALLEST_SHARED_STEPS", 0)
+def test_parsed_columns_mean_what_they_do_when_split_by_rows(small_blocks, monkeypatch):
     chance, parsed = random.Random(0), 0
     for odd in LATE:
         rows = measurements(chance, 240, chance.choice(".,"))
