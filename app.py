@@ -16,6 +16,7 @@ from pages.shell import (
     focus,
     history,
     linking,
+    progress_bar,
     python_script,
     sources,
     startup,
@@ -108,4 +109,6 @@ async def _lifespan(app: st.App) -> AsyncIterator[None]:
 
 
 # As an App, a cold deep link runs `main`. As a plain script, it would run the page's file alone.
-app = st.App(main, lifespan=_lifespan, middleware=[Middleware(access.KeyGate)])
+app = st.App(
+    main, lifespan=_lifespan, routes=[progress_bar.ROUTE], middleware=[Middleware(access.KeyGate)]
+)

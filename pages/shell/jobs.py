@@ -24,19 +24,17 @@ from streamlit.delta_generator import DeltaGenerator
 from imbforest_core.data.dataset import Dataset
 from imbforest_core.digests import digest
 from imbforest_core.errors import ImbForestError
-from imbforest_core.formatting import duration
 from imbforest_core.models.settings import ModelSettings
 from pages.shell import address, state, text
+from pages.shell.progress_bar import look_at, show_bar
 from pages.shell.workers import Job, JobStore
 
 T = TypeVar("T")
 
 QUICK_SECONDS = 0.25
 """Work that ends this soon shows no progress bar at all."""
-POLL_SECONDS = 0.4
-"""Each look has the browser go over the whole page, on cores that the work could use."""
-LONG_SECONDS = 5
-"""From here on, the bar says how long the work has taken."""
+POLL_SECONDS = 10
+"""For what a bar cannot tell, such as that its visitor no longer waits for a shared job."""
 GRACE_SECONDS = 20
 """A job goes on this long for a browser that has gone, in case it is only reloading."""
 KEPT_PER_VISITOR = 3
@@ -159,9 +157,12 @@ def stream(
     if not job.finished.is_set():
         items = list(job.items)
         draft, drafts = job.draft, options.get("drafts")
-        if drafts is not None and draft is not None:
-            drafts.append(draft)
-        _show_on_page(name, len(items), None if drafts is None else id(draft))
+        shown = {"finished": False, "items": len(items)}
+        if drafts is not None:
+            shown["draft"] = id(draft)
+            if draft is not None:
+                drafts.append(draft)
+        _show_on_page(name, shown)
         return items, False
     # Streamlit starts a new run without waiting for the last, which may still be here.
     if job.abandoned:
@@ -244,32 +245,23 @@ def _cancel(name: str) -> None:
     st.rerun()
 
 
-def _status(wait: _Wait) -> str:
-    # No time left is given: other work on the machine can more than halve or double the pace.
-    taken = wait.job.elapsed
-    parts = [wait.title, wait.job.message, f"{duration(taken)} so far" * (taken >= LONG_SECONDS)]
-    return text.literal(" · ".join(part for part in parts if part))
-
-
 @st.fragment(run_every=POLL_SECONDS)
-def _show_on_page(name: str, items_shown: int, draft_shown: int | None) -> None:
+def _show_on_page(name: str, shown: dict[str, int]) -> None:
     wait = _visitor().waits.get(name)
-    if wait is None or wait.job.finished.is_set() or len(wait.job.items) != items_shown:
-        st.rerun()
-    if draft_shown not in (None, id(wait.job.draft)):
+    if wait is None or any(look_at(wait.job)[each] != shown[each] for each in shown):
         st.rerun()
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.progress(wait.job.fraction, _status(wait))
+        show_bar(wait.job, wait.title, shown, is_brief=False)
         st.button("Cancel", key=f"cancel_{name}", on_click=_cancel, args=(name,))
 
 
-@st.fragment(run_every=3 * POLL_SECONDS)
+@st.fragment(run_every=POLL_SECONDS)
 def _show_in_sidebar(name: str, job_id: int) -> None:
     wait = _visitor().waits.get(name)
     if wait is None or id(wait.job) != job_id or wait.job.finished.is_set():
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        st.progress(wait.job.fraction, text.literal(wait.title))
+        show_bar(wait.job, wait.title, {"finished": False}, is_brief=True)
         key = f"sidebar_cancel_{name}_{job_id}"
         st.button("Cancel", key=key, on_click=_cancel, args=(name,), type="tertiary")
 

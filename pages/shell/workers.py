@@ -1,12 +1,13 @@
 """Work on a background thread, and who is waiting for it. Nothing here calls Streamlit."""
 
+import secrets
 import threading
 import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
-from typing import Any, Protocol
-from weakref import WeakSet
+from typing import Any, ClassVar, Protocol
+from weakref import WeakSet, WeakValueDictionary
 
 from imbforest_core import progress
 
@@ -22,7 +23,12 @@ class Job:
     No job queues behind another: the engine shares the cores between the fits that are running.
     """
 
+    by_token: ClassVar[WeakValueDictionary[str, "Job"]] = WeakValueDictionary()
+
     def __init__(self, work: Callable[[], Iterable[Any]], waiter: Waiter) -> None:
+        self.token = secrets.token_hex(16)
+        """Only those who wait for the job are told it."""
+        self.by_token[self.token] = self
         self.items: list[Any] = []
         self.draft: Any = None
         """The latest rough result, while there is no final one."""

@@ -31,7 +31,7 @@ def test_choosing_another_reproduction_stops_the_last(app):
     app.main.get_by_role("combobox", name="Experiment to reproduce").click()
     app.page.get_by_role("option", name="Table 4").click()
     expect(app.sidebar).to_contain_text("Table 4")
-    expect(app.main.get_by_test_id("stProgress")).to_contain_text("Table 4")
+    expect(app.main.get_by_role("progressbar", name="Table 4")).to_be_visible()
     app.main.get_by_role("button", name="Cancel").click()
     expect(app.main.get_by_role("button", name="Start again")).to_be_visible()
     # Not awaited, since it would also go by finishing.

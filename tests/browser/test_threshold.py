@@ -122,6 +122,10 @@ def test_a_long_fit_survives_a_page_change_and_can_be_cancelled(app):
     page.keyboard.press("Enter")
     app.wait().sidebar.get_by_role("link", name="Threshold").click()
     expect(app.main).to_contain_text("Fitting RFQ")
+    with page.expect_response("**/_progress/*") as look:
+        expect(app.main.get_by_role("progressbar", name="Fitting RFQ")).to_be_visible()
+    assert not page.request.get(look.value.url).json()["finished"]
+    assert page.request.get(f"{app.url}/_progress/no-such-job").json() == {"finished": True}
     app.sidebar.get_by_role("link", name="Data").click()
     expect(app.main).to_contain_text("Imbalance ratio")
     app.sidebar.get_by_role("button", name="Cancel").click()

@@ -78,9 +78,13 @@ def change(test, field, value):
         now.analysis = replace(now.analysis, settings=value)
 
 
+def bars(place):
+    return place.get("bidi_component")
+
+
 def finished(test):
     deadline = time.monotonic() + PATIENCE
-    while test.run().get("progress") and time.monotonic() < deadline:
+    while bars(test.run()) and time.monotonic() < deadline:
         time.sleep(0.01)
     return test.session_state["shown"]
 
@@ -89,7 +93,7 @@ def test_partial_results_show_with_progress_and_then_the_whole(work):
     test = visit(work)
     assert work.waiting.wait(PATIENCE)
     assert test.run().session_state["shown"] == (["first"], False)
-    assert len(test.main.get("progress")) == len(test.sidebar.get("progress")) == 1
+    assert len(bars(test.main)) == len(bars(test.sidebar)) == 1
     work.gate.set()
     assert finished(test) == (["first", "last"], True)
     assert work.starts == 1
@@ -109,7 +113,7 @@ def test_one_visitor_s_cancel_leaves_the_shared_job_to_the_other(work):
     first, second = visit(work), visit(work)
     first.button("cancel_work").click().run()
     assert first.button("start_work").label == "Start again"
-    assert not first.get("progress")
+    assert not bars(first)
     work.gate.set()
     assert finished(second) == (["first", "last"], True)
     assert work.starts == 1
@@ -132,11 +136,11 @@ def test_a_job_goes_on_elsewhere_but_not_once_its_inputs_change(work, field):
     test = visit(work)
     assert work.waiting.wait(PATIENCE)
     test.session_state["elsewhere"] = True
-    assert test.run().sidebar.get("progress")
+    assert bars(test.run().sidebar)
     assert not work.stopped.is_set()
     changed = load_sample("abalone") if field == "dataset" else ModelSettings(seed=1)
     change(test, field, changed)
-    assert not test.run().sidebar.get("progress")
+    assert not bars(test.run().sidebar)
     assert work.stopped.wait(PATIENCE)
 
 
