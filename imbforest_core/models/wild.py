@@ -21,16 +21,18 @@ def fences(values: Array) -> tuple[float, float]:
     known = values[np.isfinite(values)]
     middle = float(np.quantile(known, 0.5, method="lower")) if len(known) else 0.0
     # Halved, since the gap between two floats can be too large for a float.
-    distances = np.sort(np.abs(known[known != middle] / 2 - middle / 2))
+    distances = np.abs(known[known != middle] / 2 - middle / 2)
     if not (count := len(distances)):
         return -np.inf, np.inf
-    further = np.arange(count)[::-1]
+    most, furthest = max(LONE_VALUES, MOST_WILD * count), distances.max(keepdims=True)
+    # Most columns have too many values near their furthest to hold a gap, and need no sorting.
+    is_gapless = np.count_nonzero(distances > furthest / LONE_GAP) > most + 1
+    distances = furthest if is_gapless else np.sort(distances)
+    further = np.arange(len(distances))[::-1]
     is_lone = (further <= LONE_VALUES) & (count >= FEWEST_TO_SHOW_A_RANGE)
     with np.errstate(over="ignore"):
         reaches = distances * np.where(is_lone, LONE_GAP, WIDE_GAP)
-    ends = (np.append(distances[1:], np.inf) > reaches) & (
-        further <= max(LONE_VALUES, MOST_WILD * count)
-    )
+    ends = (np.append(distances[1:], np.inf) > reaches) & (further <= most)
     reach = 2 * float(reaches[ends][0]) if ends.any() else np.inf
     return middle - reach, middle + reach
 

@@ -3,6 +3,7 @@
 scikit-learn's searches leave ties to chance, and would need a column for every category level.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +11,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imbforest_core import progress
+from imbforest_core.blas import one_blas_thread
 from imbforest_core.models.columns import holds_numbers
 from imbforest_core.models.wild import fences
+from imbforest_core.threads import each, run_batches, thread_count
 
 # Two one-hot rows that differ do so in two places.
 MISMATCH = 2.0
-_BLOCK_CELLS = 8_000_000
-_SAMPLE_ROWS = 1000
+_BLOCK_ROWS, _BLOCK_CELLS = 256, 30_000_000
+_TILE_CELLS = 100_000
+"""Pairs that are measured and compared while they are still in the processor's cache."""
+_SAMPLE_PER_ROOT = 16
+"""A sample of this many times the root of the rows costs about what its shortlists then do."""
 _ROUNDING = 1e-9
 
 
@@ -24,30 +30,50 @@ _ROUNDING = 1e-9
 class Space:
     """Rows as z-scores and category codes, which stand for one-hot columns."""
 
-    numbers: NDArray[np.float64]
-    """Rows by numeric columns. A missing value is the column's median."""
+    terms: NDArray[np.float64]
+    """Numeric columns by rows, and last the sum of their squares."""
     codes: NDArray[np.int32]
     """Categorical columns by rows. Missing is a level of its own."""
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Space":
-        numbers, codes = [], []
+        numeric, codes = [], []
         for _, column in frame.items():
             if holds_numbers(column):
-                numbers.append(_z_scores(column.to_numpy(np.float64, na_value=np.nan)))
+                numeric.append(column)
             else:
                 codes.append(pd.factorize(column, use_na_sentinel=False)[0])
-        return cls(
-            np.array(numbers, dtype=np.float64).reshape(len(numbers), len(frame)).T,
-            np.array(codes, dtype=np.int32).reshape(len(codes), len(frame)),
-        )
+        terms = np.zeros((len(numeric) + 1, len(frame)))
+        for place, scores in enumerate(each(_z_scores, numeric, len(frame))):
+            terms[place] = scores
+            terms[-1] += scores**2
+        return cls(terms, np.array(codes, dtype=np.int32).reshape(len(codes), len(frame)))
+
+    @property
+    def numbers(self) -> NDArray[np.float64]:
+        """Rows by numeric columns. A missing value is the column's median."""
+        return self.terms[:-1].T
+
+    def take(self, rows: NDArray[np.intp] | slice) -> "Space":
+        return Space(self.terms[:, rows], self.codes[:, rows])
+
+    def rough_distances(self, others: "Space") -> NDArray[np.float64]:
+        """Squared, and less our own sums of squares. A matrix product is quick, but it rounds."""
+        rough = np.column_stack([-2 * self.numbers, np.ones(len(self.numbers))]) @ others.terms
+        if len(self.codes):
+            mismatches = np.zeros(rough.shape, dtype=np.uint16)
+            for ours, theirs in zip(self.codes, others.codes, strict=True):
+                mismatches += ours[:, None] != theirs
+            rough += MISMATCH * mismatches
+        return rough
 
     def squared_distances(self, row: int, others: NDArray[np.intp]) -> NDArray[np.float64]:
         mismatches = (self.codes[:, others] != self.codes[:, [row]]).sum(axis=0)
         return ((self.numbers[others] - self.numbers[row]) ** 2).sum(axis=1) + MISMATCH * mismatches
 
 
-def _z_scores(values: NDArray[np.float64]) -> NDArray[np.float64]:
+def _z_scores(column: pd.Series) -> NDArray[np.float64]:
+    values = column.to_numpy(np.float64, na_value=np.nan)
     low, high = fences(values)
     known = np.isfinite(values) & (low <= values) & (values <= high)
     if not known.any() or values[known].min() == values[known].max():
@@ -72,26 +98,17 @@ def nearest(
     needed = k + np.bincount(own_rows).max()
     searched = np.flatnonzero(pd.Series(kinds).groupby(kinds).cumcount() < needed)
     is_thinned = len(searched) < len(kinds)
-    pool = Space(space.numbers[searched], space.codes[:, searched]) if is_thinned else space
-    norms, pool_groups = np.einsum("ij,ij->i", pool.numbers, pool.numbers), own_rows[searched]
+    pool, pool_groups = space.take(searched) if is_thinned else space, own_rows[searched]
     positions = np.empty((len(rows), k), dtype=np.intp)
     distances = np.empty((len(rows), k))
-    block_rows = max(1, _BLOCK_CELLS // len(norms))
-    products = np.empty((min(block_rows, len(rows)), len(norms)))
+    block_rows = min(_BLOCK_ROWS, 1 + _BLOCK_CELLS // len(searched))
     for start in range(0, len(rows), block_rows):
-        progress.report(start / len(rows))
         block = rows[start : start + block_rows]
-        # A matrix product shortlists quickly but rounds, so the shortlist is measured again.
-        rough = np.matmul(-2 * space.numbers[block], pool.numbers.T, out=products[: len(block)])
-        rough += norms
-        if len(space.codes):
-            mismatches = np.zeros(rough.shape, dtype=np.uint16)
-            for column, pool_column in zip(space.codes, pool.codes, strict=True):
-                mismatches += column[block, None] != pool_column
-            rough += MISMATCH * mismatches
-        for place, (row, line) in enumerate(zip(block, rough, strict=True), start):
-            norm = space.numbers[row] @ space.numbers[row]
-            shortlist = searched[_shortlist(line, norm, pool_groups, own_rows[row], k)]
+        with progress.stage(start / len(rows), (start + len(block)) / len(rows)):
+            near = _shortlists(space.take(block), own_rows[block], pool, pool_groups, k)
+        for place, row in enumerate(block, start):
+            shortlist = searched[np.flatnonzero(near[place - start])]
+            shortlist = shortlist[own_rows[shortlist] != own_rows[row]]
             stands_for = np.ones(len(shortlist), np.intp)
             if is_thinned:
                 own = kinds[[row] if groups is None else groups == groups[row]]
@@ -99,22 +116,38 @@ def nearest(
             squared = space.squared_distances(row, shortlist)
             chosen = _choose(squared, classes[shortlist] != classes[row], stands_for, k)
             positions[place], distances[place] = shortlist[chosen], np.sqrt(squared[chosen])
+        del near  # Before the next is made.
     return positions, distances
 
 
-def _shortlist(
-    rough: NDArray[np.float64], norm: float, groups: NDArray[np.integer], own: int, k: int
-) -> NDArray[np.intp]:
-    """The places outside the `own` group that could be among the `k` nearest, given rounding."""
+@one_blas_thread()
+def _shortlists(
+    block: Space, own: NDArray[np.integer], pool: Space, groups: NDArray[np.integer], k: int
+) -> NDArray[np.bool_]:
+    """For each row of `block`, the rows of `pool` that may be its nearest outside its `own` group.
 
-    def reach(places: NDArray[np.intp]) -> float:
-        found = np.append(rough[places[groups[places] != own]], np.full(k, np.inf))
-        kth = np.partition(found, k - 1)[k - 1]
-        return float(kth + 4 * _ROUNDING * (1 + norm + abs(kth)))
+    The k nearest of a sample are no nearer than those of all. Still, each pair is looked at: among
+    30 columns a k-d tree rules out so few rows that it is a hundred times slower.
+    """
+    count = len(groups)
+    size = min(count, max(k, _SAMPLE_PER_ROOT * math.isqrt(count)))
+    sample = np.random.default_rng(0).choice(count, size, replace=False)
+    rough = block.rough_distances(pool.take(sample))
+    rough[own[:, None] == groups[sample]] = np.inf
+    # The k-th of the least of a few parts is hardly further, and far quicker to find.
+    least = np.minimum.reduceat(rough, np.arange(0, size, max(1, size // (4 * k))), axis=1)
+    kth = np.sort(least)[:, [k - 1]]
+    reach = kth + 4 * _ROUNDING * (1 + block.terms[-1, :, None] + np.abs(kth))
+    near, width = np.empty((len(own), count), bool), _TILE_CELLS // len(own)
 
-    # The k nearest of a sample are no nearer than those of all, so few rows need ranking.
-    near = np.flatnonzero(rough <= reach(np.arange(0, len(rough), 1 + len(rough) // _SAMPLE_ROWS)))
-    return near[(rough[near] <= reach(near)) & (groups[near] != own)]
+    def compare(batch: slice) -> None:
+        for first in range(batch.start, batch.stop, width):
+            tile = slice(first, min(first + width, batch.stop))
+            np.less_equal(block.rough_distances(pool.take(tile)), reach, out=near[:, tile])
+
+    columns = len(pool.terms) + len(pool.codes)
+    run_batches(compare, count, len(own) * (1 + columns / 30), thread_count(-1))
+    return near
 
 
 def _identical_rows(space: Space, classes: NDArray[np.integer]) -> NDArray[np.intp]:

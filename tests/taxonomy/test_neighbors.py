@@ -23,9 +23,10 @@ def test_counting_identical_rows_gives_what_searching_them_all_does(seed, groupe
         assert np.array_equal(found, expected)
 
 
-@pytest.mark.parametrize("sample_rows", [3, 40])
-def test_a_bound_from_a_sample_loses_no_neighbour(sample_rows, monkeypatch):
-    monkeypatch.setattr(neighbors, "_SAMPLE_ROWS", sample_rows)
+@pytest.mark.parametrize("sample_per_root", [0, 2, 100])
+def test_a_bound_from_a_sample_loses_no_neighbour(sample_per_root, monkeypatch):
+    monkeypatch.setattr(neighbors, "_SAMPLE_PER_ROOT", sample_per_root)
+    monkeypatch.setattr(neighbors, "_TILE_CELLS", 9000)
     rng, groups = np.random.default_rng(0), np.arange(600) // 30
     # A group's rows lie together, so the nearest of the sample are often ones that may not count.
     space = Space.of(pd.DataFrame(rng.normal(size=(20, 3))[groups] + rng.normal(size=(600, 3)) / 9))
