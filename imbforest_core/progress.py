@@ -84,11 +84,14 @@ def report(fraction: float) -> None:
 
 
 class Draft(NamedTuple):
-    """Held-out scores, NaN where there is none yet, after `done` of `whole` trees or folds."""
+    """The work after `done` of `whole` trees or folds. It holds only until the receiver returns."""
 
-    scores: Any
+    scores: Callable[[], Any]
+    """Works out the held-out scores, which are NaN where there is none yet."""
     done: int
     whole: int
+    lacking: str = ""
+    """What else the model is still without, if it is more than its trees."""
 
 
 _receiver: ContextVar[Receiver | None] = ContextVar("draft_receiver", default=None)

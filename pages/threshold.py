@@ -89,15 +89,20 @@ def show_table() -> None:
         drafts: list[HeldOutScores] = []
         final = results.current_scores(drafts)
         q = state.visit().q if final is None else results.current_threshold()
-        if (held_out := final or next(iter(drafts), None)) is None or q is None:
+        if (held_out := final or next(iter(drafts), None)) is None:
             return
-        marks = landmarks(held_out)
-        if final:
-            text.answer(verdict(final, marks, METHODS[state.current_analysis().method]))
+        method, marks = METHODS[state.current_analysis().method], landmarks(held_out)
+        lacking = [] if final else [f"{held_out.source}, on held-out rows"]
+        if q is None:
+            # The rule needs the final scores, and the curve need not wait for it.
+            q = marks.usual.q if method.rebalances else marks.prevalence.q
+            lacking.append("q is not yet worked out")
+        if not lacking:
+            text.answer(verdict(held_out, marks, method))
             show_stale()
-    show_board(held_out, marks, q, is_draft=final is None)
-    if final:
-        show_details(final, q)
+    show_board(held_out, marks, q, f"Provisional: {'; '.join(lacking)}" * bool(lacking))
+    if not lacking:
+        show_details(held_out, q)
 
 
 def show_details(held_out: HeldOutScores, q: float) -> None:

@@ -70,7 +70,7 @@ class BaggedClassifier(ForestClassifier):
     ) -> Bag:
         plan, seeds = self._plan(training), self._seeds(training.random)
         on_draft = receiver and (
-            lambda x: receiver(x._replace(scores=scale_odds(x.scores, plan.odds_factor)))
+            lambda x: receiver(x._replace(scores=lambda: scale_odds(x.scores(), plan.odds_factor)))
         )
         grown = self._grow(
             training.values[kept], training.is_event, plan.sampling, seeds, kept, on_draft=on_draft

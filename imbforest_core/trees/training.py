@@ -91,7 +91,7 @@ def grow_forest(
         with stage(start / count, end / count):
             batches += in_batches(partial(grow, seeds[start:end]), end - start, steps, threads)
         if on_draft and end < count:
-            on_draft(Draft(oob_scores(), end, count))
+            on_draft(Draft(oob_scores, end, count))
     parts, errors = zip(*batches, strict=True)
     return GrownForest(Forest.join(parts), oob_scores(), np.concatenate(errors))
 

@@ -168,12 +168,14 @@ def _drafting(dataset: Dataset, *, by_trees: bool) -> Receiver | None:
     started, noun = time.monotonic(), "trees" if by_trees else "folds"
 
     def pass_on(draft: Draft) -> None:
-        rows = np.flatnonzero(np.isfinite(draft.scores))
+        if (time.monotonic() - started) * draft.whole / draft.done <= DRAFTED_SECONDS:
+            return
+        rows = np.flatnonzero(np.isfinite(scores := draft.scores()))
         per_row, source = dataset.per_row.take(rows), f"{draft.done:,} of {draft.whole:,} {noun}"
-        seconds = (time.monotonic() - started) * draft.whole / draft.done
-        if seconds > DRAFTED_SECONDS and 0 < per_row.y.sum() < len(rows):
-            scores, grown = draft.scores[rows], draft.done / draft.whole if by_trees else 1
-            found = HeldOutScores(per_row, scores, source, dataset.prevalence, dataset, rows)
+        source += f" and no {draft.lacking} yet" * bool(draft.lacking)
+        if 0 < per_row.y.sum() < len(rows):
+            grown = draft.done / draft.whole if by_trees and not draft.lacking else 1
+            found = HeldOutScores(per_row, scores[rows], source, dataset.prevalence, dataset, rows)
             receiver(replace(found, share_of_trees=grown))
 
     return pass_on
@@ -189,7 +191,7 @@ def _from_folds(
         if on_draft:
             scores = np.full(dataset.rows, np.nan)
             scores[np.concatenate(tested[: len(fits)])] = np.concatenate(fits)
-            on_draft(Draft(scores, len(fits), len(tested)))
+            on_draft(Draft(lambda: scores, len(fits), len(tested)))
 
     fits = splits.run(
         partial(_score_fold, method, dataset.prevalence), METHODS[method].label, so_far

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from imbforest_core import RFQClassifier
 from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.examples.samples import SAMPLES, load_sample
+from pages.shell import results, state
 from tests.pages.widgets import linked, sent, set_q
 
 
@@ -45,6 +48,20 @@ def test_on_noise_the_sentence_says_that_nothing_beats_guessing(open_app, method
     test = open_app("threshold", dataset=dataset, trees=50)
     linked(test, "method").set_value(method).run()
     assert "is not shown to beat guessing" in words(test) and "below its peak" not in words(test)
+
+
+def test_a_draft_is_drawn_before_the_rule_has_a_q_with_no_verdict_or_download(
+    open_app, monkeypatch
+):
+    def still_fitting(drafts):
+        drafts.append(replace(state.current_study().held_out, source="2 of 5 folds"))
+
+    monkeypatch.setattr(results, "current_scores", still_fitting)
+    test = open_app("threshold", data="newthyroid", method="logistic")
+    board = sent(test, "threshold_board")
+    assert board["q"] == load_sample("newthyroid").prevalence
+    assert "Provisional: 2 of 5 folds, on held-out rows; q is not yet worked out" in str(board)
+    assert not test.main.markdown and not test.main.expander
 
 
 def test_moving_q_never_refits_but_a_new_seed_does(open_app, monkeypatch):

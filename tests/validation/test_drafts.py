@@ -1,8 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from imbforest_core import progress
+from imbforest_core.data.build import dataset_from_frame
 from imbforest_core.examples.samples import load_sample
+from imbforest_core.models.blend import stack
 from imbforest_core.models.settings import ModelSettings
 from imbforest_core.threshold.q_scale import lowest_decade
 from imbforest_core.validation import held_out
@@ -15,10 +18,10 @@ DATASET = load_sample("newthyroid")
 def drafted(monkeypatch):
     monkeypatch.setattr(held_out, "DRAFTED_SECONDS", 0)
 
-    def run(method, settings):
+    def run(method, settings, dataset=DATASET):
         drafts = []
         with progress.drafts_to(drafts.append):
-            return held_out_scores(DATASET, settings, method), drafts
+            return held_out_scores(dataset, settings, method), drafts
 
     return run
 
@@ -43,8 +46,22 @@ def test_a_draft_from_folds_holds_the_final_scores_of_the_rows_so_far(drafted):
         assert np.array_equal(draft.y, final.y[draft.rows])
 
 
-def test_a_forest_within_the_blend_does_not_pass_for_the_blend(drafted):
-    assert drafted("blend", ModelSettings(200))[1] == []
+def test_the_blends_drafts_say_what_they_lack_come_close_and_change_nothing(drafted, monkeypatch):
+    monkeypatch.setattr(stack, "DRAFT_ROWS", 100)
+    final, drafts = drafted("blend", ModelSettings(100))
+    sources = [f"{n} of 200 trees and no trend yet" for n in (30, 60, 200)]
+    assert [draft.source for draft in drafts] == sources
+    unwatched = held_out_scores(DATASET, ModelSettings(100), "blend")
+    assert np.array_equal(final.scores, unwatched.scores)
+    for draft in drafts:
+        assert np.abs(draft.scores - final.scores).mean() < 0.03 and draft.fitted is None
+
+
+def test_the_blends_drafts_find_nothing_in_noise(drafted):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 3)), columns=list("abc"))
+    noise = dataset_from_frame(frame.assign(y=np.arange(1000) < 200), "y", name="noise")
+    aucs = [draft.ranked.auc for draft in drafted("blend", ModelSettings(50), noise)[1]]
+    assert aucs == pytest.approx([0.5, 0.5], abs=0.08)  # Of rows that were learnt, it would be 1.
 
 
 def test_a_quick_fit_gives_no_draft(drafted, monkeypatch):

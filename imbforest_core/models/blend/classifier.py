@@ -5,6 +5,7 @@ each gain at most about 0.1 points of AUC. Boosted trees, a kernel model and int
 trend either do not help, or lose ground on tables outside the two benchmark sets.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,18 @@ import numpy as np
 from imbforest_core.errors import DataError
 from imbforest_core.models.base import EventClassifier, Training
 from imbforest_core.models.blend.frozen import MEMBERS, FrozenBlend
-from imbforest_core.models.blend.stack import Stack, cross_fitted_risks, evidence, on_the_scale_of
+from imbforest_core.models.blend.stack import (
+    Stack,
+    cross_fitted_risks,
+    evidence,
+    on_the_scale_of,
+    rough_risks,
+)
 from imbforest_core.models.blend.trend import fit_trend
 from imbforest_core.models.frozen import FrozenForest
 from imbforest_core.models.linear.tuning import deal_folds
 from imbforest_core.models.rfq import RFQClassifier
-from imbforest_core.progress import stage
+from imbforest_core.progress import Draft, Receiver, draft_receiver, stage
 from imbforest_core.threads import thread_count
 from imbforest_core.trees.compiling import Array
 
@@ -71,6 +78,8 @@ class BlendClassifier(EventClassifier):
     (0.05, ['rfq', 'hellinger', 'trend'])
     """
 
+    gives_drafts = True
+
     def __init__(
         self,
         n_estimators: int = 500,
@@ -104,16 +113,26 @@ class BlendClassifier(EventClassifier):
                 "have not seen. Give rows from several groups, or no groups."
             )
         folds = deal_folds(y, training.groups, training.random)
+        receiver, trees = draft_receiver(), self.n_estimators
+
+        def send_draft(done: int, forests: Callable[[], list[Array]]) -> None:
+            """The blend of the forests so far, with weights from the other folds."""
+
+            def risks() -> Array:
+                return rough_risks(_held_out(forests(), prevalence), training.rows, folds)
+
+            if receiver:
+                receiver(Draft(risks, done, 2 * trees, lacking="trend"))
+
         with stage(0, 0.5):
-            rfq, rfq_scores = self._grow(self._forest(), training)
+            on_draft = receiver and (lambda x: send_draft(x.done, lambda: [x.scores()]))
+            rfq, rfq_scores = self._grow(self._forest(), training, on_draft)
         with stage(0.5, 0.75):
             hellinger, hellinger_scores = self._grow(self._forest(**HELLINGER), training)
+            send_draft(2 * trees, lambda: [rfq_scores, hellinger_scores])
         with stage(0.75, 0.97):
             trend, trend_scores = fit_trend(training, self.columns_.level_counts, folds)
-        # A forest of a few trees leaves some rows unscored; of those it has nothing to say.
-        held_out = np.nan_to_num(
-            evidence(np.array([rfq_scores, hellinger_scores, trend_scores]), prevalence)
-        )
+        held_out = _held_out([rfq_scores, hellinger_scores, trend_scores], prevalence)
         stack = Stack.fit(held_out, y, prevalence, training.rows.weights_within_class)
         with stage(0.97, 1):
             risks = cross_fitted_risks(held_out, training.rows, folds)
@@ -133,8 +152,15 @@ class BlendClassifier(EventClassifier):
     def _forest(self, **differences: Any) -> RFQClassifier:
         return RFQClassifier(**self.get_params() | differences)
 
-    def _grow(self, member: RFQClassifier, training: Training) -> tuple[FrozenForest, Array]:
+    def _grow(
+        self, member: RFQClassifier, training: Training, on_draft: Receiver | None = None
+    ) -> tuple[FrozenForest, Array]:
         """A member forest and its out-of-bag scores, from the columns as they are already read."""
         member.columns_ = self.columns_
-        bag = member._grow_bag(training)
+        bag = member._grow_bag(training, receiver=on_draft)
         return FrozenForest(self.columns_, bag.forest, bag.plan.odds_factor), bag.oob_scores
+
+
+def _held_out(scores: list[Array], prevalence: float) -> Array:
+    """A forest of a few trees leaves some rows unscored; of those it has nothing to say."""
+    return np.nan_to_num(evidence(np.array(scores), prevalence))

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from imbforest_core.data.rows import Rows
 from imbforest_core.models.linear.solving import log_loss
 from imbforest_core.models.voting import scale_odds
-from imbforest_core.progress import report
+from imbforest_core.progress import report, watch
 from imbforest_core.trees.compiling import Array
 
 MARGIN = 0.02
@@ -21,6 +21,7 @@ STEADINESS = 5.0
 LEAST_WEIGHT = 1e-3
 """Above zero, so that rows are still ranked where the members show no skill."""
 ALIKE_SPREADS = 1.1
+DRAFT_ROWS = 10_000
 
 
 def evidence(scores: Array, prevalence: float) -> Array:
@@ -73,16 +74,28 @@ class Stack:
         return np.asarray(self.intercept + weighted)
 
 
-def cross_fitted_risks(members: Array, rows: Rows, folds: Array) -> Array:
-    """Each row's risk from a stack that was fitted without its fold."""
+def cross_fitted_risks(
+    members: Array, rows: Rows, folds: Array, teach: Array | bool = True
+) -> Array:
+    """Each row's risk from a stack that was fitted without its fold, to the rows that `teach`."""
     y, worth = rows.y, rows.weights_within_class
     log_odds, count = np.empty(len(y)), folds.max() + 1
     for fold in range(count):
         report(fold / count)
         inside = folds == fold
-        stack = Stack.fit(members[:, ~inside], y[~inside], rows.prevalence, worth[~inside])
+        rest = ~inside & teach
+        stack = Stack.fit(members[:, rest], y[rest], rows.prevalence, worth[rest])
         log_odds[inside] = stack.log_odds(members[:, inside])
     return expit(log_odds)
+
+
+def rough_risks(members: Array, rows: Rows, folds: Array) -> Array:
+    """`cross_fitted_risks` for a draft. Of a big class, only every so many rows teach."""
+    teach = np.zeros(len(rows), bool)
+    for places in map(np.flatnonzero, (rows.y, ~rows.y)):
+        teach[places[:: 1 + len(places) // DRAFT_ROWS]] = True
+    with watch(lambda *_: None):  # It is no step of the fit, and must not move its bar.
+        return cross_fitted_risks(members, rows, folds, teach)
 
 
 def on_the_scale_of(stack: Stack, members: Array, risks: Array) -> Array:

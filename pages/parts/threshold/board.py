@@ -9,7 +9,8 @@ from pages.shell.q_control import Board
 _BOARD = Board("threshold", "curves")
 
 
-def show_board(held_out: HeldOutScores, marks: Landmarks, q: float, is_draft: bool) -> None:
+def show_board(held_out: HeldOutScores, marks: Landmarks, q: float, draft: str) -> None:
+    """`draft` is written across the curves, unless they are final."""
     dataset = held_out.dataset
     others = [label for label in dataset.labels.cat.categories if label != dataset.event]
     data = control_data(
@@ -23,7 +24,7 @@ def show_board(held_out: HeldOutScores, marks: Landmarks, q: float, is_draft: bo
         ],
         {
             "event": dataset.schema.event_words,
-            "draft": f"Provisional: {held_out.source}, on held-out rows" * is_draft,
+            "draft": draft,
             "auc": fixed(held_out.ranked.auc),
             "other": others[0] if len(others) == 1 else "the rest",
             "bins": score_bins(held_out).to_dict("list"),
