@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imbforest_core.threads import run_batches
-from imbforest_core.trees.compiling import Array, Word, helper, kernel, signed, unsigned
+from imbforest_core.trees.compiling import Array, Word, helper, kernel, routine, signed, unsigned
 
 MAX_BINS = 4096
 """A column's tallies then fit the fastest cache, and two levels of 64 bits can index them."""
@@ -67,12 +67,13 @@ class _Cells(NamedTuple):
     blanks. So only the anchors are sorted, and those are few when they are the events' values.
     """
 
-    anchors: Array
-    of_row: Array
+    edges: Array
+    """What is being searched: the anchors, and later each bin's least value."""
+    places: Array
     least: Array
     greatest: Array
-    others: Array
-    """Whether it holds a row that is no event."""
+    apart: Array
+    """Whether it holds a row that may not share a run with its neighbours."""
     run: Array
     bin: Array
     """By run."""
@@ -81,11 +82,11 @@ class _Cells(NamedTuple):
 def _new_cells(rows: int, anchors: int) -> _Cells:
     size = 2 * anchors + 2
     return _Cells(
-        anchors=np.empty(size),
-        of_row=np.empty(rows, np.uint32),
+        edges=np.empty(2 * size),
+        places=np.empty(rows, np.uint32),
         least=np.empty(size),
         greatest=np.empty(size),
-        others=np.empty(size, bool),
+        apart=np.empty(size, bool),
         run=np.empty(size, np.uint32),
         bin=np.empty(size, np.uint16),
     )
@@ -110,16 +111,18 @@ def code_table(
     codes, bands = np.empty(values.shape, np.uint16), np.empty(values.shape, np.uint8)
     spans, columns = np.empty((count, min(rows, MAX_BINS), 2)), np.zeros(count, COLUMN)
     columns["bins"], columns["is_category"] = levels, levels > 0
-    merging = is_event & beside_events
-    anchors = np.flatnonzero(merging) if merging.any() else np.arange(rows)
+    merges = bool(beside_events and is_event.any())
+    is_anchor = is_event | (not merges)
+    order, anchors = np.argsort(~is_anchor, kind="stable"), np.count_nonzero(is_anchor)
 
     def code(batch: slice) -> None:
-        scratch = _new_cells(rows, len(anchors)), np.empty(MISSING + 1, np.uint8)
+        scratch = _new_cells(rows, anchors), np.empty(MISSING + 1, np.uint8)
         width = max(1, 32 * SEARCH_ROWS // rows)
         for first in range(batch.start, batch.stop, width):
             part = slice(first, min(batch.stop, first + width))
+            listed = values[part].take(order, axis=1)
             _code_columns(
-                values[part], np.sort(values[part].take(anchors, axis=1)), merging,
+                listed, order, np.sort(listed[:, :anchors]), merges,
                 columns[part], codes[part], bands[part], spans[part], *scratch,
             )  # fmt: skip
 
@@ -138,9 +141,10 @@ def code_table(
 
 @kernel
 def _code_columns(
-    values: Array,
+    listed: Array,
+    order: Array,
     anchors: Array,
-    is_event: Array,
+    merges: bool,
     columns: Array,
     codes: Array,
     bands: Array,
@@ -148,44 +152,46 @@ def _code_columns(
     cells: _Cells,
     band_of: Array,
 ) -> None:
-    """`anchors` are sorted, blanks last."""
-    rows = values.shape[1]
+    """`listed` holds the values of the rows in `order`, which starts with the anchors' rows.
+
+    `anchors` are sorted, blanks last. If `merges`, neighbours with nothing between share a run.
+    """
+    rows, split, places = len(order), anchors.shape[1], cells.places
     for at in range(len(columns)):
-        column = columns[at]
+        column, values = columns[at], listed[at]
         if column["is_category"]:
             for row in range(rows):
-                codes[at, row] = int(values[at, row]) if values[at, row] >= 0 else MISSING
+                places[row] = signed(values[row]) if values[row] >= 0 else MISSING
         else:
-            blank = _find_cells(values[at], anchors[at], cells)
-            runs = _find_runs(values[at], is_event, blank, cells)
-            column["bins"] = _bin_runs(runs, cells, spans[at])
-            for row in range(rows):
-                codes[at, row] = cells.bin[cells.run[cells.of_row[row]]]
+            blank = _fill_cells(anchors[at], merges, values[split:], places[split:], cells)
+            column["bins"] = _bin_runs(_find_runs(blank, cells), cells, spans[at])
+            for row in range(split, rows):
+                places[unsigned(row)] = cells.bin[cells.run[places[unsigned(row)]]]
+            # Among the bins, which stay in the cache however many anchors there are.
+            _search(values[:split], cells.edges, column["bins"] - 1, places)
+            for row in range(split):
+                places[row] = places[row] if values[row] == values[row] else MISSING
         starts, bins = column["band_starts"], signed(column["bins"])
         for band in range(MAX_BANDS):
             starts[band + 1] = _narrow_tails(band + 1, signed(MAX_BANDS), bins)
             for code in range(starts[band], starts[band + 1]):
                 band_of[code] = band
         band_of[MISSING] = MISSING_BAND
-        for row in range(rows):
-            bands[at, row] = band_of[codes[at, row]]
+        for place in range(rows):
+            row, code = unsigned(order[place]), places[place]
+            codes[at, row], bands[at, row] = code, band_of[code]
 
 
-@helper
-def _find_cells(values: Array, anchors: Array, cells: _Cells) -> int:
-    """Place each row, by a binary search that many rows step through. Gives the blanks' cell.
+@routine
+def _search(values: Array, edges: Array, last: Word, places: Array) -> None:
+    """The last of `edges[:last + 1]` that each value reaches, or 0. `edges` has room to double.
 
     One bit of every place is settled in each pass, so no row waits for its own last comparison.
     """
-    edges, places, count, bits = cells.anchors, cells.of_row, 0, 0
-    edges[0] = -np.inf
-    for anchor in anchors:
-        if anchor > edges[count]:
-            count += 1
-            edges[count] = anchor
-    while 1 << bits <= count:
+    bits = 0
+    while 1 << bits <= last:
         bits += 1
-    for at in range(count + 1, 1 << bits):
+    for at in range(last + 1, 1 << bits):
         edges[at] = np.inf
     for row in range(len(values)):
         places[row] = 0
@@ -195,29 +201,41 @@ def _find_cells(values: Array, anchors: Array, cells: _Cells) -> int:
                 row = unsigned(first + at)
                 # A shift: an `if` or a product would be compiled to a branch, six times slower.
                 places[row] |= (values[row] >= edges[unsigned(places[row] + (1 << bit))]) << bit
-    for row in range(len(values)):
-        cell = 2 * places[row] - (values[row] == edges[places[row]])
-        places[row] = cell if values[row] == values[row] else 2 * count + 1
-    return 2 * count + 1
 
 
 @helper
-def _find_runs(values: Array, is_event: Array, blank: Word, cells: _Cells) -> int:
-    """Close up the cells that hold rows, joining neighbours that hold events alone; count them."""
-    least, greatest = cells.least, cells.greatest
-    for cell in range(blank + 1):
-        least[cell], greatest[cell], cells.others[cell] = np.inf, -np.inf, False
-    for row in range(len(values)):
-        place, value = cells.of_row[row], values[row]
+def _fill_cells(anchors: Array, merges: bool, others: Array, places: Array, cells: _Cells) -> int:
+    """Put the cell of each of the `others` in `places`. Gives the blanks' cell."""
+    edges, least, greatest, apart = cells.edges, cells.least, cells.greatest, cells.apart
+    edges[0], count = -np.inf, signed(0)
+    for at in range(len(anchors)):
+        if anchors[at] > edges[count]:
+            count += 1
+            edges[count] = least[2 * count - 1] = greatest[2 * count - 1] = anchors[at]
+            apart[2 * count - 1] = not merges
+    for at in range(count + 1):
+        least[2 * at], greatest[2 * at], apart[2 * at] = np.inf, -np.inf, False
+    _search(others, edges, count, places)
+    blank = 2 * count + 1
+    for row in range(len(others)):
+        value = others[row]
+        cell = 2 * places[row] - (value == edges[places[row]])
+        places[row] = place = unsigned(cell if value == value else blank)
         least[place], greatest[place] = min(least[place], value), max(greatest[place], value)
-        cells.others[place] |= not is_event[row]
-    runs, had_others = 0, True
+        apart[place] = True
+    return blank
+
+
+@helper
+def _find_runs(blank: Word, cells: _Cells) -> int:
+    """Close up the cells that hold rows, joining neighbours unless one is `apart`; count them."""
+    least, greatest, runs, was_apart = cells.least, cells.greatest, signed(0), True
     for cell in range(blank):
         if least[cell] <= greatest[cell]:
-            if had_others or cells.others[cell]:
+            if was_apart or cells.apart[cell]:
                 least[runs] = least[cell]
                 runs += 1
-            greatest[runs - 1], had_others = greatest[cell], cells.others[cell]
+            greatest[runs - 1], was_apart = greatest[cell], cells.apart[cell]
             cells.run[cell] = runs - 1
     cells.run[blank], cells.bin[runs] = runs, MISSING
     return runs
@@ -229,7 +247,8 @@ def _bin_runs(runs: Word, cells: _Cells, spans: Array) -> int:
     first = 0
     for code in range(min(runs, MAX_BINS)):
         last = _narrow_tails(code + 1, signed(MAX_BINS), runs)
-        spans[code, 0], spans[code, 1] = cells.least[first], cells.greatest[last - 1]
+        spans[code, 0] = cells.edges[code] = cells.least[first]
+        spans[code, 1] = cells.greatest[last - 1]
         for run in range(first, last):
             cells.bin[run] = code
         first = last
