@@ -174,7 +174,8 @@ class Bootstrap:
         kind = np.int32 if self.rows.weights is None else np.float64
         membership = csr_array((self.rows.each_weight.astype(kind), places), shape=shape)
         sizes, weights, *fates = self._luck(next_patients)
-        width = max(1, _CHUNK_VALUES // max(shape[0], shape[1] // 4))
+        # The counts are copied several times over, and the blocks' weights only once.
+        width = max(1, _CHUNK_VALUES // max(shape[0], shape[1] * membership.dtype.itemsize // 16))
         chunks: list[Mapping[Hashable, Draws]] = []
         twins: list[Mapping[Hashable, Draws]] = []
         with np.errstate(invalid="ignore", divide="ignore"):
