@@ -22,7 +22,7 @@ from imbforest_core.trees.coding import code_table
 from imbforest_core.trees.compiling import Array, kernel_ready
 from imbforest_core.trees.forest import Forest
 from imbforest_core.trees.sampling import Sampling
-from imbforest_core.trees.training import GrownForest, grow_forest
+from imbforest_core.trees.training import GrownForest, grow_forest, in_leaf_order
 
 CODING_SHARE = 0.03
 """Of a fit's progress bar."""
@@ -239,4 +239,5 @@ class ForestClassifier(EventClassifier):
                 synthetic_rows=synthetic_rows,
             )
         with stage(CODING_SHARE, 1):
+            table, sampling = in_leaf_order(table, sampling, rule, seeds, self._threads)
             return grow_forest(table, sampling, rule, seeds, self._threads, on_draft)

@@ -44,11 +44,6 @@ def grow_forest(
 ) -> GrownForest:
     """Grow one tree per seed. The result depends on neither `threads` nor `on_draft`."""
     rows = len(table.is_event)
-    if rows >= ORDERED_ROWS and len(seeds) >= ORDERED_TREES:
-        with stage(0, 0):
-            pilot = grow_forest(table, sampling, rule, seeds[:1], threads).forest
-            order = _order_by_leaf(pilot, table, threads)
-        table, sampling = table.in_order(order), sampling.in_order(order)
     levels = table.columns["bins"][table.columns["is_category"]]
     set_words = (int(levels.max(initial=0)) + 63) // 64
     # Measured: screening pays sooner the more candidates it can rule out.
@@ -94,6 +89,18 @@ def grow_forest(
             on_draft(Draft(oob_scores, end, count))
     parts, errors = zip(*batches, strict=True)
     return GrownForest(Forest.join(parts), oob_scores(), np.concatenate(errors))
+
+
+def in_leaf_order(
+    table: CodedTable, sampling: Sampling, rule: SplitRule, seeds: Array, threads: int
+) -> tuple[CodedTable, Sampling]:
+    """What grows the same trees sooner, if the table is big. The caller can then drop its own."""
+    if len(table.is_event) < ORDERED_ROWS or len(seeds) < ORDERED_TREES:
+        return table, sampling
+    with stage(0, 0):
+        pilot = grow_forest(table, sampling, rule, seeds[:1], threads).forest
+        order = _order_by_leaf(pilot, table, threads)
+    return table.in_order(order), sampling.in_order(order)
 
 
 def _order_by_leaf(tree: Forest, table: CodedTable, threads: int) -> Array:

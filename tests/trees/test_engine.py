@@ -155,7 +155,9 @@ def test_sorting_the_rows_by_leaf_changes_no_tree_and_no_score(kind, monkeypatch
     order = training._order_by_leaf(plain.forest.part(0, 1), table, 1)
     assert (order != np.arange(600)).mean() > 0.9
     monkeypatch.setattr(training, "ORDERED_ROWS", 0)
-    ordered = training.grow_forest(*terms)
+    reordered = training.in_leaf_order(*terms)
+    assert np.array_equal(reordered[0].origins, order)
+    ordered = training.grow_forest(*reordered, *terms[2:])
     assert same_forest(plain.forest, ordered.forest)
     assert np.array_equal(plain.oob_scores, ordered.oob_scores, equal_nan=True)
     assert np.array_equal(plain.oob_errors, ordered.oob_errors)
