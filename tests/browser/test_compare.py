@@ -13,7 +13,7 @@ PLACES = """tracks => tracks.map(track => {
 
 
 def test_a_comparison_finishes_with_no_click_and_its_table_downloads(app):
-    app.open("compare?data=yeast")
+    app.open("compare?data=yeast&trees=200")
     expect(app.main.locator("h5")).to_contain_text("At fair thresholds, ")
     expect(app.main.get_by_text("No verdict yet")).to_have_count(0)
     expect(

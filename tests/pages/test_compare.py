@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from imbforest_core.compare import results
 from imbforest_core.compare.comparison import compare
@@ -124,8 +123,7 @@ def test_too_few_events_says_what_to_do_and_that_works(open_app):
     assert not page.error and measures(page).shape[1] == len(DEFAULT_METHODS)
 
 
-@pytest.mark.parametrize("tab", ["On the test set", "Curves", "Event types", "ETE's trees"])
-def test_a_test_file_without_events_breaks_no_tab(open_app, tab):
+def test_a_test_file_without_events_breaks_no_tab(open_app):
     dataset = table()
     page = open_app(
         "compare",
@@ -136,9 +134,9 @@ def test_a_test_file_without_events_breaks_no_tab(open_app, tab):
         opened=FIGURES,
     )
     assert "undefined" not in set(measures(page).loc["G-mean"])
-    assert not open_tab(page, tab).error
-    if tab == "On the test set":
-        assert set(measures(page).loc["G-mean"]) == {"undefined"}
+    for tab in ("Curves", "Event types", "ETE's trees", "On the test set"):
+        assert not open_tab(page, tab).error
+    assert set(measures(page).loc["G-mean"]) == {"undefined"}
 
 
 def test_all_classes(open_app):

@@ -33,7 +33,7 @@ def show_risk(comparison: Comparison) -> None:
 
 def choose_thresholds(comparison: Comparison) -> Comparison:
     """Gives the comparison at the thresholds that the visitor has switched to."""
-    with st.container(horizontal=True, vertical_alignment="center", key="compare_thresholds"):
+    with st.container(horizontal=True, vertical_alignment="center", key="compare_switch"):
         rule = view.one(
             st.segmented_control,
             "Thresholds",
