@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -17,18 +18,19 @@ ENGINE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
 
 
 @cache
-def start_compiling() -> Callable[[], object]:
+def start_compiling() -> Callable[[], object] | None:
     """Have another core compile the largest kernel, unless it is in the usual cache already.
 
     Gives a function that waits until it is there, or the attempt has failed.
     """
     folder = Path(os.environ.get("NUMBA_CACHE_DIR") or _FOLDER / "__pycache__")
     if any(folder.rglob(f"*grow_batch_{ENGINE_DIGEST}*.nbi")):
-        return lambda: None
+        return None
     command = [sys.executable, "-m", f"{__package__}.warmup"]
     compiler = subprocess.Popen(
         command, cwd=_FOLDER.parents[1], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     )
+    threading.Thread(target=compiler.wait, daemon=True).start()  # Or it would stay as a zombie.
     return lambda: compiler.stdout and compiler.stdout.readline()
 
 

@@ -113,7 +113,7 @@ def code_table(
     columns["bins"], columns["is_category"] = levels, levels > 0
     merges = bool(beside_events and is_event.any())
     is_anchor = is_event | (not merges)
-    order, anchors = np.argsort(~is_anchor, kind="stable"), np.count_nonzero(is_anchor)
+    order, anchors = np.argsort(~is_anchor, kind="stable"), int(is_anchor.sum())
 
     def code(batch: slice) -> None:
         scratch = _new_cells(rows, anchors), np.empty(MISSING + 1, np.uint8)

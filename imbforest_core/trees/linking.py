@@ -1,17 +1,18 @@
 """Have LLVM optimise and translate a kernel once, as a whole, which halves its time to compile.
 
 Left alone, Numba makes machine code of every helper, and then again inside each of its callers.
-The methods replaced here are private. If Numba drops one, it is left alone.
+The methods replaced here are private, so any version of Numba but those tried is left alone.
 """
 
 from types import SimpleNamespace
 from typing import Any
 
+import numba
 from numba.core import codegen
 from numba.core.compiler import Compiler
 
+TRIED = (0, 62), (0, 68)
 _Library: Any = getattr(codegen, "JITCodeLibrary", object)
-_REPLACED = "add_ir_module", "codegen", "_optimize_final_module", "_finalize_final_module"
 
 
 class _HelperLibrary(_Library):
@@ -56,7 +57,7 @@ class _KernelLibrary(_Library):
 def _compiling_into(library: Any) -> type:
     class Linked(Compiler):
         def define_pipelines(self) -> Any:
-            if all(hasattr(_Library, name) for name in _REPLACED):
+            if numba.version_info.short in TRIED:
                 self.state.library = library(self.state.targetctx.codegen(), "engine")
                 self.state.library.enable_object_caching()
             return super().define_pipelines()

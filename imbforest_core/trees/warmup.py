@@ -27,10 +27,11 @@ def warm_up() -> None:
     _grow_a_stump().scores(_VALUES, 1)
 
 
-def warm_up_fitting(wait_for_growing: Callable[[], object] = lambda: None) -> None:
+def warm_up_fitting(wait_for_growing: Callable[[], object] | None = None) -> None:
     """Just what a first curve needs. Meanwhile another process may compile what grows trees."""
     code_table(_VALUES, np.zeros(2), _IS_EVENT, beside_events=True, threads=1)
-    wait_for_growing()
+    if wait_for_growing:
+        wait_for_growing()
     _grow_a_stump()
 
 

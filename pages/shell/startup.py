@@ -70,7 +70,6 @@ def wait_for_imports(*, is_front_page: bool) -> None:
             pass
 
 
-@st.fragment(run_every=1)
 def _watch_compiling() -> None:
     if not _warming:
         st.rerun()
@@ -84,4 +83,5 @@ def _watch_compiling() -> None:
 
 def show_first_launch_note() -> None:
     if _warming:
-        _watch_compiling()
+        # Each look has the browser go over the whole page, on cores that the compiler needs.
+        st.fragment(_watch_compiling, run_every=3 if start_compiling() else 1)()

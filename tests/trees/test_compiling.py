@@ -26,13 +26,14 @@ def test_this_numba_has_the_private_options_and_one_without_them_is_not_given_th
     assert known_options(**private) == {"no_cfunc_wrapper": True}
 
 
-@pytest.mark.parametrize("lacking", [(), ("_dropped_by_a_newer_numba",)])
-def test_a_helper_has_no_machine_code_of_its_own_unless_numba_has_changed(lacking, monkeypatch):
-    monkeypatch.setattr(linking, "_REPLACED", linking._REPLACED + lacking)
+@pytest.mark.parametrize("is_tried", [True, False])
+def test_a_helper_has_machine_code_of_its_own_only_in_an_untried_numba(is_tried, monkeypatch):
+    """When the pinned Numba changes, run the engine's tests with it in `linking.TRIED`."""
+    monkeypatch.setattr(linking, "TRIED", linking.TRIED * is_tried)
     double = helper(lambda number: 2 * number)
     assert njit(pipeline_class=linking.AS_KERNEL)(lambda number: double(number) + 2)(20) == 42
     (compiled,) = double.overloads.values()
-    assert compiled.library._compiled == bool(lacking)
+    assert compiled.library._compiled != is_tried
 
 
 @pytest.mark.skipif(bool(config.BOUNDSCHECK), reason="This is the run that it starts.")
