@@ -1,7 +1,6 @@
 """Run methods through a validation, and keep of each only what a comparison shows."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -78,7 +77,7 @@ def run_methods(
 ) -> Iterator[MethodResult | MethodFailure]:
     """Each method's result, the quickest first. One that fails does not stop the others."""
     fits = shared_fits(check_methods(keys))
-    seconds = {key: _fold_seconds(key, dataset, settings) for key in fits}
+    seconds = {key: _fold_seconds(key, dataset, settings, plan) for key in fits}
     order = sorted(fits, key=seconds.__getitem__)
     parts = [development(dataset), *([dataset] if dataset.test is not None else [])]
     validations = [Splits(part, settings, plan) for part in parts]
@@ -87,7 +86,7 @@ def run_methods(
     with progress.stage(0.0, 0.0):
         warm_up()
     efforts = np.cumsum([0, *(seconds[key] for key in order)])
-    for key, (start, end) in zip(order, pairwise(efforts / efforts[-1]), strict=True):
+    for key, (start, end) in zip(order, pairwise(efforts / (efforts[-1] or 1)), strict=True):
         with progress.stage(float(start), float(end)):
             outcomes = _run_model(fits[key], judges)
         yield from outcomes
@@ -102,17 +101,17 @@ def estimate_seconds(
     dataset: Dataset, keys: Sequence[str], settings: ModelSettings, plan: FoldPlan
 ) -> float:
     """Roughly how long `run_methods` will take."""
-    seconds = 0.0
-    for key in shared_fits(keys):
-        with suppress(LimitError):
-            check_size(key, dataset, plan)
-            seconds += _fold_seconds(key, dataset, settings)
+    seconds = sum(_fold_seconds(key, dataset, settings, plan) for key in shared_fits(keys))
     folds = plan.folds if dataset.sites is None else len(dataset.sites.categories)
     # Each fold's fit leaves one fold out, and a test set takes one fit of all the rows.
     return seconds * plan.repeats * (folds - 1 + (dataset.test is not None))
 
 
-def _fold_seconds(key: str, dataset: Dataset, settings: ModelSettings) -> float:
+def _fold_seconds(key: str, dataset: Dataset, settings: ModelSettings, plan: FoldPlan) -> float:
+    try:
+        check_size(key, dataset, plan)
+    except LimitError:
+        return 0.0
     fits = fits_needed(METHODS[key], dataset.groups is not None)
     return fits * fit_seconds(dataset, settings, key)
 
