@@ -61,10 +61,11 @@ class _Outline(NamedTuple):
 
     @classmethod
     def of(cls, numbers: Numbers) -> "_Outline":
-        values = pd.unique(numbers.values)
-        values = values[~np.isnan(values)]
+        values = np.unique(numbers.values)
+        values = values[: np.searchsorted(values, np.nan)]
+        is_whole = all((part == np.floor(part)).all() for part in (values[:50], values))
         codes = suspect_codes(numbers.values, among_words=not numbers.plausible)
-        return cls(len(values), bool((values == np.floor(values)).all()), codes)
+        return cls(len(values), is_whole, codes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,9 +156,6 @@ class Column:
             enough = many and not _ID_WORDS.isdisjoint(words)
         return enough and (self.is_whole or not self.is_numeric)
 
-    def _known_numbers(self) -> NDArray[np.float64]:
-        return self.numbers.values[~np.isnan(self.numbers.values)]
-
     def _is_near_unique(self) -> bool:
         return self.filled >= _SHORTEST_RUN and self.distinct >= _NEAR_UNIQUE * self.filled
 
@@ -166,12 +164,15 @@ class Column:
         return self.filled < self.rows and self.labels.categories[0].casefold() in _TICKS
 
     def _reason_among_numbers(self) -> Reason | None:
-        known = self._known_numbers()
+        is_named_as_date = not _DATE_WORDS.isdisjoint(name_words(self.name)[-1:])
+        if not (self.is_whole or is_named_as_date):
+            return None
+        known = self.numbers.values[~np.isnan(self.numbers.values)]
         all_differ = self.is_whole and self._is_near_unique() and self.filled > self.rows / 2
         if all_differ and (self.row_names or self._is_run(known)):
             return Reason.RUN
         # Spreadsheet day counts, 20240131 and Unix times all lie above this.
-        if known.min() > 10_000 and not _DATE_WORDS.isdisjoint(name_words(self.name)[-1:]):
+        if is_named_as_date and known.min() > 10_000:
             return Reason.DATE
         return Reason.DATE if self.is_whole and _are_packed_dates(known) else None
 
