@@ -1,6 +1,7 @@
 """`imbforest` with no command: open the dashboard."""
 
 import argparse
+import gc
 import os
 import runpy
 import sys
@@ -73,4 +74,8 @@ def run(args: argparse.Namespace) -> None:
         os.environ[KEY_VARIABLE] = args.key
     start_compiling()  # Before Streamlit loads, since a first launch waits longest for this.
     sys.argv = ["streamlit", *arguments]
-    runpy.run_module("streamlit", run_name="__main__")
+    gc.disable()  # Until the app has loaded its libraries, whose objects all live on.
+    try:
+        runpy.run_module("streamlit", run_name="__main__")
+    finally:
+        gc.enable()

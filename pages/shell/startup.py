@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 
+from imbforest_core.examples.samples import DEFAULT_SAMPLE, load_sample
 from imbforest_core.trees.cache import start_compiling
 
 HEAD_START_SECONDS = 5
@@ -34,6 +35,7 @@ def _prepare() -> None:
     wait_for_growing = start_compiling()
     with ExitStack() as warming:
         with _importing:
+            load_sample(DEFAULT_SAMPLE)  # While the browser loads its scripts.
             _may_begin.wait(HEAD_START_SECONDS)
             with _no_collection():
                 import imbforest_core.models.rfq
