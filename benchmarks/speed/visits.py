@@ -34,11 +34,11 @@ def _visit(browser: Browser, version: Version) -> Iterator[tuple[App, psutil.Pro
 
 def _medians(
     measure: Callable[[Browser, Version], Sequence[float]], versions: Sequence[Version]
-) -> list[list[float]]:
+) -> list[tuple[float, float]]:
     """For each figure that `measure` gives, each version's median. The versions take turns."""
     with chromium() as browser:
         rounds = [[measure(browser, version) for version in versions] for _ in range(ROUNDS)]
-    return np.median(rounds, axis=0).T.tolist()
+    return [(before, now) for before, now in np.median(rounds, axis=0).T]
 
 
 def launch(*versions: Version) -> Iterator[Row]:
