@@ -44,9 +44,10 @@ class Space:
             else:
                 codes.append(pd.factorize(column, use_na_sentinel=False)[0])
         terms = np.zeros((len(numeric) + 1, len(frame)))
-        for place, scores in enumerate(each(_z_scores, numeric, len(frame))):
-            terms[place] = scores
-            terms[-1] += scores**2
+        with progress.stage(0, 0):
+            for place, scores in enumerate(each(_z_scores, numeric, len(frame))):
+                terms[place] = scores
+                terms[-1] += scores**2
         return cls(terms, np.array(codes, dtype=np.int32).reshape(len(codes), len(frame)))
 
     @property

@@ -63,7 +63,7 @@ class Job:
             self.abandoned = self.abandoned or not any(each.is_waiting for each in self._waiters)
         if self.abandoned:
             raise progress.Cancelled
-        self.fraction, self.message = min(max(fraction, 0.0), 1.0), message
+        self.fraction, self.message = min(max(fraction, self.fraction), 1.0), message
 
     def _run(self, work: Callable[[], Iterable[Any]]) -> None:
         try:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from imbforest_core import limits
+from imbforest_core import limits, progress
 from imbforest_core.reading.cells import has_leading_zero
 from imbforest_core.reading.held import Held, Parsed
 from imbforest_core.reading.lines import LONGEST_LINE, Lines
@@ -41,7 +41,8 @@ def regular_grid(
 ) -> ColumnGrid | None:
     """None wherever Python's `csv` module might read other cells, or the table is past a limit."""
     try:
-        lines = _lines(content, encoding, delimiter)
+        with progress.stage(0, 0):
+            lines = _lines(content, encoding, delimiter)
         return _grid(lines, *(([], ".") if as_text else _measurements(lines)))
     except (_IrregularError, pa.ArrowInvalid):
         return None
