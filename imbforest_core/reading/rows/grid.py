@@ -1,6 +1,6 @@
 """Rows of text of any length, as a text file or a sheet has them, before a table is found."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -35,9 +35,9 @@ class Grid:
         """The cells at `place` of the ascending `rows`, null where a row is too short."""
         raise NotImplementedError
 
-    def columns(self, places: Iterable[int], rows: NDArray[np.int64]) -> list[Held]:
+    def columns(self, places: Iterable[int], rows: NDArray[np.int64]) -> Iterator[Held]:
         """Likewise, for those who can use a column that is numbers already."""
-        return [self.column(place, rows) for place in places]
+        return (self.column(place, rows) for place in places)
 
     def row(self, index: int) -> list[str]:
         return trimmed(self.cells_of(index)).to_pylist()
@@ -58,13 +58,13 @@ class ColumnGrid(Grid):
     def column(self, place: int, rows: NDArray[np.int64]) -> pa.Array:
         if place >= len(self.held) or not len(rows):
             return pa.nulls(len(rows), TEXT)
-        return spelt_out(self.columns([place], rows)[0])
+        return spelt_out(next(self.columns([place], rows)))
 
-    def columns(self, places: Iterable[int], rows: NDArray[np.int64]) -> list[Held]:
+    def columns(self, places: Iterable[int], rows: NDArray[np.int64]) -> Iterator[Held]:
         is_a_run = np.ptp(rows) < len(rows)
         chosen = slice(rows[0], rows[-1] + 1) if is_a_run else rows
         columns = rows_of((self.held[place] for place in places), chosen)
-        return list(map(spelt_out, columns)) if rows[0] < self.first_parsed else columns
+        return map(spelt_out, columns) if rows[0] < self.first_parsed else iter(columns)
 
 
 @dataclass(frozen=True, eq=False)

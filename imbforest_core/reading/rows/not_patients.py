@@ -100,7 +100,7 @@ def _adds_up(grid: Grid, rows: NDArray[np.int64]) -> bool:
     """The last row holds a column's sum, whatever it calls itself."""
 
     def numbers(place: int, among: NDArray[np.int64]) -> tuple[NDArray[np.float64], float]:
-        values = read_numbers(grid.columns([place], among)[0], NumberStyle()).values
+        values = read_numbers(next(grid.columns([place], among)), NumberStyle()).values
         return np.nan_to_num(values[:-1]), values[-1]
 
     def terms(place: int) -> int:
