@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from imbforest_core.data.checks import row_hashes
 from imbforest_core.data.labels import Indices
 from imbforest_core.data.patients.groups import (
     FEWEST_GROUPS,
@@ -72,7 +73,7 @@ class Resemblance:
         if not self._values:
             return np.zeros(len(self._y), bool)
         frame = pd.DataFrame(self._values, copy=False) + 0.0  # So that -0.0 is hashed as 0.0.
-        return pd.util.hash_pandas_object(frame, index=False).duplicated().to_numpy()
+        return pd.Series(row_hashes(frame)).duplicated().to_numpy()
 
     def find_alike(
         self, pairs: Indices, unrelated: Indices, apart_from: str, ratio: float = _ALIKE
