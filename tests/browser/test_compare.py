@@ -2,8 +2,6 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from imbforest_core.models.methods import DEFAULT_METHODS, METHODS
-
 PLACES = """tracks => tracks.map(track => {
     const box = part => track.querySelector(part).getBoundingClientRect();
     const scale = track.getBoundingClientRect(), dot = box(".dot"), interval = box(".interval");
@@ -20,7 +18,8 @@ def test_a_comparison_finishes_with_no_click_and_its_table_downloads(app):
         app.section("finds events best").main.get_by_text("More on ETE's result")
     ).to_be_visible()
     ticks = app.main.locator(".st-key-methods").get_by_role("rowheader")
-    names = [METHODS[key].label for key in DEFAULT_METHODS]
+    names = ["RFQ", "BRF", "ETE (OOB)", "Blend", "Logistic regression"]
+    names += ["Logistic regression with splines", "Ridge regression"]
     expect(ticks).to_have_text(names)
 
     def g_means():
